@@ -1,0 +1,1 @@
+"""The files that caseloop reads and writes, as typed values that are validated on read."""

@@ -1,0 +1,80 @@
+"""The agent report: a diagnosis as Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from caseloop.formats.diagnosis import Diagnosis, Finding
+
+_SHOWN_RUNNERS_UP = 2
+_RUNNER_UP_FLOOR = 0.05
+# Only what could open a tag, a link or a code span: the report is also read as plain text.
+_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|`|\](?=\()|^[#>]")
+
+
+def render_report(diagnosis: Diagnosis) -> str:
+    sections = _abstention(diagnosis) if diagnosis.abstained else _answer(diagnosis)
+    return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections if lines) + "\n"
+
+
+def plain(markdown: str) -> str:
+    """Text without the escapes that `render_report` adds."""
+    return re.sub(r"\\([<`\]#>])", r"\1", markdown)
+
+
+def _abstention(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
+    return [
+        ("Mode", ["ABSTAIN"]),
+        ("What Is Missing", _bullets(diagnosis.missing)),
+        ("Ruled Out", _findings(diagnosis.ruled_out, "{} is ruled out by")),
+        ("Unexplained Observations", _bullets(diagnosis.unexplained)),
+    ]
+
+
+def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
+    claimed = diagnosis.claimed
+    causes, chains, reasons = [], [], []
+    for number, cause in enumerate(claimed, 1):
+        causes.append(f"{number}. {_text(cause.label)} (confidence {cause.confidence:.2f})")
+        causes += [f"   {_text(cause.description)}"] if cause.description else []
+        chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
+        reasons += [f"- Evidence for {_text(cause.label)}:", *_quotes(cause.evidence)]
+    reasons += _findings(diagnosis.exceeded, "Beyond its limit ({})")
+    reasons += _findings(diagnosis.involved, "{} is also involved, as shown by")
+    reasons += _findings(diagnosis.ruled_out, "{} is ruled out by")
+    others = [cause for cause in diagnosis.causes if not cause.claimed][:_SHOWN_RUNNERS_UP]
+    fixes = dict.fromkeys(fix for cause in claimed for fix in cause.fixes)
+    return [
+        ("Root Cause", causes),
+        ("Causal Chain", chains or ["- The graph records no steps between the cause and the observations."]),
+        ("Diagnosis", reasons),
+        ("Historical Fixes (for reference)", _bullets(fixes) or ["- None recorded."]),
+        (
+            "Less Likely",
+            _bullets(
+                f"{cause.label} (confidence {cause.confidence:.2f})"
+                for cause in others
+                if cause.confidence >= _RUNNER_UP_FLOOR
+            ),
+        ),
+        ("Unexplained Observations", _bullets(diagnosis.unexplained)),
+    ]
+
+
+def _findings(findings: Iterable[Finding], lead: str) -> list[str]:
+    return [
+        line
+        for finding in findings
+        for line in (f"- {lead.format(_text(finding.label))}:", *_quotes(finding.evidence))
+    ]
+
+
+def _quotes(lines: Iterable[str]) -> list[str]:
+    return [f"  {bullet}" for bullet in _bullets(lines)]
+
+
+def _bullets(lines: Iterable[str]) -> list[str]:
+    return [f"- {_text(line)}" for line in lines]
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

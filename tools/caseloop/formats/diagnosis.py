@@ -1,0 +1,47 @@
+"""An agent's answer to one query."""
+
+from pathlib import Path
+
+import msgspec
+
+from caseloop.formats.document import convert, read_json
+
+
+class Cause(msgspec.Struct, frozen=True):
+    """A ranked cause. It is `claimed` if the agent puts it forward, rather than as a runner-up."""
+
+    label: str
+    confidence: float
+    evidence: tuple[str, ...] = ()
+    chain: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()
+    claimed: bool = False
+    id: str = ""
+    description: str = ""
+
+
+class Finding(msgspec.Struct, frozen=True):
+    label: str
+    evidence: tuple[str, ...] = ()
+
+
+class Diagnosis(msgspec.Struct, frozen=True):
+    """`involved` are factors that the observations point to, and `missing` says why it abstained."""
+
+    id: str
+    abstained: bool
+    causes: tuple[Cause, ...] = ()
+    ruled_out: tuple[Finding, ...] = ()
+    unexplained: tuple[str, ...] = ()
+    involved: tuple[Finding, ...] = ()
+    exceeded: tuple[Finding, ...] = ()
+    missing: tuple[str, ...] = ()
+
+    @property
+    def claimed(self) -> tuple[Cause, ...]:
+        return tuple(cause for cause in self.causes if cause.claimed)
+
+
+def read_diagnosis(path: Path) -> Diagnosis:
+    return convert(read_json(path), Diagnosis, str(path))

@@ -1,0 +1,60 @@
+"""Feedback: what one iteration tells the next augment."""
+
+from pathlib import Path
+
+import msgspec
+
+from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.verdict import Dimension, Score
+
+FORMAT_VERSION = 1
+
+
+class CaseFeedback(msgspec.Struct, frozen=True):
+    composite_score: Score
+    grade: str = ""
+    dimensions: tuple[Dimension, ...] = ()
+    missed: tuple[str, ...] = ()
+    wrongly_claimed: tuple[str, ...] = ()
+    unexplained: tuple[str, ...] = ()
+
+
+class Regression(msgspec.Struct, frozen=True):
+    """A banked case that the base graph diagnosed rightly and the candidate does not. Causes are labels."""
+
+    id: str
+    expected: tuple[str, ...]
+    claimed: tuple[str, ...]
+
+
+class Thresholds(msgspec.Struct, frozen=True):
+    min_accuracy: float = 9
+    min_overall: float = 8
+    min_causal_chain_completeness: float = 0
+
+
+class Source(msgspec.Struct, frozen=True):
+    type: str = "judge_cli_run"
+    case_name: str = ""
+    timestamp: str = ""
+
+
+class Feedback(msgspec.Struct, frozen=True, kw_only=True):
+    """Only `stop` and `stop_reached` depend on the thresholds, and no stage learns from them."""
+
+    format_version: int = FORMAT_VERSION
+    run_id: str = ""
+    iter_num: int = 0
+    average_score: float = 0
+    accuracy_score: float = 0
+    per_case: dict[str, CaseFeedback]
+    regressions: tuple[Regression, ...] = ()
+    stop_reached: bool = False
+    stop: Thresholds = Thresholds()
+    source: Source = Source()
+
+
+def read_feedback(path: Path) -> Feedback:
+    feedback = convert(read_json(path), Feedback, str(path))
+    check_version(feedback.format_version, FORMAT_VERSION, str(path))
+    return feedback

@@ -1,0 +1,80 @@
+"""YAML documents, parsed within limits."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from caseloop.errors import InputError
+from caseloop.formats.document import MAX_DEPTH
+from caseloop.text.decoding import MEGABYTE, read_text
+
+MAX_BYTES = 4 * MEGABYTE
+MAX_NODES = 200_000
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_yaml(path: Path) -> Any:
+    return parse_yaml(read_text(path, MAX_BYTES), str(path))
+
+
+def parse_yaml(text: str, source: str) -> Any:
+    try:
+        _check_size(text, source)
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if root is None:
+            return None
+        _check_keys(root, source)
+        return loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InputError(f"{source}: {line}not valid YAML: {error.problem}.") from None
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
+        # PyYAML's constructors let plain errors out, for a date such as 2026-13-01 or a bad tag.
+        raise InputError(f"{source}: not valid YAML: {' '.join(str(error).split())}.") from None
+
+
+def _check_size(text: str, source: str) -> None:
+    """Count the values that aliases would expand to, without expanding them."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise InputError(f"{source}: the alias *{event.anchor} refers to itself.")
+            total += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        else:
+            total += 1
+        if len(opened) > MAX_DEPTH:
+            raise InputError(f"{source}: nested deeper than the limit of {MAX_DEPTH} levels.")
+        if total > MAX_NODES:
+            raise InputError(f"{source}: more than the limit of {MAX_NODES:,} values, aliases expanded.")
+
+
+def _check_keys(root: yaml.Node, source: str) -> None:
+    """YAML lets a repeated key silently replace the first."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, yaml.SequenceNode):
+            pending.extend(node.value)
+        elif isinstance(node, yaml.MappingNode):
+            seen = set()
+            for key, value in node.value:
+                if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                    if key.value in seen:
+                        line = key.start_mark.line + 1
+                        raise InputError(f'{source}: line {line}: "{key.value}" is given twice. Keep one.')
+                    seen.add(key.value)
+                pending.append(value)

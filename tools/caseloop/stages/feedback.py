@@ -1,0 +1,88 @@
+"""Turn verdicts and diagnoses into feedback for the next augment."""
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from caseloop.errors import InputError
+from caseloop.formats.diagnosis import Diagnosis
+from caseloop.formats.feedback import CaseFeedback, Feedback, Regression, Source, Thresholds
+from caseloop.formats.glossary import Glossary
+from caseloop.formats.verdict import ACCURACY, CHAIN, Verdict, grade
+
+_CLOSING_REMARK = re.compile(r"(?<=\S)\s*[(（][^()（）]*[)）]$")
+_WRONG_BELOW = 7  # for a judge that does not say which claims were wrong
+
+
+def make_feedback(
+    verdicts: Mapping[str, Verdict],
+    diagnoses: Mapping[str, Diagnosis],
+    *,
+    run_id: str,
+    iteration: int,
+    thresholds: Thresholds,
+    glossary: Glossary,
+    regressions: Sequence[Regression] = (),
+) -> Feedback:
+    """Both mappings are by case id. A case may lack its diagnosis, but there is at least one verdict."""
+    first = next(iter(verdicts.values()))
+    return Feedback(
+        run_id=run_id,
+        iter_num=iteration,
+        average_score=_mean([verdict.composite_score for verdict in verdicts.values()]),
+        accuracy_score=_mean([verdict.accuracy for verdict in verdicts.values()]),
+        per_case={
+            case: _lesson(verdict, diagnoses.get(case), glossary) for case, verdict in verdicts.items()
+        },
+        regressions=tuple(regressions),
+        stop_reached=not regressions and all(passes(verdict, thresholds) for verdict in verdicts.values()),
+        stop=thresholds,
+        source=Source(case_name=first.case_name if len(verdicts) == 1 else "", timestamp=first.timestamp),
+    )
+
+
+def passes(verdict: Verdict, thresholds: Thresholds) -> bool:
+    if verdict.chain is None and thresholds.min_causal_chain_completeness > 0:
+        raise InputError(
+            f'stop_chain is set, but the verdict has no "{CHAIN}" score. Add it, or unset stop_chain.'
+        )
+    return (
+        verdict.accuracy >= thresholds.min_accuracy
+        and verdict.composite_score >= thresholds.min_overall
+        and (verdict.chain or 0) >= thresholds.min_causal_chain_completeness
+    )
+
+
+def normalize_element(text: str, glossary: Glossary) -> str:
+    """Trim a missing element, drop its closing remark, and fold a synonym to the preferred term."""
+    return glossary.preferred(_CLOSING_REMARK.sub("", text.strip()))
+
+
+def _lesson(verdict: Verdict, diagnosis: Diagnosis | None, glossary: Glossary) -> CaseFeedback:
+    def normalized(elements: Sequence[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (normalize_element(text, glossary) for text in elements))))
+
+    wrong = verdict.wrong_causes
+    if not wrong and diagnosis and verdict.accuracy < _WRONG_BELOW:
+        accuracy = verdict.dimension(ACCURACY) or verdict.dimensions[0]
+        wrong = tuple(
+            cause.label for cause in diagnosis.claimed if cause.label not in accuracy.matched_elements
+        )
+    return CaseFeedback(
+        composite_score=verdict.composite_score,
+        grade=verdict.grade or grade(verdict.composite_score),
+        dimensions=tuple(
+            replace(each, missing_elements=normalized(each.missing_elements)) for each in verdict.dimensions
+        ),
+        missed=normalized((verdict.dimension(ACCURACY) or verdict.dimensions[0]).missing_elements),
+        wrongly_claimed=wrong,
+        unexplained=diagnosis.unexplained if diagnosis else (),
+    )
+
+
+def _mean(scores: Sequence[float]) -> float:
+    return (
+        scores[0] if len(scores) == 1 else float(round(sum(Decimal(str(s)) for s in scores) / len(scores), 2))
+    )

@@ -1,0 +1,1 @@
+"""Reading English and Chinese. This package knows languages, not domains."""
