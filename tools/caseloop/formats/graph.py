@@ -20,13 +20,14 @@ RelationType = Literal[
     "CORRELATES_WITH", "ASSOCIATED_WITH",
 ]  # fmt: skip
 RelationKey = tuple[str, str, str]
+_EXTRA = "<unknown keys>"
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class _Open(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`extra` holds the keys that the fields would lose: unknown ones, nulls and empty containers."""
 
-    extra: dict[str, Any] = msgspec.field(default_factory=dict, name="\0")
+    extra: dict[str, Any] = msgspec.field(default_factory=dict, name=_EXTRA)
 
 
 class Entity(_Open, frozen=True):
@@ -128,18 +129,18 @@ def dump_graph(graph: Graph) -> bytes:
 
 def to_json(item: Entity | Relation | BankedCase) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(item)
-    for key, value in fields.pop("\0", {}).items():
+    for key, value in fields.pop(_EXTRA, {}).items():
         fields.setdefault(key, value)
     return fields
 
 
 def _parse_all(raw: object, kind: type[_O], source: str) -> tuple[_O, ...]:
-    known = frozenset(kind.__struct_encode_fields__) - {"\0"}
+    known = frozenset(kind.__struct_encode_fields__) - {_EXTRA}
     items = []
     for index, fields in enumerate(convert(raw, list[dict[str, Any]], source)):
         extra = {k: v for k, v in fields.items() if k not in known or v is None or v == {} or v == []}
         if extra:
-            fields = {k: v for k, v in fields.items() if k not in extra} | {"\0": extra}
+            fields = {k: v for k, v in fields.items() if k not in extra} | {_EXTRA: extra}
         try:
             items.append(msgspec.convert(fields, kind))
         except msgspec.ValidationError as error:
