@@ -1,0 +1,27 @@
+# Run a case with `doit case_loop case=case2`. Paths are relative to this file.
+
+# A case file holds an expert's report, an "E2E Test Query" line, and then the bare observations.
+cases:
+  case1: {data: data/first}           # chip power, in Traditional Chinese
+  case2: {data: data/second}          # chip power, in Simplified Chinese
+  case3: {data: data/third}           # chip power, two faults at once
+  checkout: {data: data/checkout.md}  # a slow web shop
+  pump: {data: data/pump.md}          # a shaking water pump
+
+# Scores run from 0 to 10. Each key is also a variable: `doit case_loop case=case2 max_iters=3`.
+loop:
+  max_iters: 5
+  stop_accuracy: 9      # accept once root cause accuracy reaches this,
+  stop_overall: 8       # and the composite score reaches this
+  patience: 2           # give up after this many iterations in a row
+  min_improvement: 1.0  # that each gain less than this in composite
+
+# Terms that mean the same.
+glossary: data/glossary.yaml
+
+# Every stage uses the offline engine, which needs no key or network, unless it is given another here.
+# stages:
+#   judge:
+#     command: [python, my_judge.py, "{human_report}", "{agent_report}", "{judge_result}"]
+#     deps: [my_judge.py]  # a change to these files makes the stage run again
+#     timeout: 600         # seconds
