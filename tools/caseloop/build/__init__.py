@@ -1,0 +1,1 @@
+"""Dependable builds: atomic writes, receipts, history, locks and subprocesses. Knows files, not graphs."""

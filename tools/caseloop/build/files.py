@@ -1,0 +1,50 @@
+"""Files that appear whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from caseloop.errors import CaseloopError
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def unique_name(prefix: str) -> str:
+    return f"{prefix}.{os.urandom(6).hex()}"
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Write a file that no receipt covers, so it is flushed to the disk before it takes its name."""
+    draft = path.parent / unique_name(".draft")
+    with disk_errors(path):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def disk_errors(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into a message."""
+    try:
+        yield
+    except OSError as error:
+        import errno
+
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = "Free some space" if full else "Check the path and its permissions"
+        raise CaseloopError(
+            f"{path}: cannot be written: {error.strerror or error}. {advice}, then run the command again."
+        ) from None

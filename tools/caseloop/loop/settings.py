@@ -1,0 +1,196 @@
+"""What a loop is told: `loopconf.yaml`, checked and typed."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import Meta
+
+from caseloop.errors import InputError
+from caseloop.formats.document import check_version
+from caseloop.stages.placeholders import Template, check_template
+from caseloop.text.suggestions import unknown_name
+
+FILE_NAME = "loopconf.yaml"
+FORMAT_VERSION = 1
+ENGINE_STAGES = ("augment", "agent", "judge")
+
+EngineName = Literal["offline", "command", "openai", "anthropic"]
+
+# Each description completes "must be ...".
+Score = Annotated[float, Meta(ge=0, le=10, description="a number from 0 to 10")]
+Iterations = Annotated[int, Meta(ge=1, le=9999, description="a whole number from 1 to 9999")]
+_Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
+_Limit = Annotated[float, Meta(gt=0, le=1e15, description="a number above 0")]
+_Seconds = Annotated[float, Meta(gt=0, le=1e9, description="a number of seconds above 0")]
+_Text = Annotated[str, Meta(min_length=1, pattern=r"\A[^\x00]*\Z", description="text")]
+_Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
+
+_NAME = re.compile(r"\w[\w.-]{0,99}")
+
+
+class LoopSettings(msgspec.Struct, frozen=True):
+    """When to stop. A `patience` of 0 turns the plateau breaker off, and a limit of None is no limit."""
+
+    max_iters: Iterations = 5
+    stop_accuracy: Score = 9.0
+    stop_overall: Score = 8.0
+    stop_chain: Score = 0.0
+    patience: _Count = 0
+    min_improvement: Score = 1.0
+    caveat_floor: Score = 7.0
+    max_tokens: _Limit | None = None
+    max_cost: _Limit | None = None
+    max_seconds: _Seconds | None = None
+
+
+class StageSettings(msgspec.Struct, frozen=True):
+    engine: EngineName = "offline"
+    command: Template = ()
+    deps: _Paths = ()
+    timeout: _Seconds = 600.0
+    model: _Text | None = None
+    base_url: _Text | None = None
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """`overall` is the composite. `chain` is None if the judge gave none."""
+
+    accuracy: float
+    overall: float
+    chain: float | None
+
+
+class DryRun(msgspec.Struct, frozen=True):
+    """Synthetic scores: one for each iteration, or else just enough to be accepted at `stop_iter`."""
+
+    stop_iter: int = 1
+    scores: tuple[Scores, ...] = ()
+
+    def scores_at(self, iteration: int, loop: LoopSettings) -> Scores:
+        if self.scores:
+            return self.scores[min(iteration, len(self.scores)) - 1]
+        short = 1 if iteration < self.stop_iter else 0
+        thresholds = loop.stop_accuracy, loop.stop_overall, loop.stop_chain
+        return Scores(*(max(round(score - short, 12), 0.0) if short else score for score in thresholds))
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Paths are relative to `folder`, as written. `configured` are the keys that the file's `loop:` sets."""
+
+    folder: Path = Path()
+    cases: Mapping[str, str] = {}
+    loop: LoopSettings = LoopSettings()
+    glossary: str | None = None
+    stages: Mapping[str, StageSettings] = {}
+    dry_run: DryRun | None = None
+    configured: frozenset[str] = frozenset()
+
+    def stage(self, name: str) -> StageSettings:
+        return self.stages.get(name) or StageSettings()
+
+
+def load_settings(folder: Path = Path()) -> Settings:
+    """The folder's `loopconf.yaml`, or the defaults if it has none."""
+    path = folder / FILE_NAME
+    if not path.exists():
+        return Settings(folder)
+    from caseloop.formats.yaml_document import read_yaml
+
+    return parse_settings(read_yaml(path), folder, str(path))
+
+
+def parse_settings(raw: object, folder: Path, source: str) -> Settings:
+    if isinstance(raw, dict):
+        check_version(raw.get("format_version"), FORMAT_VERSION, source)
+    top = _section(raw, ("cases", "loop", "glossary", "stages", "format_version"), source)
+    loop = _section(top.get("loop"), LoopSettings.__struct_fields__, f"{source}: loop")
+    stages = _section(top.get("stages"), ENGINE_STAGES, f"{source}: stages")
+    cases = _section(top.get("cases"), None, f"{source}: cases")
+    return Settings(
+        folder,
+        {name: _case(name, entry, f"{source}: cases") for name, entry in cases.items()},
+        LoopSettings(**{key: loop_value(key, value, f"{source}: loop") for key, value in loop.items()}),
+        None if top.get("glossary") is None else checked(top["glossary"], _Text, f"{source}: glossary"),
+        {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
+        configured=frozenset(loop),
+    )
+
+
+def loop_value(key: str, value: object, source: str = "") -> Any:
+    return checked(value, LoopSettings.__annotations__[key], f"{source}: {key}" if source else key)
+
+
+def checked(value: object, kind: Any, source: str) -> Any:
+    """The value as `kind`, which is annotated with its description. A number may be given as text."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        described = kind if hasattr(kind, "__metadata__") else get_args(kind)[0]
+        shown = "nothing" if value is None else f"{value!r:.60}"
+        raise InputError(f"{source} must be {described.__metadata__[0].description}, not {shown}.") from None
+
+
+def check_name(name: str, source: str) -> str:
+    """A case's name or a run id, which becomes part of a path."""
+    if not _NAME.fullmatch(name) or ".." in name or len(name.encode()) > 200:
+        raise InputError(
+            f'{source}: {name!r:.120} cannot be a name. Use up to 100 letters, digits, "_", "-" and single '
+            "dots, starting with a letter or a digit."
+        )
+    return name
+
+
+def engine_name(name: object, source: str) -> EngineName:
+    for known in get_args(EngineName):
+        if name == known:
+            found: EngineName = known
+            return found
+    raise InputError(f"{source}: {unknown_name('engine', str(name), get_args(EngineName))}")
+
+
+def _section(raw: object, keys: Collection[str] | None, source: str) -> dict[str, object]:
+    if raw is None:
+        return {}
+    if not isinstance(raw, dict):
+        raise InputError(f'{source}: expected "key: value" lines, not {raw!r:.60}.')
+    section = {str(key): value for key, value in raw.items()}
+    for key in section:
+        if keys is not None and key not in keys:
+            raise InputError(f"{source}: {unknown_name('key', key, keys)}")
+    return section
+
+
+def _case(name: str, raw: object, source: str) -> str:
+    entry = _section(raw, ("data",), f"{source}: {check_name(name, source)}")
+    if "data" not in entry:
+        raise InputError(f'{source}: {name}: no "data". Write {name}: {{data: PATH}}.')
+    return str(checked(entry["data"], _Text, f"{source}: {name}: data"))
+
+
+def _stage(name: str, raw: object, source: str) -> StageSettings:
+    entry = _section(raw, StageSettings.__struct_fields__, source)
+    command = _template(entry.pop("command"), f"{source}: command") if "command" in entry else ()
+    engine = engine_name(entry.pop("engine", "command" if command else "offline"), source)
+    if command:
+        check_template(command, name, f"{source}: command")
+    elif engine == "command":
+        raise InputError(f'{source}: the engine is "command", but there is no "command". Add one.')
+    kinds = StageSettings.__annotations__
+    rest = {key: checked(value, kinds[key], f"{source}: {key}") for key, value in entry.items()}
+    return StageSettings(engine, command, **rest)
+
+
+def _template(raw: object, source: str) -> Template:
+    def argument(value: object) -> str:
+        if isinstance(value, dict) and len(value) == 1:  # YAML reads a bare {name} as a mapping
+            raise InputError(f'{source}: put quotes around the placeholder: "{{{next(iter(value))}}}".')
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise InputError(f"{source}: {value!r:.60} is not an argument. Put it in quotes.")
+        return str(value)
+
+    if not isinstance(raw, list) or not raw or not isinstance(raw[0], str):
+        raise InputError(f"{source} must be a list that starts with the program, such as [python, tool.py].")
+    return tuple(tuple(map(argument, part)) if isinstance(part, list) else argument(part) for part in raw)

@@ -1,0 +1,20 @@
+"""What an engine may know of the call that it serves."""
+
+from pathlib import Path
+
+import msgspec
+
+from caseloop.build.receipts import Spend
+
+
+class Call(msgspec.Struct):
+    """`fix_db` is the file that the given fixes came from. A paid engine adds to `spend`.
+
+    Without a `scratch` folder and a `log`, an engine that needs them uses temporary ones.
+    """
+
+    iteration: int = 1
+    scratch: Path | None = None
+    log: Path | None = None
+    fix_db: bytes = b""
+    spend: Spend = Spend()
