@@ -20,8 +20,11 @@ _MARKER_LINE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _RULE_AT_END = re.compile(r"(?:^|\n)[ \t]*(?:-{3,}|\*{3,}|_{3,})\Z")
+# Colour codes come with text pasted from a terminal, the rest with exports and joined files.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\x00\u200b\ufeff]")
 _LINE_FILES = (".jsonl", ".ndjson")
 _CASE_FILES = ("", ".md", ".markdown", ".txt", ".text", ".rst")
+_TABLE_FILES = (".json", ".csv", ".tsv")  # would otherwise be learnt as one long report
 _SHOWN_PROBLEMS = 20
 
 
@@ -61,10 +64,11 @@ def read_case(path: Path, case_id: str | None = None, *, need_query: bool = True
 
 
 def parse_case(text: str, case_id: str, source: str, *, need_query: bool = True) -> Case:
+    first_line = 1 + text.count("\n", 0, len(text) - len(text.lstrip()))
     text = tidy(text)
     markers = _markers(text)
     if len(markers) > 1:
-        lines = " and ".join(str(text.count("\n", 0, marker.start()) + 1) for marker in markers[:2])
+        lines = " and ".join(str(first_line + text.count("\n", 0, marker.start())) for marker in markers[:2])
         raise InputError(f'{source}: "{MARKER}" is on lines {lines}. Keep one, before the observations.')
     if not text:
         raise InputError(f"{source}: the file is empty. Write the expert's report in it.")
@@ -74,11 +78,7 @@ def parse_case(text: str, case_id: str, source: str, *, need_query: bool = True)
                 f'{source}: no "{MARKER}" line. Put one between the report and the observations.'
             )
         return Case(case_id, text)
-    marker = markers[0]
-    lead = marker["before"] if re.search(r"[.。!?！？]\W*$", marker["before"].lstrip("0123456789.")) else ""
-    report = _RULE_AT_END.sub("", (text[: marker.start()] + lead).rstrip()).strip()
-    query = text[marker.end() :].strip()
-    query = re.sub(r"\A(?:={3,}|-{3,})(?:\n|\Z)", "", query).strip()  # an underlined heading
+    report, query = _above(markers[0]), _below(markers[0])
     if not report:
         raise InputError(f'{source}: the report is empty. Write it above the "{MARKER}" line.')
     if not query:
@@ -109,7 +109,7 @@ def skipped_files(path: Path) -> list[Path]:
 def read_queries(path: Path) -> tuple[Query, ...]:
     """The `id` and `query` of each JSON Lines record. Nothing else is read."""
     problems, queries = [], []
-    for number, line in json_lines(read_text(path)):
+    for number, line in _records(path):
         source = f"{path}: line {number}"
         try:
             record = convert(parse_json(line, source), _QueryRecord, source)
@@ -126,7 +126,7 @@ def parse_query(text: str, source: str) -> str:
     """Observations given alone, or the query of a whole case file."""
     text = tidy(text)
     if markers := _markers(text):
-        text = text[markers[-1].end() :].strip()
+        text = _below(markers[-1])
     if not text:
         raise InputError(f"{source}: no observations to diagnose.")
     return text
@@ -134,7 +134,7 @@ def parse_query(text: str, source: str) -> str:
 
 def tidy(text: str) -> str:
     """Text without the differences that only an editor or an input method makes."""
-    lines = narrow(text).replace("\r\n", "\n").split("\n")
+    lines = narrow(_INVISIBLE.sub("", text)).replace("\r\n", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip()
 
 
@@ -143,6 +143,20 @@ def _markers(text: str) -> list[re.Match[str]]:
     found = list(_MARKER_LINE.finditer(text)) if "e2e" in text.lower() else []
     leading = [marker for marker in found if not any(map(str.isalpha, marker["before"]))]
     return leading or [marker for marker in found if marker["after"].strip("*_# \t") or _ends_line(marker)]
+
+
+def _above(marker: re.Match[str]) -> str:
+    """The report. Words before the marker on its own line are part of it, unless that line is a heading."""
+    report = _RULE_AT_END.sub("", marker.string[: marker.start()].rstrip()).strip()
+    lead = marker["before"].strip()
+    if lead.startswith("#") or not any(map(str.isalpha, lead)):
+        return report
+    return f"{report}\n{lead.rstrip('-*_ ')}".strip()
+
+
+def _below(marker: re.Match[str]) -> str:
+    query = marker.string[marker.end() :].strip()
+    return re.sub(r"\A(?:={3,}|-{3,})(?:\n|\Z)", "", query).strip()  # an underlined heading
 
 
 def _ends_line(marker: re.Match[str]) -> bool:
@@ -163,19 +177,30 @@ def _case_files(folder: Path) -> list[Path]:
 
 def _cases_in(file: Path, problems: list[str]) -> Iterator[tuple[str, Case]]:
     try:
+        if file.suffix.lower() in _TABLE_FILES:
+            raise InputError(f"{file}: give cases as JSON Lines, one object a line, in a .jsonl file.")
         if file.suffix.lower() not in _LINE_FILES:
             yield str(file), read_case(file, need_query=False)
             return
-        text = read_text(file)
+        records = _records(file)
     except InputError as error:
         problems.append(str(error))
         return
-    for number, line in json_lines(text):
+    for number, line in records:
         source = f"{file}: line {number}"
         try:
             yield source, _parse_record(line, source)
         except InputError as error:
             problems.append(str(error))
+
+
+def _records(path: Path) -> Iterator[tuple[int, str]]:
+    text = read_text(path)
+    if re.match(r"\s*(?:\[|\{[ \t]*\n)", text):
+        raise InputError(
+            f"{path}: not JSON Lines. Write each record as one object on one line (`jq -c` does)."
+        )
+    return json_lines(text)
 
 
 def _parse_record(line: str, source: str) -> Case:

@@ -55,6 +55,7 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_feedback(path: Path) -> Feedback:
-    feedback = convert(read_json(path), Feedback, str(path))
-    check_version(feedback.format_version, FORMAT_VERSION, str(path))
-    return feedback
+    raw = read_json(path)
+    if isinstance(raw, dict):  # first, since a later format may not convert
+        check_version(raw.get("format_version"), FORMAT_VERSION, str(path))
+    return convert(raw, Feedback, str(path))

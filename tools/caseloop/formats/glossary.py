@@ -27,14 +27,23 @@ def read_glossary(path: Path) -> Glossary:
     groups = []
     owners: dict[str, str] = {}
     for preferred, others in raw.items():
+        if isinstance(others, str) and "," in others:
+            raise InputError(f'{path}: under "{preferred}", put the terms in brackets: [{others}].')
         terms = [preferred, *(others if isinstance(others, list) else [] if others is None else [others])]
         for term in terms:
-            if isinstance(term, bool) or not isinstance(term, str | int | float) or not str(term).strip():
-                raise InputError(f'{path}: under "{preferred}", {term!r} is not a term. Put it in quotes.')
+            _check_term(term, f'{path}: under "{preferred}"')
             if (owner := owners.setdefault(_key(str(term)), str(preferred))) != str(preferred):
                 raise InputError(f'{path}: "{term}" is under both "{owner}" and "{preferred}". Keep one.')
         groups.append(tuple(str(term).strip() for term in terms))
     return Glossary(tuple(groups))
+
+
+def _check_term(term: object, source: str) -> None:
+    # YAML reads `no` as false and `1.10` as 1.1, so neither is still what was typed.
+    if isinstance(term, bool) or not isinstance(term, str | int) or not str(term).strip():
+        raise InputError(f"{source}, {term!r} is not a term. Put it in quotes.")
+    if "，" in str(term) or "、" in str(term):
+        raise InputError(f'{source}, "{term}" has a full-width comma. Separate terms with ",".')
 
 
 def _key(term: str) -> str:

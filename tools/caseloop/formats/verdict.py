@@ -46,7 +46,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     timestamp: str = ""
 
     def dimension(self, name: str) -> Dimension | None:
-        return next((each for each in self.dimensions if each.name.casefold() == name.casefold()), None)
+        return next((each for each in self.dimensions if _key(each.name) == _key(name)), None)
 
     @property
     def accuracy(self) -> float:
@@ -84,7 +84,7 @@ def read_verdict(path: Path) -> Verdict:
 def parse_verdict(raw: object, source: str) -> Verdict:
     verdict = convert(_without_nulls(raw), Verdict, source)
     first = verdict.dimensions[0].name
-    if not verdict.dimension(ACCURACY) and first.casefold() in map(str.casefold, WEIGHTS):
+    if not verdict.dimension(ACCURACY) and _key(first) in map(_key, WEIGHTS):
         raise InputError(f'{source}: no score for "{ACCURACY}". Add it to "dimensions".')
     return verdict
 
@@ -101,6 +101,10 @@ def render_comments(verdict: Verdict) -> str:
         elements += [f"- Missing: {element}" for element in each.missing_elements]
         lines += ["", *elements] if elements else []
     return "\n".join(lines) + "\n"
+
+
+def _key(name: str) -> list[str]:
+    return name.casefold().replace("_", " ").split()
 
 
 def _without_nulls(raw: object) -> object:
