@@ -1,0 +1,52 @@
+"""Real installs of the last commit, outside the checkout. They need pip's package index."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd):
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def decision(project):
+    return json.loads((project / "output/closed_loop_runs/run_case2/summary.json").read_bytes())["decision"]
+
+
+@pytest.fixture
+def clone(tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this copy of the source is not a git checkout")
+    run("git", "clone", "--quiet", ROOT, "clone", cwd=tmp_path)
+    return tmp_path / "clone"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_caseloop_starts_a_project_that_runs(tmp_path, clone, source):
+    scripts = tmp_path / "env/bin"
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    requirement = f"git+{clone.as_uri()}"
+    if source == "wheel":
+        run(scripts / "pip", "wheel", "--no-deps", clone, cwd=tmp_path)
+        (requirement,) = tmp_path.glob("*.whl")
+    run(scripts / "pip", "install", "--no-compile", requirement, cwd=tmp_path)
+    clone.rename(tmp_path / "out of reach")
+
+    run(scripts / "caseloop", "init", "project", cwd=tmp_path)
+    run(scripts / "doit", "case_loop", "case=case2", cwd=tmp_path / "project")
+    assert decision(tmp_path / "project") == "ACCEPT"
+
+
+def test_the_readmes_command_works_in_a_fresh_clone(clone):
+    run("./doit", "case_loop", "case=case2", "max_iters=5", cwd=clone)
+    assert decision(clone) == "ACCEPT"

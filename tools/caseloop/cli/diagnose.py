@@ -1,0 +1,75 @@
+"""`caseloop diagnose`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from caseloop.cli.paths import PATH, as_text
+from caseloop.cli.terminal import emit, note, show
+from caseloop.errors import InputError
+from caseloop.formats.case import MAX_CASE_BYTES, Query, is_corpus, parse_query, read_queries
+from caseloop.formats.document import dump_json_lines
+from caseloop.formats.fixes import parse_fixes
+from caseloop.formats.graph import read_graph
+from caseloop.loop.engines import Engines
+from caseloop.loop.settings import load_settings
+from caseloop.stages.call import Call
+from caseloop.text.decoding import MEGABYTE, decode, read_bytes, read_text
+
+_STDIN = "standard input"
+
+
+@click.command()
+@click.argument("file", type=PATH, required=False)
+@click.option("--ckg", type=PATH, metavar="CKG", required=True, help="The graph to diagnose from.")
+@click.option("--cases", type=PATH, metavar="JSONL", help='Many queries: an "id" and a "query" on each line.')
+@click.option("--fix-db", type=PATH, metavar="DB", help="A fix DB to quote earlier fixes from.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, not Markdown.")
+def diagnose(file: Path | None, ckg: Path, cases: Path | None, fix_db: Path | None, as_json: bool) -> None:
+    """Find the cause of what was observed, or abstain.
+
+    FILE holds the observations, and - reads them from standard input. Of a case file, only the query is
+    read. An abstention is an answer, so its exit status is 0.
+
+    \b
+      caseloop diagnose --ckg ckg.json data/second
+      echo "Disk usage is 97%." | caseloop diagnose --ckg ckg.json - --json
+    """
+    if file and not cases:
+        queries: tuple[Query, ...] = (_read_query(file),)
+    elif cases and not file:
+        queries = read_queries(cases)
+    else:
+        raise click.UsageError("give the observations in one way: FILE, - for standard input, or --cases.")
+    db = read_bytes(fix_db) if fix_db else b""
+    fixes = parse_fixes(db, str(fix_db)) if fix_db else ()
+    agent = Engines(load_settings()).agent(read_graph(ckg), fixes, call=Call(fix_db=db))
+    for number, query in enumerate(queries):
+        answer = agent(query)
+        if as_json:
+            emit(dump_json_lines([answer.diagnosis]))
+        elif cases:
+            show(("\n" if number else "") + f"# {query.id}\n\n{answer.report}")
+        else:
+            show(answer.report)
+
+
+def _read_query(file: Path) -> Query:
+    if str(file) == "-":
+        return Query("stdin", parse_query(_read_stdin(), _STDIN))
+    text = read_text(file, MAX_CASE_BYTES)
+    if is_corpus(file):
+        raise InputError(f"{file}: JSON Lines holds many queries. Give it as --cases {file}.")
+    return Query(as_text(file.stem), parse_query(text, str(file)))
+
+
+def _read_stdin() -> str:
+    if sys.stdin is None:
+        raise InputError(f"{_STDIN} is closed. Pipe the observations in, or name a file.")
+    if sys.stdin.isatty():
+        note("Type the observations, then Ctrl-D.")
+    data = sys.stdin.buffer.read(MAX_CASE_BYTES + 1)
+    if len(data) > MAX_CASE_BYTES:
+        raise InputError(f"{_STDIN}: larger than the limit of {MAX_CASE_BYTES // MEGABYTE} MB. Trim it.")
+    return decode(data, _STDIN)

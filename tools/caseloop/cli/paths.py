@@ -1,0 +1,52 @@
+"""The files that a command is given, and those that it writes."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from caseloop.build.files import disk_errors, write_atomic
+from caseloop.errors import InputError
+
+# The readers check a path themselves, so that every door gives the same message.
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def as_text(argument: str | Path) -> str:
+    """An argument that is fit for JSON. A file's name need not be valid Unicode."""
+    return os.fsencode(argument).decode(errors="replace")
+
+
+def same_file(one: Path | None, other: Path | None) -> bool:
+    return one is not None and other is not None and os.path.realpath(one) == os.path.realpath(other)
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
+    """Before any work, refuse an output that would replace an input or another output. Keys are flags."""
+    taken = dict(inputs)
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        with disk_errors(path):
+            if _is_stream(path):
+                continue
+            if path.is_dir():
+                raise InputError(f"{path}: this is a folder. Give {flag} a file.")
+        for other_flag, other in taken.items():
+            if same_file(path, other):
+                raise InputError(f"{path}: {flag} would overwrite {other_flag}. Give {flag} another file.")
+        taken[flag] = path
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """Write atomically. A link is followed and a device or pipe is written to: neither is replaced."""
+    with disk_errors(path):
+        if _is_stream(path):
+            path.write_bytes(data)
+        else:
+            write_atomic(Path(os.path.realpath(path)) if path.is_symlink() else path, data)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()

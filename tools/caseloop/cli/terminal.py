@@ -1,0 +1,36 @@
+"""Results go to standard output and remarks to standard error, as UTF-8 whatever the locale."""
+
+import re
+
+import click
+
+from caseloop.errors import CaseloopError
+
+# Printed as they are, these would let a report or a graph move the cursor or retitle the window.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(text: str) -> None:
+    emit(_printable(text))
+
+
+def note(text: str) -> None:
+    click.echo(_printable(text), nl=False, err=True)
+
+
+def emit(data: bytes) -> None:
+    try:
+        click.echo(data, nl=False)
+    except BrokenPipeError:
+        raise  # the reader has seen enough, and click ends quietly
+    except OSError as error:
+        raise CaseloopError(f"standard output cannot be written: {error.strerror}.") from None
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def _printable(text: str) -> bytes:
+    escaped = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text.rstrip("\n"))
+    return f"{escaped}\n".encode(errors="backslashreplace")
