@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.errors import InputError
@@ -21,7 +21,6 @@ from caseloop.formats.case import (
 
 ROOT = Path(__file__).parents[2]
 REPORT, QUERY = "The disk was full.", "Disk usage is 99%."
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 prose = st.text("ab 磁碟.,%9\n", min_size=1).map(tidy).filter(bool)
 
 
@@ -86,13 +85,11 @@ def test_what_a_terminal_or_an_export_adds_is_dropped():
     assert parse_query("\x1b[1;31mDisk\x1b[0m usage\u200b is ９９％.\0  \r\n", "f") == QUERY
 
 
-@seeded
 @given(prose, prose)
 def test_a_case_round_trips(report, query):
     assert parse_case(f"{report}\n---\n{MARKER}:\n{query}\n", "c", "f") == Case("c", report, query)
 
 
-@seeded
 @given(
     st.lists(st.sampled_from([MARKER, "\n", "---", ":", "#", "(", ")"]) | st.text(max_size=4)).map("".join)
 )

@@ -9,7 +9,6 @@ from caseloop.errors import InputError
 from caseloop.formats.document import MAX_DEPTH, dump_json, dump_json_lines, json_lines, parse_json
 from caseloop.formats.yaml_document import parse_yaml
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
@@ -29,14 +28,12 @@ YAML_PIECES = [
 ]
 
 
-@seeded
 @given(values)
 def test_json_agrees_with_the_standard_library(value):
     assert json.loads(dump_json(value)) == value
     assert parse_json(json.dumps(value), "f") == value
 
 
-@seeded
 @given(st.lists(values, max_size=3))
 def test_json_lines_round_trip(records):
     assert [parse_json(line, "f") for _, line in json_lines(dump_json_lines(records).decode())] == records
@@ -68,7 +65,6 @@ def test_nesting_is_limited(parse):
             parse("[" * depth + "]" * depth, "f")
 
 
-@seeded
 @given(values)
 def test_yaml_round_trips(value):
     assert parse_yaml(yaml.safe_dump(value), "f") == value
@@ -94,7 +90,7 @@ def test_a_merged_key_may_be_overridden():
     assert parse_yaml("a: &a {x: 1, y: 2}\nb: {<<: *a, x: 3}", "f")["b"] == {"x": 3, "y": 2}
 
 
-@settings(seeded, max_examples=200)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(YAML_PIECES)).map("".join))
 def test_any_yaml_is_read_as_pyyaml_reads_it_or_refused(text):
     try:

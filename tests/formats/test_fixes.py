@@ -2,14 +2,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.errors import InputError
 from caseloop.formats.fixes import FORMAT_VERSION, Fix, dump_fixes, parse_fixes, read_fixes
 
 FIX = Fix("a", "full disk", "Rotate the logs; don't delete them.")
-seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 fix_lists = st.lists(
     st.builds(Fix, st.sampled_from("abc"), st.text(max_size=5), st.text(max_size=5)),
     unique_by=lambda fix: fix.case_id,
@@ -24,7 +23,6 @@ def edited(tmp_path, script):
     return path
 
 
-@seeded
 @given(fix_lists, fix_lists)
 def test_a_db_holds_exactly_the_fixes_given_whatever_its_base(old, new):
     assert set(parse_fixes(dump_fixes(new, "now", dump_fixes(old, "then")), "f")) == set(new)
@@ -55,7 +53,6 @@ def test_another_kind_of_db_is_refused(tmp_path, script, cause):
         read_fixes(edited(tmp_path, script))
 
 
-@seeded
 @given(st.integers(0, 200), st.binary(max_size=8))
 def test_a_db_cut_short_is_refused(length, tail):
     with pytest.raises(InputError, match=r"^f: "):

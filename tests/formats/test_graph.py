@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.errors import InputError
@@ -12,7 +12,6 @@ from caseloop.formats.graph import FORMAT_VERSION, Graph, dump_graph, parse_grap
 CAUSE = {"id": "a", "type": "RootCause", "label": "磁碟已滿"}
 SYMPTOM = {"id": "b", "type": "Symptom", "label": "failed writes"}
 EDGE = {"source": "a", "target": "b", "type": "CAUSES"}
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 anything = st.sampled_from([None, True, 0, 1.5, "", "a", "字", [], [1], {}, {"k": None}])
 unknown_keys = st.dictionaries(st.sampled_from(["note", "extra", "備註"]), anything)
 
@@ -29,14 +28,12 @@ def test_the_empty_graph_is_canonical():
     assert json.loads(dump_graph(Graph())) == {"entities": [], "relations": [], "metadata": {}}
 
 
-@seeded
 @given(unknown_keys, unknown_keys, unknown_keys, unknown_keys)
 def test_unknown_keys_survive_at_every_level(top, entity, relation, case):
     raw = document([CAUSE | entity, SYMPTOM], [EDGE | relation], cases=[{"id": "c"} | case], **top)
     assert rewritten(raw) == raw
 
 
-@seeded
 @given(st.sampled_from(["id", "type", "label", "description", "attributes", "confidence"]), anything)
 def test_any_value_of_an_entity_is_kept_or_refused(key, value):
     raw = document([CAUSE | {key: value}], [])

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.errors import InputError
@@ -51,7 +51,6 @@ def test_an_unreadable_score_is_an_error_never_a_number(raw):
         parse_verdict(raw, "f")
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(st.lists(st.integers(0, 100), min_size=5, max_size=5))
 def test_the_composite_is_the_weighted_mean_rounded_half_up(tenths):
     dimensions = tuple(dimension(name, score / 10, "") for name, score in zip(WEIGHTS, tenths, strict=True))

@@ -1,7 +1,7 @@
 import codecs
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.errors import InputError
@@ -11,7 +11,6 @@ from caseloop.text.width import narrow
 TRADITIONAL = "磁碟空間不足，導致資料庫無法寫入。\nDisk usage is 99%.\n"
 SIMPLIFIED = "磁盘空间不足，导致数据库无法写入。\nDisk usage is 99%.\n"
 WESTERN = "The café’s freezer reached 12 °C – well over its limit.\n"
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
 
 @pytest.mark.parametrize(
@@ -46,14 +45,12 @@ def test_binary_data_is_refused():
         decode(b"SQLite format 3\0" + bytes(100), "f")
 
 
-@seeded
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")), st.data())
 def test_unicode_encodings_round_trip(text, data):
     encoding = data.draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
     assert decode(text.encode(encoding), "f") == text
 
 
-@seeded
 @given(st.binary())
 def test_any_bytes_give_clean_text_or_a_message(data):
     try:
