@@ -17,7 +17,7 @@ from caseloop.formats.fixes import dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
 from caseloop.loop.engines import Engines
 from caseloop.loop.settings import load_settings
-from caseloop.stages.call import Call
+from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
 
 

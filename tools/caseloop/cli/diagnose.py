@@ -14,7 +14,7 @@ from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import read_graph
 from caseloop.loop.engines import Engines
 from caseloop.loop.settings import load_settings
-from caseloop.stages.call import Call
+from caseloop.services.call import Call
 from caseloop.text.decoding import MEGABYTE, decode, read_bytes, read_text
 
 _STDIN = "standard input"

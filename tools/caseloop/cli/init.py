@@ -15,7 +15,11 @@ from caseloop.errors import InputError
 from caseloop.loop.settings import FILE_NAME
 
 _PACKAGE = Path(__file__).parents[1]
-_DODO = b"from caseloop.tasks import *  # noqa: F403 (doit finds the tasks by their names)\n"
+_DODO = b"""\
+from caseloop.tasks import DOIT_CONFIG, task_case_loop
+
+__all__ = ["DOIT_CONFIG", "task_case_loop"]
+"""
 
 
 @click.command()
