@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
@@ -22,15 +22,17 @@ class Interrupted(SystemExit):
     """SIGINT or SIGTERM. As a SystemExit it unwinds everything, and leaves no traceback."""
 
 
-def exit_on_signals() -> None:
-    """For a program's entry point. A library leaves signals to its caller."""
+def exit_on_signals() -> ExitStack:
+    """For a program's entry point; a library leaves signals to its caller. Closing the result undoes it."""
 
     def interrupt(number: int, _frame: FrameType | None) -> None:
         raise Interrupted(128 + number)
 
+    undo = ExitStack()
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, interrupt)
+            undo.callback(signal.signal, number, signal.signal(number, interrupt))
+    return undo
 
 
 def run_process(arguments: Sequence[str], *, folder: Path, log: Path, timeout: float | None) -> int | None:

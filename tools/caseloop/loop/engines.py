@@ -11,16 +11,16 @@ from caseloop.build.receipts import Fingerprint, digest_path, digest_value
 from caseloop.errors import InputError
 from caseloop.formats.glossary import Glossary, read_glossary
 from caseloop.loop.settings import ENGINE_STAGES, FILE_NAME, Settings
-from caseloop.stages.call import Call
+from caseloop.services.call import Call
 
 if TYPE_CHECKING:
     from caseloop.formats.case import Case, Query
     from caseloop.formats.feedback import Feedback
     from caseloop.formats.fixes import Fix
     from caseloop.formats.graph import Graph
+    from caseloop.services.command import Command
     from caseloop.stages.agent.result import Answer
     from caseloop.stages.augment.result import Augmented
-    from caseloop.stages.command import Command
     from caseloop.stages.judge.result import Judged
 
 _DRY_VERSION = 1
@@ -143,7 +143,7 @@ class Engines:
         return () if self._settings.dry_run else self._settings.stage(stage).deps
 
     def _command(self, stage: str) -> "Command":
-        from caseloop.stages.command import Command
+        from caseloop.services.command import Command
 
         own = self._settings.stage(stage)
         return Command(own.command, self._settings.folder, own.timeout)

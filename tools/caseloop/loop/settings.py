@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from caseloop.errors import InputError
 from caseloop.formats.document import check_version
-from caseloop.stages.placeholders import Template, check_template
+from caseloop.services.placeholders import Template, check_template
 from caseloop.text.suggestions import unknown_name
 
 FILE_NAME = "loopconf.yaml"

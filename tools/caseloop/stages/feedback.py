@@ -83,6 +83,5 @@ def _lesson(verdict: Verdict, diagnosis: Diagnosis | None, glossary: Glossary) -
 
 
 def _mean(scores: Sequence[float]) -> float:
-    return (
-        scores[0] if len(scores) == 1 else float(round(sum(Decimal(str(s)) for s in scores) / len(scores), 2))
-    )
+    total = sum((Decimal(str(score)) for score in scores), Decimal(0))
+    return scores[0] if len(scores) == 1 else float(round(total / len(scores), 2))

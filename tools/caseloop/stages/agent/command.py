@@ -8,9 +8,9 @@ from caseloop.formats.agent_report import parse_report
 from caseloop.formats.case import MAX_CASE_BYTES, Query
 from caseloop.formats.fixes import Fix, dump_fixes
 from caseloop.formats.graph import Graph, dump_graph
+from caseloop.services.call import Call
+from caseloop.services.command import Command, text_file
 from caseloop.stages.agent.result import Answer
-from caseloop.stages.call import Call
-from caseloop.stages.command import Command, text_file
 from caseloop.text.decoding import read_text
 
 

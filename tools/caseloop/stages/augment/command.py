@@ -10,9 +10,9 @@ from caseloop.formats.document import convert, dump_json, read_json
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix, dump_fixes, read_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
+from caseloop.services.call import Call
+from caseloop.services.command import Command, text_file
 from caseloop.stages.augment.result import Augmented
-from caseloop.stages.call import Call
-from caseloop.stages.command import Command, text_file
 
 
 class _Conflicts(msgspec.Struct):

@@ -5,8 +5,8 @@ from pathlib import Path
 from caseloop.formats.case import Case
 from caseloop.formats.document import dump_json, read_json
 from caseloop.formats.verdict import parse_verdict
-from caseloop.stages.call import Call
-from caseloop.stages.command import Command, text_file
+from caseloop.services.call import Call
+from caseloop.services.command import Command, text_file
 from caseloop.stages.judge.result import Judged
 
 

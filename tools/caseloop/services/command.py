@@ -12,8 +12,8 @@ import msgspec
 from caseloop.build.files import disk_errors
 from caseloop.build.process import describe_status, log_tail, run_process
 from caseloop.errors import InputError, StageError
-from caseloop.stages.call import Call
-from caseloop.stages.placeholders import Template, fill, mentions
+from caseloop.services.call import Call
+from caseloop.services.placeholders import Template, fill, mentions
 
 T = TypeVar("T")
 

@@ -1,0 +1,183 @@
+"""One run of the loop. Every door drives it through this class."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from caseloop.build.files import read_if_present
+from caseloop.build.receipts import NEVER_RAN, Spend, read_receipt, why_stale
+from caseloop.build.workspace import Workspace
+from caseloop.errors import CaseloopError, InputError, StageError
+from caseloop.formats.document import dump_json
+from caseloop.loop.decision import Decision, read_decision
+from caseloop.loop.engines import Engines
+from caseloop.loop.inputs import Inputs
+from caseloop.loop.plan import Plan
+from caseloop.loop.result import Result, conclude, dump_best
+from caseloop.loop.steps import STEPS, Step
+from caseloop.loop.terminal import Terminal
+from caseloop.loop.variables import Memory
+from caseloop.services.call import Call
+
+Retry = Callable[[Plan, Step], str]
+
+
+class Run:
+    """Nothing is written until `open`. `retry` gives the command that runs a failed step again."""
+
+    def __init__(self, plan: Plan, terminal: Terminal, retry: Retry) -> None:
+        self.plan = plan
+        self.result: Result | None = None
+        self.executed = 0
+        self._terminal = terminal
+        self._retry = retry
+        self._inputs = Inputs(plan)
+        self._engines = Engines(plan.settings)
+        self._workspace: Workspace | None = None
+
+    def steps(self, iteration: int) -> list[Step]:
+        return [kind(self.plan, self._inputs, self._engines, iteration) for kind in STEPS]
+
+    def check(self) -> None:
+        """Refuse bad input, before any folder is made."""
+        self._inputs.check()
+        self._engines.check()
+
+    def open(self) -> Workspace:
+        """Lock the run's folder, and record what the run was given."""
+        if self._workspace is None:
+            plan, snapshot = self.plan, self._inputs.snapshot()
+            self._workspace = Workspace(plan.layout.root)
+            self._terminal.run_opened(plan, self._engines)
+            memory = dump_json(Memory(plan.case_id, plan.variables))
+            self._workspace.publish({plan.layout.memory: memory} | snapshot)
+            if plan.layout.base_fix_db not in snapshot:
+                self._workspace.retire(plan.layout.base_fix_db)
+        return self._workspace
+
+    def close(self) -> None:
+        if self._workspace:
+            self._workspace.close()
+            self._workspace = None
+
+    def complete(self) -> Result:
+        """Run whatever is stale, in order, until the stop check stops."""
+        self.check()
+        try:
+            self.open()
+            for iteration in range(1, self.plan.settings.loop.max_iters + 1):
+                for step in self.steps(iteration):
+                    if self.why_stale(step):
+                        self.execute(step)
+                if not self.continues_after(iteration):
+                    break
+            return self.finish()
+        finally:
+            self.close()
+
+    def decision(self, iteration: int) -> Decision | None:
+        """The decision on disk. One that is missing or damaged is None, and its stop check is stale."""
+        try:
+            return read_decision(self.plan.layout.iteration(iteration).decision)
+        except InputError:
+            return None
+
+    def continues_after(self, iteration: int) -> bool:
+        decision = self.decision(iteration)
+        return decision is not None and not decision.stops
+
+    def decisions(self) -> list[Decision]:
+        """The decisions on disk, from the first up to one that stops or is missing."""
+        found: list[Decision] = []
+        while len(found) < self.plan.settings.loop.max_iters and (latest := self.decision(len(found) + 1)):
+            found.append(latest)
+            if latest.stops:
+                break
+        return found
+
+    def why_stale(self, step: Step) -> list[str]:
+        if barrier := self._barrier(step):
+            return [barrier]
+        receipt = read_receipt(step.files.receipt(step.stage))
+        try:
+            return why_stale(receipt, step.fingerprint(), step.writes()) if receipt else [NEVER_RAN]
+        except (InputError, OSError) as error:
+            return [str(error)]
+
+    def execute(self, step: Step) -> None:
+        if barrier := self._barrier(step):
+            raise InputError(f"{step.name} cannot run: {barrier}.")
+        workspace, log = self.open(), step.files.log(step.stage)
+        self._terminal.step_started(step.name)
+        try:
+            self._execute(step, workspace, log)
+        except Exception as error:
+            self._terminal.step_ended(step.name, "failed")
+            raise self._failure(step, error, log) from error
+        self.executed += 1
+
+    def finish(self) -> Result:
+        """Write and show the result, once a stop check has stopped the loop."""
+        workspace, layout, decisions = self.open(), self.plan.layout, self.decisions()
+        if not decisions or not decisions[-1].stops:
+            raise CaseloopError(f"{layout.root}: the loop has not ended, so there is no result yet.")
+        result = conclude(self.plan, decisions)
+        for folder in layout.iterations_after(len(decisions)):
+            workspace.retire(folder)
+        files = {layout.comments: result.comments.encode()}
+        if result.escalation:
+            files[layout.escalation] = result.escalation.render().encode()
+        else:
+            workspace.retire(layout.escalation)
+        summary = dump_json(result.summary)
+        if self.plan.select_best:
+            # With the same summary, only its absolute paths can differ: the project has moved.
+            changed = summary != read_if_present(layout.summary)
+            workspace.publish({layout.best: dump_best(self.plan, result.summary)}, keep_old=changed)
+        else:
+            workspace.retire(layout.best)
+        workspace.publish(files | {layout.summary: summary})
+        self._terminal.run_finished(result, layout.root, workspace.shelf, idle=not self.executed)
+        self.result = result
+        return result
+
+    def _barrier(self, step: Step) -> str | None:
+        """Why the step's iteration may not run. Without this, naming a step could run it past the stop."""
+        if step.iteration == 1:
+            return None
+        decision = self.decision(step.iteration - 1)
+        if decision is None:
+            return f"iteration {step.iteration - 1} has no decision yet"
+        if decision.stops:
+            return f"the loop ended in {decision.decision} at iteration {step.iteration - 1}"
+        return None
+
+    def _execute(self, step: Step, workspace: Workspace, log: Path) -> None:
+        # Taken first: were an input edited while the stage runs, its output must not pass for current.
+        fingerprint = step.fingerprint()
+        receipt = read_receipt(step.files.receipt(step.stage))
+        reasons = why_stale(receipt, fingerprint, step.writes()) if receipt else []
+        if missing := [name for name, digest in fingerprint.items() if digest is None]:
+            raise StageError(f"{missing[0]} is missing.")
+        workspace.retire(log)
+        call = Call(step.iteration, workspace.staging, log)
+        started = time.monotonic()
+        product = step.produce(call)
+        spend = call.spend + Spend(seconds=time.monotonic() - started)
+        workspace.commit(step.files.receipt(step.stage), fingerprint, product.files, spend)
+        self._terminal.step_ended(step.name, product.headline, spend.seconds, reasons, product.notes)
+
+    def _failure(self, step: Step, error: Exception, log: Path) -> CaseloopError:
+        cause = str(error)
+        if not isinstance(error, CaseloopError | OSError):
+            import traceback
+
+            cause = f"a bug in caseloop: {error!r}. Please report it, with the log."
+            with suppress(OSError):
+                log.parent.mkdir(parents=True, exist_ok=True)
+                log.write_text("".join(traceback.format_exception(error)), encoding="utf-8")
+        lines = [f"{step.name} failed: {cause}"]
+        lines += [f"Log: {log}"] if log.exists() else []
+        lines += [f"Finished stages are kept. To try again: {self._retry(self.plan, step)}"]
+        return StageError("\n".join(lines))

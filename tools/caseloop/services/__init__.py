@@ -1,0 +1,1 @@
+"""What engines call outside this process, and what they may know of the call."""

@@ -1,0 +1,116 @@
+"""The task generators and the doit configuration that a project imports."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from doit.task import Task
+
+from caseloop.build.process import exit_on_signals
+from caseloop.errors import CaseloopError, InputError
+from caseloop.loop.plan import plan_runs
+from caseloop.loop.settings import FILE_NAME, load_settings
+from caseloop.loop.steps import STEPS
+from caseloop.loop.terminal import Terminal
+from caseloop.tasks.graph import described_tasks, finish_task, runnable_tasks
+from caseloop.tasks.internals import Invocation, take_over
+from caseloop.tasks.session import Reporter, Session
+from caseloop.text.suggestions import unknown_name
+
+DOIT_CONFIG = {
+    "default_tasks": ["case_loop"],
+    # Receipts hold the state. doit's database is saved only on exit, and two processes would fight over it.
+    "backend": "sqlite3",
+    "dep_file": ":memory:",
+    "check_file_uptodate": "timestamp",
+    "reporter": Reporter,
+    "sort": "definition",
+}
+
+_STAGE_TASK = re.compile(r"(?P<case>\w[\w.-]*)\.iter_(?P<iteration>[^.]*)\.(?P<stage>.*)")
+_DOC = "Run or resume the loop, as in: case_loop case=case2 max_iters=5"
+
+
+def task_case_loop() -> Iterator[Task]:
+    try:
+        yield from _loop_tasks(take_over())
+    except CaseloopError as error:
+        Terminal(errors=sys.stderr).error(str(error))
+        raise SystemExit(error.status) from None
+
+
+def task_test() -> Task | None:
+    if not Path("tests").is_dir():
+        return None
+    return Task("test", [_run_tests], io={"capture": False}, verbosity=2, doc="Run the quick tests")
+
+
+def _run_tests() -> object:
+    import subprocess
+
+    from doit.exceptions import TaskFailed
+
+    # Naming the plugin is needed when pytest does not load plugins itself, and harmless when it does.
+    arguments = ["-m", "pytest", "-q", "-p", "xdist", "-n", "auto", "-m", "not slow"]
+    failed = subprocess.call([sys.executable, *arguments])
+    return TaskFailed("pytest failed", report=False) if failed else None
+
+
+def _loop_tasks(asked: Invocation) -> Iterator[Task]:
+    Reporter.session = None
+    if asked.command in ("forget", "ignore", "reset-dep"):
+        raise InputError(
+            f"`doit {asked.command}` would have no effect: each stage keeps its own receipt. "
+            "To redo one stage: doit run -a -s TASK. To start afresh, give another run_id."
+        )
+    running = asked.command == "run"
+    if running:
+        exit_on_signals()
+    if running and asked.tasks == ("test",):
+        return  # a broken loopconf.yaml must not stop the tests
+    stages = [match for name in asked.tasks if (match := _STAGE_TASK.fullmatch(name))]
+    session = Session(plan_runs(load_settings(), asked.variables, [match["case"] for match in stages]))
+    for match in stages:
+        _check_stage_task(match, session)
+    if not running:
+        yield from _described(session, asked)
+        return
+    _check_inputs(session, asked)
+    Reporter.session = session
+    for run in session.runs.values():
+        yield from runnable_tasks(session, run)
+    yield Task("case_loop", None, task_dep=[finish_task(run.plan.case_id) for run in session.asked], doc=_DOC)
+
+
+def _described(session: Session, asked: Invocation) -> list[Task]:
+    tasks = [Task("case_loop", None, doc=_DOC)]
+    tasks += [task for run in session.runs.values() for task in described_tasks(run)]
+    for name in asked.tasks if asked.command == "info" else ():
+        if name in session.runs:
+            raise InputError(f"{name} is a case. Name one of its stages, such as {name}.iter_0001.judge.")
+    return tasks
+
+
+def _check_inputs(session: Session, asked: Invocation) -> None:
+    if asked.tasks and not any(
+        name == "case_loop" or ".iter_" in name or "*" in name for name in asked.tasks
+    ):
+        return
+    if not session.runs:
+        raise InputError(f'No cases. List them under "cases" in {FILE_NAME}, or give data=FILE.')
+    for run in session.runs.values():
+        run.check()
+
+
+def _check_stage_task(match: re.Match[str], session: Session) -> None:
+    name, stages = match[0], [step.stage for step in STEPS]
+    if "*" in name:
+        return
+    if match["case"] not in session.runs:
+        raise InputError(f"{name} is not a stage of {', '.join(session.runs)}. Drop case=, or correct it.")
+    if match["stage"] not in stages:
+        raise InputError(f"{name}: {unknown_name('stage', match['stage'], stages)}")
+    last = session.runs[match["case"]].plan.settings.loop.max_iters
+    if not re.fullmatch("[0-9]{4}", match["iteration"]) or not 1 <= int(match["iteration"]) <= last:
+        raise InputError(f"{name}: the iterations are iter_0001 to iter_{last:04d}, as max_iters is {last}.")

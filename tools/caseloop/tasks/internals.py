@@ -1,0 +1,85 @@
+"""Every use of doit's internals. doit is pinned, and tests/tasks exercises each of them."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import FrameType
+from typing import Any
+
+import msgspec
+from doit import Globals, doit_cmd
+from doit.cmd_base import DoitCmdBase
+from doit.dependency import DependencyStatus
+from doit.task import DelayedLoader, Task
+
+_STALE = "caseloop"
+
+
+class Invocation(msgspec.Struct, frozen=True):
+    """What doit was asked: its subcommand, the tasks named, and the variables."""
+
+    command: str
+    tasks: tuple[str, ...]
+    variables: dict[str, str]
+
+
+class Staleness:
+    """A task's `uptodate` check, with its reasons."""
+
+    def __init__(self, reasons: Callable[[], list[str]]) -> None:
+        self.reasons = reasons
+
+    def __call__(self) -> bool:
+        return not self.reasons()
+
+
+def take_over() -> Invocation:
+    """Called while doit loads tasks. From then on, receipts answer for the tasks that have a `Staleness`."""
+    frame = _command_frame()
+    command, options = frame.f_locals["self"], frame.f_locals.get("params", {})
+    if options.get("num_process"):
+        # A run's lock and terminal belong to one process, and doit's process pool can hang on Ctrl-C.
+        options["par_type"] = "thread"
+    if Globals.dep_manager is not None:
+        _consult_receipts(Globals.dep_manager)
+    if command.get_name() == "info":
+        _show_reasons(command)
+    named = () if command.sel_default_tasks else command.sel_tasks
+    return Invocation(command.get_name(), tuple(named or ()), dict(doit_cmd._CMDLINE_VARS or {}))
+
+
+def placeholders(names: Sequence[str], after: str, create: Callable[[], Iterator[Task]]) -> Iterator[Task]:
+    """Stand-ins that `create` replaces, if one of them is needed once the task `after` has run."""
+    loader = DelayedLoader(create, executed=after)
+    return (Task(name, None, loader=loader) for name in names)
+
+
+def _command_frame() -> FrameType:
+    """doit tells a task generator nothing about the command that loads it."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not isinstance(frame.f_locals.get("self"), DoitCmdBase):
+        frame = frame.f_back
+    if frame is None:
+        raise RuntimeError("caseloop's tasks can be loaded only by a doit command")
+    return frame
+
+
+def _consult_receipts(manager: Any) -> None:
+    """doit's own check would call every `file_dep` changed, as its database starts empty."""
+    ask_database = manager.get_status
+
+    def get_status(task: Task, tasks: dict[str, Task], get_log: bool = False) -> Any:
+        check = task.uptodate[0][0] if task.uptodate else None
+        if not isinstance(check, Staleness):
+            return ask_database(task, tasks, get_log)
+        status = DependencyStatus(get_log)
+        task.dep_changed = []
+        if reasons := check.reasons():
+            status.set_reason(_STALE, reasons)
+        return status
+
+    manager.get_status = get_status
+
+
+def _show_reasons(info: Any) -> None:
+    describe = info.get_reasons
+    info.get_reasons = lambda found: "\n".join(f" * {text}" for text in found[_STALE]) or describe(found)
