@@ -1,4 +1,4 @@
-from caseloop.formats.agent_report import plain, render_report
+from caseloop.formats.agent_report import parse_report, render_report
 from caseloop.formats.diagnosis import Cause, Diagnosis, read_diagnosis
 from caseloop.formats.document import dump_json
 
@@ -19,7 +19,7 @@ def test_a_report_has_the_reference_headings_and_none_from_the_users_text():
 def test_markup_in_a_label_is_escaped_and_can_be_read_back():
     report = render_report(ANSWER)
     assert r"\<b>full\</b> \`disk\` [see\](x)" in report
-    assert LABEL in plain(report)
+    assert parse_report(report, "a").claimed[0].label == LABEL
 
 
 def test_an_abstention_starts_with_its_mode():

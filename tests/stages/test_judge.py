@@ -1,0 +1,96 @@
+import pytest
+
+from caseloop.errors import InputError
+from caseloop.formats.verdict import CHAIN, WEIGHTS
+from caseloop.stages.judge.offline import judge
+from learning import OVEN
+
+REPORT = """\
+## Root Cause
+{cause}
+
+## Causal Chain
+- stuck relay → continuous heating → high chamber temperature
+
+## Diagnosis
+Chamber temperature is 245 °C, and the door seal holds 2 bar, which rules out a door leak. {more}
+
+## Historical Fixes (for reference)
+- Replace the relay.
+"""
+
+
+def verdict(cause="1. The relay is stuck", more=""):
+    return judge(OVEN, REPORT.format(cause=cause, more=more))
+
+
+def passes(found):
+    return found.accuracy >= 9 and found.composite_score >= 8
+
+
+def test_a_right_report_passes_on_all_five_dimensions():
+    found = verdict()
+    assert {each.name: each.score >= 9 for each in found.dimensions} == dict.fromkeys(WEIGHTS, True)
+    assert found.dimensions[0].matched_elements == ("stuck relay",)
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "A stuck relay causing continuous heating.",
+        "1. Stuck relay\n2. Continuous heating",
+        "**Stuck relay** (confidence: high)",
+    ],
+)
+def test_other_wordings_pass(cause):
+    assert passes(verdict(cause))
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "A blocked vent",
+        "A stuck damper",
+        "A door leak",
+        "UNKNOWN",
+        "Not a stuck relay.",
+        "It is not the stuck relay, but a blocked vent.",
+        "A stuck relay is not the cause.",
+        "A stuck relay or a blocked vent",
+        "A blocked vent, a stuck relay, a bad sensor, a door leak",
+        "- A stuck relay\n- A blocked vent\n- A bad sensor",
+        "It may be a stuck relay. It may be a blocked vent. It may be a bad sensor.",
+        OVEN.query,
+    ],
+)
+def test_wrong_denied_listed_and_echoed_causes_fail(cause):
+    assert not passes(verdict(cause))
+
+
+def test_a_denial_further_down_fails():
+    assert not passes(verdict(more="The stuck relay was ruled out."))
+
+
+def test_invented_numbers_fail_and_are_named():
+    found = verdict(more="The coil draws 37.5 mA.")
+    assert not passes(found)
+    assert "37.5 mA" in found.dimensions[2].explanation
+
+
+def test_says_what_is_missing_and_what_is_wrong():
+    found = judge(OVEN, "## Root Cause\nA blocked vent")
+    assert (found.dimensions[0].missing_elements, found.wrong_causes) == (
+        ("stuck relay",),
+        ("A blocked vent",),
+    )
+    assert "continuous heating" in found.dimension(CHAIN).missing_elements
+
+
+def test_a_report_without_headings_is_read():
+    assert judge(OVEN, "I looked at it. The root cause is a stuck relay.").accuracy == 10
+
+
+def test_an_abstention_fails_and_an_empty_report_is_an_error():
+    assert judge(OVEN, "## Mode\nABSTAIN").accuracy == 1
+    with pytest.raises(InputError, match="empty"):
+        judge(OVEN, " \n")

@@ -1,0 +1,149 @@
+"""Conditions: what a node asks of the observations, as its label and attributes say."""
+
+import operator
+from collections.abc import Callable, Container, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from caseloop.errors import InputError
+from caseloop.formats.graph import Entity, Relation
+from caseloop.matching.observations import (
+    DENIED,
+    LONGEST_PHRASE,
+    Observations,
+    Observer,
+    Reading,
+    Statement,
+    compare,
+)
+from caseloop.text.names import Key, opposed
+from caseloop.text.terms import has_digit
+from caseloop.text.units import UNITS, convert
+
+SIGNS = {"gt": ">", "ge": "≥", "gte": "≥", "lt": "<", "le": "≤", "lte": "≤", "eq": "="}
+
+_TESTS: dict[str, Callable[[float, float], bool]] = {
+    ">": operator.gt, "≥": operator.ge, "<": operator.lt, "≤": operator.le, "=": operator.eq,
+}  # fmt: skip
+_SAME_READING = 1.3  # a quoted observation holds again for readings within this factor
+_SIGN_SHARE = 0.75
+
+
+class Outcome(NamedTuple):
+    """`holds` is None when the query does not say. `statement` is the part of the query that decided."""
+
+    holds: bool | None
+    statement: Statement | None = None
+
+
+_SILENT = Outcome(None)
+
+
+class Condition:
+    """A phrase, its absence, a threshold on a measure, or else the node's label as an observation."""
+
+    def __init__(self, entity: Entity, observer: Observer) -> None:
+        self.entity, self._observer = entity, observer
+        attributes, terms = entity.attributes, observer.vocabulary.terms
+        prefix = DENIED if attributes.get("negated") else ""
+        self._phrase = tuple(prefix + term for term in terms(str(attributes.get("phrase") or "")))
+        self._key = " ".join(self._phrase)
+        self.absent = bool(attributes.get("absent"))
+        self.metric: Key = frozenset()
+        if attributes.get("metric") and attributes.get("threshold") is not None:
+            self.metric = metric_key(str(attributes["metric"]), observer)
+            self._threshold = number_in(entity, "threshold", 0)
+            self._unit = str(attributes.get("unit") or "")
+            side = attributes.get("threshold_type") or "gt"
+            if not isinstance(side, str) or side not in SIGNS:
+                raise InputError(f'entity "{entity.id}": threshold_type must be one of {", ".join(SIGNS)}.')
+            self._test = _TESTS[SIGNS[side]]
+
+    def check(self, seen: Observations, metrics: Container[Key]) -> Outcome:
+        """`metrics` are the names that the graph knows: a reading of one is not taken for another."""
+        if self._phrase:
+            found = seen.phrases.get(self._key) if len(self._phrase) <= LONGEST_PHRASE else self._find(seen)
+            return (
+                Outcome(found is None, found) if self.absent else Outcome(True, found) if found else _SILENT
+            )
+        required, excluding = self._signals
+        if not all(_signal(key, seen) for key in required) or any(_signal(key, seen) for key in excluding):
+            return _SILENT
+        if self.metric:
+            return self._measure(seen, metrics)
+        return Outcome(True, _signal(required[0], seen)) if required else self._quote(seen)
+
+    def _find(self, seen: Observations) -> Statement | None:
+        return next(
+            (s for s in seen.statements if {word.term for word in s.words} >= set(self._phrase)), None
+        )
+
+    def _measure(self, seen: Observations, metrics: Container[Key]) -> Outcome:
+        outcome = _SILENT
+        for measure, statement in seen.readings.get(self.metric) or _readings_like(
+            self.metric, seen, metrics
+        ):
+            value = convert(measure.value, measure.unit, self._unit)
+            if value is not None:
+                outcome = Outcome(self._test(value, self._threshold), statement)
+                if outcome.holds:
+                    break
+        return outcome
+
+    def _quote(self, seen: Observations) -> Outcome:
+        for known in self._observer.statements(self.entity.label)[:1]:
+            needed = frozenset(filter(has_digit, known.terms))
+            for statement in seen.statements:
+                shared = len(known.terms & statement.terms)
+                if shared < _SIGN_SHARE * len(known.terms) or not shared or not needed <= statement.terms:
+                    continue
+                agrees = compare(known, statement, tolerance=_SAME_READING)
+                if agrees or (
+                    agrees is None and not known.measures and not opposed(known.terms, statement.terms)
+                ):
+                    return Outcome(True, statement)
+        return _SILENT
+
+    @cached_property
+    def _signals(self) -> tuple[list[Key], list[Key]]:
+        attributes, terms = self.entity.attributes, self._observer.vocabulary.terms
+        excluding = attributes.get("exclude_when")
+        if isinstance(excluding, Mapping):
+            excluding = excluding.get("trigger_text") or excluding.get("condition")
+        required, excluded = (
+            [frozenset(terms(str(text))) for text in (value if isinstance(value, list) else [value]) if text]
+            for value in (attributes.get("requires_signal"), excluding)
+        )
+        return required, excluded
+
+
+def metric_key(name: str, observer: Observer) -> Key:
+    terms = frozenset(observer.vocabulary.terms(name))
+    return (terms.difference(UNITS) or terms) if "_" in name and " " not in name else terms  # "depth_mm"
+
+
+def number_in(item: Entity | Relation, key: str, default: float) -> float:
+    """A numeric attribute. People edit these, so anything else is an error that names the item."""
+    value = item.attributes.get(key)
+    if value is None:
+        return default
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e100:
+        return value
+    name = (
+        f'entity "{item.id}"' if isinstance(item, Entity) else f'relation "{item.source}" → "{item.target}"'
+    )
+    raise InputError(f'{name}: "{key}" is {value!r}. Make it a number.')
+
+
+def _readings_like(metric: Key, seen: Observations, metrics: Container[Key]) -> list[Reading]:
+    """Readings whose name has a word or two more or less than the metric's."""
+    for name, readings in seen.readings.items():
+        if (name < metric or metric < name) and name not in metrics:
+            short, long = sorted((name, metric), key=len)
+            if len(short) * 2 >= len(long) and not any(map(has_digit, metric - name)):
+                return readings
+    return []
+
+
+def _signal(key: Key, seen: Observations) -> Statement | None:
+    return next((statement for statement in seen.statements if key and key <= statement.terms), None)

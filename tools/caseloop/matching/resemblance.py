@@ -1,0 +1,56 @@
+"""How much a query reads like what the graph records about a cause: the cosine of TF-IDF vectors."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from caseloop.matching.observations import Statement
+
+_PAIR_WEIGHT = 0.5  # of two neighbouring terms, against one
+
+
+class Resemblance:
+    """Each cause has several texts, and counts by the nearest."""
+
+    def __init__(self, texts: Mapping[str, Sequence[Sequence[Statement]]]) -> None:
+        documents = [(cause, _counts(text)) for cause, own in texts.items() for text in own if text]
+        self._owners = [cause for cause, _ in documents]
+        known: dict[str, set[str]] = {}
+        for cause, counts in documents:
+            known.setdefault(cause, set()).update(counts)
+        spread = Counter(term for terms in known.values() for term in terms)
+        self._rarest = 1 + math.log((1 + len(known)) / 2) if known else 1
+        self._rarity = {term: 1 + math.log((1 + len(known)) / (1 + count)) for term, count in spread.items()}
+        self._postings: dict[str, list[tuple[int, float]]] = {}
+        for number, (_, counts) in enumerate(documents):
+            for term, weight in self._vector(counts).items():
+                self._postings.setdefault(term, []).append((number, weight))
+
+    def of(self, statements: Iterable[Statement]) -> dict[str, float]:
+        if not self._postings:
+            return {}
+        totals = [0.0] * len(self._owners)
+        for term, weight in self._vector(_counts(statements)).items():
+            for number, other in self._postings.get(term, ()):
+                totals[number] += weight * other
+        nearest: dict[str, float] = {}
+        for cause, total in zip(self._owners, totals, strict=True):
+            if total > nearest.get(cause, 0):
+                nearest[cause] = total
+        return nearest
+
+    def _vector(self, counts: Counter[str]) -> dict[str, float]:
+        weights = {
+            term: (1 + math.log(count))
+            * self._rarity.get(term, self._rarest)
+            * (_PAIR_WEIGHT if " " in term else 1)
+            for term, count in counts.items()
+        }
+        length = math.hypot(*weights.values()) or 1
+        return {term: weight / length for term, weight in weights.items()}
+
+
+def _counts(statements: Iterable[Statement]) -> Counter[str]:
+    return Counter(
+        phrase for each in statements for phrase, (_, length) in each.phrases.items() if length < 3
+    )

@@ -1,0 +1,158 @@
+"""The score of each cause for a query: the sum of its indicators that hold, plus its resemblance."""
+
+import heapq
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from caseloop.formats.graph import Entity
+from caseloop.matching.conditions import Condition, Outcome, number_in
+from caseloop.matching.observations import Observations, Observer, Statement, compare
+from caseloop.matching.resemblance import Resemblance
+from caseloop.matching.topology import Topology
+
+NO_CAUSE = 2.5  # the score of "none of these", which every cause has to beat
+EXCLUDED = -40.0
+
+_STATED = 4.0  # an indicator that a person stated without a weight
+_MOST_STATED = 10.0
+_IDENTICAL = 16.0  # the score of a query that reads exactly like a cause's record
+_CHECKED = 8  # so many of the likest causes are checked for contradictions
+_SAME_ORDER = 5.0  # readings within this factor tell the same story
+
+
+class Indicator(NamedTuple):
+    """A negative `weight` counts against the cause. One of None was stated, not fitted."""
+
+    cause: str
+    weight: float | None
+    rules_out: bool
+    required: bool
+
+
+class Hit(NamedTuple):
+    node: Entity
+    weight: float
+    statement: Statement | None
+    stated: bool
+
+    @property
+    def is_limit(self) -> bool:
+        return self.stated and "threshold" in self.node.attributes
+
+
+@dataclass
+class Assessment:
+    """`barred` is what excludes the cause: a rule-out that holds, or required limits that are all kept."""
+
+    score: float = 0
+    resemblance: float = 0
+    hits: list[Hit] = field(default_factory=list)
+    barred: list[Hit] = field(default_factory=list)
+
+    @property
+    def support(self) -> float:
+        """The part of the score that something observed gives, and not something absent."""
+        return self.resemblance + sum(hit.weight for hit in self.hits if hit.statement and hit.weight > 0)
+
+
+class Scorer:
+    def __init__(self, topology: Topology, observer: Observer) -> None:
+        self.topology, self.observer = topology, observer
+        self._indicators: dict[str, tuple[Condition, list[Indicator]]] = {}
+        for relation in topology.relations:
+            if (
+                relation.type in ("INDICATES", "RULES_OUT")
+                and topology.entities[relation.target].type == "RootCause"
+            ):
+                against, attributes = relation.type == "RULES_OUT", relation.attributes
+                weight = None if attributes.get("weight") is None else number_in(relation, "weight", 0)
+                weight = -abs(weight) if against and weight else weight
+                if relation.source not in self._indicators:
+                    self._indicators[relation.source] = (
+                        Condition(topology.entities[relation.source], observer),
+                        [],
+                    )
+                indicator = Indicator(relation.target, weight, against, bool(attributes.get("required")))
+                self._indicators[relation.source][1].append(indicator)
+        self._metrics = {condition.metric for condition, _ in self._indicators.values()}
+        self._likeness = {cause.id: number_in(cause, "resemblance", 1) for cause in topology.causes}
+        self._records: dict[str, list[Statement]] = {}
+
+    def assess(self, seen: Observations) -> dict[str, Assessment]:
+        """Causes of which the query says nothing are left out. Their score is 0."""
+        found: dict[str, Assessment] = {}
+        kept: dict[str, list[Hit]] = {}
+        for condition, indicators in self._indicators.values():
+            holds, statement = condition.check(seen, self._metrics)
+            for cause, weight, rules_out, required in indicators if holds is not None else ():
+                hit = Hit(condition.entity, _STATED if weight is None else weight, statement, weight is None)
+                if holds:
+                    assessment = found.get(cause) or found.setdefault(cause, Assessment())
+                    (assessment.barred if rules_out and hit.stated else assessment.hits).append(hit)
+                elif required:
+                    kept.setdefault(cause, []).append(hit)
+        for cause, hits in kept.items():
+            assessment = found.setdefault(cause, Assessment())
+            if not any(hit.is_limit for hit in assessment.hits):
+                assessment.barred += hits
+        for cause, likeness in self._resemblances(seen).items():
+            found.setdefault(cause, Assessment()).resemblance = likeness
+        for assessment in found.values():
+            assessment.score = _total(assessment)
+        return found
+
+    def check(self, node: Entity, seen: Observations) -> Outcome:
+        return Condition(node, self.observer).check(seen, self._metrics)
+
+    def record(self, cause: str) -> list[Statement]:
+        """The observations that confirmed the cause in earlier cases."""
+        if cause not in self._records:
+            self._records[cause] = self._read(self.topology.sources(cause, "CONFIRMS"))
+        return self._records[cause]
+
+    def recurring(self, cause: str, seen: Observations) -> dict[Statement, bool]:
+        """The statements that repeat (True) or contradict (False) something in the cause's record."""
+        record, verdicts = self.record(cause), {}
+        for statement in seen.statements:
+            for known in record:
+                if (agrees := compare(known, statement, tolerance=_SAME_ORDER)) is not None:
+                    verdicts[statement] = agrees
+                    if agrees:
+                        break
+        return verdicts
+
+    def _resemblances(self, seen: Observations) -> dict[str, float]:
+        cosines = self._resemblance.of(seen.statements)
+        scores = {cause: _IDENTICAL * self._likeness[cause] * cosine for cause, cosine in cosines.items()}
+        for cause in heapq.nlargest(_CHECKED, scores, key=scores.__getitem__):
+            if scores[cause] > NO_CAUSE and (verdicts := list(self.recurring(cause, seen).values())):
+                scores[cause] *= (sum(verdicts) / len(verdicts)) ** 2
+        return scores
+
+    @cached_property
+    def _resemblance(self) -> Resemblance:
+        causes = [cause for cause, likeness in self._likeness.items() if likeness > 0]
+        return Resemblance({c: (self.record(c), self._read(self.topology.surroundings(c))) for c in causes})
+
+    def _read(self, nodes: Iterable[Entity]) -> list[Statement]:
+        texts = (text for node in nodes for text in (node.label, node.description) if text)
+        return [statement for text in texts for statement in self.observer.statements(text)]
+
+
+def shares(scores: Mapping[str, float], silent: int = 0) -> dict[str, float]:
+    """A softmax over the causes, `silent` more that score 0, and "none of these"."""
+    top = max(NO_CAUSE, *scores.values(), 0)
+    weights = {cause: math.exp(score - top) for cause, score in scores.items()}
+    total = math.fsum(weights.values()) + math.exp(NO_CAUSE - top) + silent * math.exp(-top)
+    return {cause: weight / total for cause, weight in weights.items()}
+
+
+def _total(assessment: Assessment) -> float:
+    stated = sum(hit.weight for hit in assessment.hits if hit.stated)
+    fitted = sum(hit.weight for hit in assessment.hits if not hit.stated)
+    return (
+        min(stated, _MOST_STATED) + fitted + assessment.resemblance + (EXCLUDED if assessment.barred else 0)
+    )

@@ -1,0 +1,54 @@
+"""Which nodes of a graph belong to which cause."""
+
+from collections.abc import Iterator, Sequence
+
+from caseloop.formats.graph import Entity, Relation, cited_cases
+
+_DOWNSTREAM = frozenset({"CAUSES", "ENABLES", "LEADS_TO"})
+_MOST_STEPS = 200
+
+
+class Topology:
+    def __init__(self, entities: Sequence[Entity], relations: Sequence[Relation]) -> None:
+        self.entities = {entity.id: entity for entity in entities}
+        self.causes = [entity for entity in entities if entity.type == "RootCause"]
+        self.relations = relations
+        self._into: dict[str, list[Relation]] = {}
+        self._out_of: dict[str, list[Relation]] = {}
+        for relation in relations:
+            self._into.setdefault(relation.target, []).append(relation)
+            self._out_of.setdefault(relation.source, []).append(relation)
+        self._steps: dict[str, list[Relation]] = {}
+
+    def sources(self, target: str, *types: str) -> Iterator[Entity]:
+        return (self.entities[each.source] for each in self._into.get(target, ()) if each.type in types)
+
+    def targets(self, source: str, *types: str) -> Iterator[Entity]:
+        return (self.entities[each.target] for each in self._out_of.get(source, ()) if each.type in types)
+
+    def steps(self, cause: str) -> list[Relation]:
+        """The causal edges downstream of a cause, nearest first.
+
+        Where chains cross, the edges that the cause's own cases taught are followed.
+        """
+        if cause not in self._steps:
+            own = set(cited_cases(self.entities[cause]))
+            steps: list[Relation] = []
+            reached = [cause]
+            for node in reached:
+                for edge in self._out_of.get(node, ()):
+                    if edge.type not in _DOWNSTREAM or len(steps) >= _MOST_STEPS:
+                        continue
+                    taught = cited_cases(edge)
+                    if node == cause or not own or not taught or not own.isdisjoint(taught):
+                        steps.append(edge)
+                        reached += [edge.target] * (edge.target not in reached)
+            self._steps[cause] = steps
+        return self._steps[cause]
+
+    def surroundings(self, cause: str) -> list[Entity]:
+        """The cause, its effects, and every node that speaks for it or about it."""
+        about = ("CONFIRMS", "INDICATES", "ASSOCIATED_WITH", "PREVENTS", "CAUSES")
+        nodes = [self.entities[cause], *self.sources(cause, *about), *self.targets(cause, "ASSOCIATED_WITH")]
+        nodes += (self.entities[step.target] for step in self.steps(cause))
+        return list({node.id: node for node in nodes if not node.attributes.get("learnt")}.values())

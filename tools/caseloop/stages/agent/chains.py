@@ -1,0 +1,40 @@
+"""The path through the graph from a cause to the symptom that the query shows."""
+
+from collections.abc import Set
+
+from caseloop.formats.graph import Entity
+from caseloop.matching.observations import Observations
+from caseloop.matching.topology import Topology
+from caseloop.text.measurements import without_readings
+from caseloop.text.terms import Vocabulary
+
+_STEP = 0.2  # what a step is worth when the query does not mention it
+_CROSSED = 2.0  # and when it is a limit that the query crosses
+
+
+def chain_of(
+    cause: Entity, topology: Topology, seen: Observations, crossed: Set[str], vocabulary: Vocabulary
+) -> tuple[str, ...]:
+    """The labels along the path that the observations bear out best. `crossed` are ids of limits."""
+    effects: dict[str, list[Entity]] = {}
+    for step in topology.steps(cause.id):
+        effects.setdefault(step.source, []).append(topology.entities[step.target])
+    values = {measure.value for statement in seen.statements for measure in statement.measures}
+    best: dict[str, tuple[float, tuple[str, ...]]] = {}
+
+    def onward(node: Entity) -> tuple[float, tuple[str, ...]]:
+        best[node.id] = (-1, ())  # a cycle that comes back here gains nothing
+        paths = [best.get(effect.id) or onward(effect) for effect in effects.get(node.id, ())]
+        worth, rest = max([(0, ()), *paths], key=lambda path: path[0])
+        label = without_readings(node.label, vocabulary, values)
+        if node is cause:
+            best[node.id] = (worth, (node.label, *rest))
+        elif "threshold" in node.attributes:
+            best[node.id] = (worth + _CROSSED, (node.label, *rest)) if node.id in crossed else (-1, ())
+        else:
+            terms = vocabulary.terms(label)
+            borne_out = sum(term in seen.phrases for term in terms) / max(len(terms), 1)
+            best[node.id] = (worth + _STEP + borne_out - _STEP * (label != node.label), (label, *rest))
+        return best[node.id]
+
+    return onward(cause)[1]

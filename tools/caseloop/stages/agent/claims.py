@@ -1,0 +1,83 @@
+"""Which causes the agent puts forward, and when it must abstain."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from caseloop.matching.observations import Observations, Statement
+from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
+from caseloop.text.terms import HAN, NUMBER, fold, term_of
+
+_FAMILIAR = 0.35  # the share of a query's words that the graph must know
+_RECURRING = 0.5  # or the share of the cause's record that the query must repeat
+_SURE = 0.8
+_COMPANION = 0.7  # of the first cause's score, for a cause that has come with it before
+_CONTENDER = 0.25  # a cause this likely is claimed too, if a sign of its own shows
+_MOST_CLAIMS = 4
+
+
+class Claims:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+
+    def covers(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
+        """Whether the query gives real support to the cause, and is about things that the graph knows."""
+        if assessment.barred or min(assessment.score, assessment.support) <= NO_CAUSE:
+            return False
+        words = {
+            word.term.lstrip("!") for each in seen.statements for word in each.words if word.kind != NUMBER
+        }
+        known = sum(word in self._known for word in words)
+        return known >= _FAMILIAR * len(words) or self._is_borne_out(cause, assessment, seen)
+
+    def further(self, first: str, found: Mapping[str, Assessment], seen: Observations) -> list[str]:
+        """Other faults at the same time: each explains observations that the causes before it do not."""
+        companions = {each.id for each in self._scorer.topology.targets(first, "CORRELATES_WITH")}
+        companions |= {each.id for each in self._scorer.topology.sources(first, "CORRELATES_WITH")}
+        claimed = [first]
+        claimed += [c for c in found if c in companions and found[c].score >= _COMPANION * found[first].score]
+        odds = shares({cause: each.score for cause, each in found.items()})
+        signs = {hit.node.id for hit in found[first].hits}
+        claimed += [
+            cause
+            for cause, each in found.items()
+            if odds[cause] >= _CONTENDER
+            and cause not in claimed
+            and any(h.stated and h.node.id not in signs for h in each.hits)
+        ]
+        explained = {each for cause in claimed for each in self.explained(cause, found[cause], seen)}
+        while len(claimed) < _MOST_CLAIMS and (left := [s for s in seen.statements if s not in explained]):
+            rest = Observations(left)
+            others = {
+                c: each for c, each in self._scorer.assess(rest).items() if c in found and c not in claimed
+            }
+            odds = shares({cause: each.score for cause, each in others.items() if not found[cause].barred})
+            cause = max(odds, key=odds.__getitem__, default="")
+            if not cause or odds[cause] < _SURE or not self._is_borne_out(cause, others[cause], rest):
+                break
+            claimed.append(cause)
+            explained.update(self.explained(cause, others[cause], rest))
+        return claimed[1:_MOST_CLAIMS]
+
+    def explained(self, cause: str, assessment: Assessment, seen: Observations) -> list[Statement]:
+        """The statements that speak for the cause, the weightiest first."""
+        weights = {each: 0.0 for each, agrees in self._scorer.recurring(cause, seen).items() if agrees}
+        for hit in assessment.hits:
+            if hit.statement and hit.weight > 0:
+                weights[hit.statement] = weights.get(hit.statement, 0) + hit.weight
+        return sorted(weights, key=lambda statement: -weights[statement])
+
+    def _is_borne_out(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
+        """By a limit that the expert stated, or by most of what was seen when the cause last struck."""
+        if any(hit.is_limit for hit in assessment.hits):
+            return True
+        record = self._scorer.record(cause)
+        return bool(record) and sum(self._scorer.recurring(cause, seen).values()) >= _RECURRING * len(record)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        nodes = self._scorer.topology.entities.values()
+        texts = [text for node in nodes for text in (node.label, node.description) if text]
+        terms = self._scorer.observer.vocabulary.terms
+        chinese = {term for text in texts if HAN.search(text) for term in terms(text)}
+        return chinese | set(map(term_of, set(re.findall("[^\\W_]+", fold("\n".join(texts))))))

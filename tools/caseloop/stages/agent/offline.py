@@ -1,0 +1,174 @@
+"""The offline agent. All that it knows is in the graph's entities and relations, and in the fix DB."""
+
+import heapq
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+
+from caseloop.formats.case import Query
+from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
+from caseloop.formats.fixes import Fix
+from caseloop.formats.glossary import Glossary
+from caseloop.formats.graph import Entity, Graph, cited_cases
+from caseloop.matching.observations import Observations, Observer, Statement
+from caseloop.matching.scoring import Assessment, Scorer, shares
+from caseloop.matching.topology import Topology
+from caseloop.stages.agent.chains import chain_of
+from caseloop.stages.agent.claims import Claims
+from caseloop.text.names import key_of
+from caseloop.text.terms import Vocabulary
+
+_RANKED = 5
+_QUOTED = 6
+_FIXES = 5
+
+
+class Agent:
+    def __init__(self, graph: Graph, fixes: Sequence[Fix] = (), glossary: Glossary = Glossary()) -> None:
+        self._vocabulary = Vocabulary(glossary.groups)
+        self._topology = topology = Topology(graph.entities, graph.relations)
+        self._scorer = Scorer(topology, Observer(self._vocabulary))
+        self._claims = Claims(self._scorer)
+        self._fixes: dict[str, list[str]] = {}
+        for fix in fixes:
+            self._fixes.setdefault(glossary.preferred(fix.root_cause).casefold(), []).append(
+                fix.fix_description
+            )
+        self._cases: dict[str, tuple[str, ...]] = {}
+        # Signs of things that are not causes. The scorer checks those of causes.
+        self._signs = [
+            (topology.entities[edge.source], edge.type, topology.entities[edge.target])
+            for edge in graph.relations
+            if (edge.type, topology.entities[edge.target].type)
+            in (("RULES_OUT", "Hypothesis"), ("INDICATES", "Component"), ("INDICATES", "Observation"))
+        ]
+
+    def diagnose(self, query: Query) -> Diagnosis:
+        seen = self._scorer.observer.observe(query.query)
+        found = self._scorer.assess(seen)
+        ranked = heapq.nlargest(_RANKED, found, key=lambda cause: found[cause].score)
+        claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found[ranked[0]], seen) else []
+        claimed += self._claims.further(claimed[0], found, seen) if claimed else []
+        explained = {cause: self._claims.explained(cause, found[cause], seen) for cause in claimed}
+        causes = [
+            self._cause(cause, found, seen, claimed, explained.get(cause))
+            for cause in dict.fromkeys([*claimed, *ranked])
+        ]
+        ruled_out, involved = self._findings(seen, found, causes)
+        limits = [hit for cause in claimed for hit in found[cause].hits if hit.is_limit]
+        quoted = {line for finding in chain(ruled_out, involved) for line in finding.evidence}
+        quoted.update(statement.line for statements in explained.values() for statement in statements)
+        quoted.update(line for cause in causes if cause.claimed for line in cause.evidence)
+        return Diagnosis(
+            query.id,
+            abstained=not claimed,
+            causes=tuple(causes),
+            ruled_out=ruled_out,
+            unexplained=tuple(line for line in _lines(seen.statements) if line not in quoted),
+            involved=involved if claimed else (),
+            exceeded=_grouped((hit.node.label, hit.statement) for hit in limits),
+            missing=() if claimed else self._missing(found),
+        )
+
+    def _cause(
+        self,
+        name: str,
+        found: Mapping[str, Assessment],
+        seen: Observations,
+        claimed: Sequence[str],
+        explained: Sequence[Statement] | None,
+    ) -> Cause:
+        entity, assessment = self._topology.entities[name], found[name]
+        # Faults that are claimed together are no rivals of each other.
+        rivals = {
+            c: each.score for c, each in found.items() if c == name or not (c in claimed and name in claimed)
+        }
+        hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
+        evidence = explained or [hit.statement for hit in hits if hit.statement] or self._likest(name, seen)
+        if name not in self._cases:
+            self._cases[name] = tuple(cited_cases(entity))
+        return Cause(
+            label=entity.label,
+            confidence=min(round(shares(rivals, len(self._topology.causes) - len(found))[name], 3), 0.99),
+            evidence=_lines(evidence)[:_QUOTED],
+            chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
+            cases=self._cases[name],
+            fixes=self._fixes_for(entity),
+            claimed=name in claimed,
+            id=name,
+            description=entity.description or "",
+        )
+
+    def _likest(self, cause: str, seen: Observations) -> list[Statement]:
+        known = {
+            term for node in self._topology.surroundings(cause) for term in self._vocabulary.terms(node.label)
+        }
+        shared = {statement: len(statement.terms & known) for statement in seen.statements}
+        return [each for each in heapq.nlargest(3, shared, key=shared.__getitem__) if shared[each]]
+
+    def _fixes_for(self, cause: Entity) -> tuple[str, ...]:
+        fixes = [node.label for node in self._topology.sources(cause.id, "PREVENTS") if node.type == "Action"]
+        fixes = fixes[:_FIXES]
+        stored = self._fixes.get(cause.label.casefold(), [])[:_FIXES]
+        fixes += [fix for fix in stored if fix and not any(step in fix for step in fixes)]
+        return tuple(dict.fromkeys(fixes))[:_FIXES]
+
+    def _findings(
+        self, seen: Observations, found: Mapping[str, Assessment], causes: Sequence[Cause]
+    ) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
+        """What the observations rule out, and what else they point to."""
+        entities = self._topology.entities
+        pairs: dict[str, list[tuple[str, Statement | None]]] = {"RULES_OUT": [], "INDICATES": []}
+        for sign, kind, target in self._signs:
+            if (outcome := self._scorer.check(sign, seen)).holds:
+                pairs[kind].append((target.label, outcome.statement))
+        for name, each in found.items():
+            label = entities[name].label
+            pairs["RULES_OUT"] += [(label, hit.statement) for hit in each.barred if not hit.is_limit]
+            if not each.barred:
+                pairs["INDICATES"] += [
+                    (label, hit.statement) for hit in each.hits if hit.stated and not hit.is_limit
+                ]
+        told = [key_of(step, self._vocabulary) for cause in causes if cause.claimed for step in cause.chain]
+        asserted = [key_of(cause.label, self._vocabulary) for cause in causes if cause.claimed]
+        ruled_out, involved = (
+            _grouped(
+                pair
+                for pair in pairs[kind]
+                if not any(key_of(pair[0], self._vocabulary) <= key for key in keys)
+            )
+            for kind, keys in (("RULES_OUT", asserted), ("INDICATES", told))
+        )
+        keys = [key_of(each.label, self._vocabulary) for each in ruled_out]
+        broadest = (each for each, key in zip(ruled_out, keys, strict=True) if not any(k < key for k in keys))
+        return tuple(broadest), involved
+
+    def _missing(self, found: Mapping[str, Assessment]) -> tuple[str, ...]:
+        if not self._topology.causes:
+            return ("The graph has no root causes yet. Learn a write-up first.",)
+        kept = [hit for each in found.values() for hit in each.barred if hit.is_limit and hit.statement]
+        reasons = [
+            f'A reading beyond its limit. "{hit.statement.text}" is healthy: the fault is {hit.node.label}.'
+            for hit in kept
+            if hit.statement
+        ]
+        reasons = list(dict.fromkeys(reasons))[:_QUOTED] or [
+            "Observations that match a cause in the graph. Add detail, or learn a like incident's write-up."
+        ]
+        nearest = max(found, key=lambda cause: found[cause].score, default="")
+        if nearest and not kept and not found[nearest].barred:
+            signs = [node.label for node in self._topology.sources(nearest, "INDICATES")][:3]
+            if signs:
+                label = self._topology.entities[nearest].label
+                reasons.append(f"The nearest cause, {label}, would be shown by: {'; '.join(signs)}.")
+        return tuple(reasons)
+
+
+def _lines(statements: Iterable[Statement]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(statement.line for statement in statements))
+
+
+def _grouped(pairs: Iterable[tuple[str, Statement | None]]) -> tuple[Finding, ...]:
+    groups: dict[str, list[Statement]] = {}
+    for label, statement in pairs:
+        groups.setdefault(label, []).extend([statement] if statement else [])
+    return tuple(Finding(label, _lines(statements)) for label, statements in groups.items())

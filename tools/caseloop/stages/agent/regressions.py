@@ -1,0 +1,29 @@
+"""Forgetting: banked cases that one graph diagnoses rightly and the next does not."""
+
+from caseloop.formats.case import Query
+from caseloop.formats.diagnosis import Diagnosis
+from caseloop.formats.feedback import Regression
+from caseloop.formats.glossary import Glossary
+from caseloop.formats.graph import BankedCase, Graph
+from caseloop.stages.agent.offline import Agent
+
+
+def find_regressions(base: Graph, candidate: Graph, glossary: Glossary) -> tuple[Regression, ...]:
+    """A retracted case is none. The offline agent tests both graphs, so the check is free and repeatable."""
+    banked = {case.id: case for case in candidate.cases or ()}
+    labels = {entity.id: entity.label for entity in candidate.entities}
+    before, after = Agent(base, glossary=glossary), Agent(candidate, glossary=glossary)
+    regressions = []
+    for earlier in base.cases or ():
+        case = banked.get(earlier.id)
+        if not case or not case.query or not case.causes:
+            continue
+        now = after.diagnose(Query(case.id, case.query))
+        if not _is_right(now, case) and _is_right(before.diagnose(Query(case.id, earlier.query)), earlier):
+            expected = tuple(labels.get(cause, cause) for cause in case.causes)
+            regressions.append(Regression(case.id, expected, tuple(cause.label for cause in now.claimed)))
+    return tuple(regressions)
+
+
+def _is_right(diagnosis: Diagnosis, case: BankedCase) -> bool:
+    return {cause.id for cause in diagnosis.claimed} == set(case.causes)

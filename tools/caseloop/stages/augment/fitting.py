@@ -1,0 +1,196 @@
+"""Choosing and weighing indicators: a sparse softmax regression, grown a few features at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse
+
+from caseloop.formats.graph import BankedCase
+from caseloop.matching.observations import Observer
+from caseloop.matching.scoring import NO_CAUSE
+from caseloop.stages.augment.examples import Example, Feature
+from caseloop.stages.augment.features import Candidates, Column, Floats, best_splits, indicator_matrix, split
+
+_ROUNDS = 5
+_PHRASES_EACH_ROUND = 7
+_SPLITS_EACH_ROUND = 2
+_RIDGE = 0.1
+_CAUTION = 1.0  # added to a candidate's curvature, so that a rare one must earn its place
+_LEAST_GAIN = 0.02
+_LEAST_WEIGHT = 0.05
+_CORRECTION = 1.0  # how much more a case counts for each wrong diagnosis that it got
+_UNOPPOSED = 10.0  # and when no banked case speaks for the rival
+_IMPOSSIBLE = -1e4
+
+
+class Weighted(NamedTuple):
+    """`line` of `case` is an instance of the feature."""
+
+    feature: Feature
+    cause: str
+    weight: float
+    case: str
+    line: str
+
+
+class _Problem:
+    """One row for each cause of each example. The causes that are not fitted count as one fixed rival."""
+
+    def __init__(self, examples: Sequence[Example], causes: Sequence[str], total: int) -> None:
+        index = {cause: number for number, cause in enumerate(causes)}
+        rows = [(example, cause) for example in examples for cause in example.case.causes]
+        self.examples = [example for example, _ in rows]
+        self.offsets = np.zeros((len(rows), len(causes) + 2))
+        self.truth = np.array([index.get(cause, len(causes)) for _, cause in rows])
+        for row, (example, cause) in enumerate(rows):
+            own, scores = example.case.causes, example.scores
+            fixed = [score for other, score in scores.items() if other not in index and other not in own]
+            silent = total - len(causes) - sum(other not in index for other in scores)
+            for other in scores.keys() & index.keys():
+                self.offsets[row, index[other]] = scores[other]
+            self.offsets[row, [index[other] for other in own if other != cause and other in index]] = (
+                _IMPOSSIBLE
+            )
+            self.offsets[row, -2] = _IMPOSSIBLE if cause in index else scores.get(cause, 0)
+            self.offsets[row, -1] = np.logaddexp.reduce([np.log(np.exp(NO_CAUSE) + silent), *fixed])
+        self.importance = _importance(self.examples)
+
+    def solve(self, terms: Sequence[tuple[Column, int]], start: Floats) -> tuple[Floats, Floats]:
+        """The weights of (feature, cause) terms, and the probabilities that they give."""
+        height, width = self.offsets.shape
+        design = indicator_matrix([column.rows * width + cause for column, cause in terms], height * width)
+        spread = sparse.csr_array(design.T)
+        rows = np.arange(height)
+
+        def odds(weights: Floats) -> Floats:
+            scores = self.offsets + (spread @ weights).reshape(height, width)
+            scores = np.exp(scores - scores.max(axis=1, keepdims=True))
+            return np.asarray(scores / scores.sum(axis=1, keepdims=True))
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            found = odds(weights)
+            surprise = -(self.importance * np.log(found[rows, self.truth] + 1e-300)).sum()
+            return surprise + _RIDGE / 2 * (weights**2).sum(), _RIDGE * weights - design @ self.residual(
+                found
+            ).ravel()
+
+        if not terms:
+            return start, odds(start)
+        bounds = [(0 if column.feature.absent else None, None) for column, _ in terms]
+        best = optimize.minimize(
+            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 100, "ftol": 1e-6}
+        )
+        return best.x, odds(best.x)
+
+    def residual(self, odds: Floats) -> Floats:
+        residual = -odds
+        residual[np.arange(len(odds)), self.truth] += 1
+        return residual * self.importance[:, None]
+
+
+def fit(
+    examples: Sequence[Example],
+    room: Mapping[str, int],
+    total: int,
+    observer: Observer,
+    is_free: Callable[[Feature, str], bool],
+) -> list[Weighted]:
+    """At most `room[cause]` indicators for each cause in it. The graph has `total` causes."""
+    causes = list(room)
+    problem = _Problem(examples, causes, total)
+    sizes = Counter(cause for example in examples for cause in example.case.causes)
+    singular = [
+        bool(e.case.corrections) or min(sizes[c] for c in e.case.causes) < 2 for e in problem.examples
+    ]
+    candidates = Candidates(problem.examples, singular, observer)
+    terms: list[tuple[Column, int]] = []
+    tried: set[tuple[Feature, int]] = set()
+    weights, odds = problem.solve(terms, np.zeros(0))
+    for _ in range(_ROUNDS):
+        fresh = _proposals(problem, candidates, odds, tried)
+        fresh = [(column, cause) for column, cause in fresh if is_free(column.feature, causes[cause])]
+        if not fresh:
+            break
+        terms += fresh
+        weights, odds = problem.solve(terms, np.concatenate([weights, np.zeros(len(fresh))]))
+    for slack in (5, 0):
+        kept = _strongest(terms, weights, [room[cause] + slack for cause in causes])
+        terms = [terms[index] for index in kept]
+        weights, _ = problem.solve(terms, weights[kept])
+    found = [
+        Weighted(column.feature, causes[cause], round(float(weight), 2), *_instance(problem, column, cause))
+        for (column, cause), weight in zip(terms, weights, strict=True)
+        if abs(weight) >= _LEAST_WEIGHT
+    ]
+    order = {cause: number for number, cause in enumerate(causes)}
+    return sorted(found, key=lambda each: (order[each.cause], -each.weight))
+
+
+def _importance(examples: Sequence[Example]) -> Floats:
+    """No indicator can part two cases with one query, so stressing one would only unsettle the other."""
+    answers: dict[str, set[tuple[str, ...]]] = {}
+    for example in examples:
+        answers.setdefault(example.case.query, set()).add(example.case.causes)
+    taught = {cause for example in examples for cause in example.case.causes}
+
+    def stress(case: BankedCase) -> float:
+        if len(answers[case.query]) > 1:
+            return 0
+        return _CORRECTION * len(case.corrections) + _UNOPPOSED * (not taught.issuperset(case.rivals))
+
+    return np.array([1 + stress(example.case) for example in examples])
+
+
+def _proposals(
+    problem: _Problem, candidates: Candidates, odds: Floats, tried: set[tuple[Feature, int]]
+) -> list[tuple[Column, int]]:
+    """For each cause, the features that would gain most from one Newton step."""
+    residual = problem.residual(odds)[:, :-2]
+    curvature = (odds * (1 - odds) * problem.importance[:, None])[:, :-2]
+    splits: dict[int, list[tuple[float, int, float]]] = {}
+    for number, scale in enumerate(candidates.scales):
+        for cause, gain, threshold in best_splits(scale, residual, curvature, _CAUTION):
+            splits.setdefault(cause, []).append((gain, number, threshold))
+    found: list[tuple[Column, int]] = []
+    for cause in range(residual.shape[1]):
+        pull = candidates.matrix @ residual[:, cause]
+        gains = pull**2 / (candidates.matrix @ curvature[:, cause] + _CAUTION)
+        gains[candidates.is_absence(np.arange(len(gains))) & (pull < 0)] = 0
+        hopeful = np.flatnonzero(gains > _LEAST_GAIN)
+        best = hopeful[np.argsort(-gains[hopeful].round(9), kind="stable")]
+        columns = (column for index in best if (column := candidates.column(int(index))))
+        chosen = list(islice((c for c in columns if (c.feature, cause) not in tried), _PHRASES_EACH_ROUND))
+        for gain, number, threshold in sorted(splits.get(cause, ()), reverse=True)[:_SPLITS_EACH_ROUND]:
+            if gain > max(_LEAST_GAIN, gains.max(initial=0) / 4):
+                chosen += [
+                    c for c in split(candidates.scales[number], threshold) if (c.feature, cause) not in tried
+                ]
+        tried.update((column.feature, cause) for column in chosen)
+        found += [(column, cause) for column in chosen]
+    return found
+
+
+def _strongest(terms: Sequence[tuple[Column, int]], weights: Floats, room: Sequence[int]) -> list[int]:
+    left, kept = list(room), []
+    for index in np.argsort(-np.abs(weights).round(6), kind="stable"):
+        cause = terms[index][1]
+        if left[cause] > 0 and abs(weights[index]) >= _LEAST_WEIGHT:
+            left[cause] -= 1
+            kept.append(int(index))
+    return sorted(kept)
+
+
+def _instance(problem: _Problem, column: Column, cause: int) -> tuple[str, str]:
+    """A case and its line that show the feature, of this cause if one does. An absence cites a presence."""
+    feature = column.feature
+    if feature.absent:
+        example = next(each for each in problem.examples if feature.key in each.seen.phrases)
+    else:
+        own = column.rows[problem.truth[column.rows] == cause]
+        example = problem.examples[own[0] if len(own) else column.rows[0]]
+    if feature.side:
+        return example.case.id, example.seen.readings[frozenset(feature.key.split(" "))][0].statement.text
+    return example.case.id, example.seen.phrases[feature.key].text

@@ -1,0 +1,51 @@
+"""What feedback teaches. A judge's remark never becomes a node: it only points at banked cases."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from caseloop.formats.feedback import Feedback
+from caseloop.matching.observations import Observer
+from caseloop.stages.augment.draft import Citation, Draft
+from caseloop.stages.augment.merging import quote
+
+_NO_CLAIM = "(missed)"
+
+
+def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
+    """Mark each misdiagnosed case, so that the fit minds it more and may weigh against its rivals."""
+    causes = {entity.label: name for name, entity in draft.entities.items() if entity.type == "RootCause"}
+    for case_id, lesson in feedback.per_case.items():
+        if case_id in draft.bank and (lesson.wrongly_claimed or lesson.missed):
+            _correct(draft, case_id, lesson.wrongly_claimed, causes)
+            if not lesson.wrongly_claimed:
+                _explain(draft, case_id, lesson.unexplained, observer)
+    for regression in feedback.regressions:
+        if regression.id in draft.bank:
+            wrong = [label for label in regression.claimed if label not in regression.expected]
+            _correct(draft, regression.id, wrong, causes)
+
+
+def _correct(draft: Draft, case_id: str, claimed: Sequence[str], causes: dict[str, str]) -> None:
+    case = draft.bank[case_id]
+    rivals = [causes[label] for label in claimed if label in causes and causes[label] not in case.causes]
+    corrections = [draft.entities[rival].label for rival in rivals] or [_NO_CLAIM]
+    draft.bank[case_id] = replace(
+        case,
+        corrections=tuple(dict.fromkeys([*case.corrections, *corrections])),
+        rivals=tuple(dict.fromkeys([*case.rivals, *rivals])),
+    )
+
+
+def _explain(draft: Draft, case_id: str, unexplained: Iterable[str], observer: Observer) -> None:
+    """The agent did not know these observations, and the case shows what they came from."""
+    case, lines = draft.bank[case_id], set(unexplained)
+    for statement in observer.observe(case.query).statements:
+        for cause in case.causes if statement.line in lines else ():
+            if cause in draft.entities:
+                draft.edge(
+                    quote(draft, statement.text, case_id),
+                    cause,
+                    "CONFIRMS",
+                    Citation(case_id, statement.text),
+                )

@@ -1,0 +1,58 @@
+"""The limits that a case broke, named as its own query names the measure."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from caseloop.matching.observations import Observations
+from caseloop.text.measurements import Limit, Measure, Side
+from caseloop.text.names import Key
+from caseloop.text.units import convert
+from caseloop.text.writeup import Figures
+
+_STRAYING = 0.25  # how far a healthy reading may be from a typical value, on the way to the faulty one
+
+
+class Breach(NamedTuple):
+    name: Key
+    metric: str
+    side: Side
+    threshold: float
+    unit: str
+    sentence: str
+
+
+def breaches(figures: Sequence[Figures], seen: Observations) -> Iterator[Breach]:
+    asked = [measure for statement in seen.statements for measure in statement.measures]
+    for sentence, measures, limits in figures:
+        for limit in limits:
+            reading = _reading(limit, measures, asked)
+            side = limit.side_of(reading) if reading else limit.faulty if limit.crossed else None
+            named = reading or limit.bound
+            if side and named.name:
+                unit = limit.bound.unit or named.unit
+                yield Breach(named.name, named.label, side, _threshold(limit, reading), unit, sentence)
+
+
+def _reading(limit: Limit, measures: Sequence[Measure], asked: Sequence[Measure]) -> Measure | None:
+    """A query in another language shares no words with the report, but it does share the number."""
+    bound = limit.bound
+    fitting = [each for each in measures if convert(each.value, each.unit, bound.unit) is not None]
+    stated = min(
+        fitting, key=lambda each: (each.unit != bound.unit, abs(each.start - bound.start)), default=None
+    )
+    name = bound.name | (stated.name if stated else frozenset())
+    if stated:
+        linked = [each for each in asked if convert(each.value, each.unit, stated.unit) == stated.value]
+        linked = [each for each in linked if each.name & name or (each.unit and len(linked) == 1)]
+    else:
+        linked = [each for each in asked if bool(each.unit) == bool(bound.unit) and len(each.name & name) > 1]
+        linked = [each for each in linked if convert(each.value, each.unit, bound.unit) is not None]
+    return max(linked, key=lambda each: len(each.name & name), default=stated)
+
+
+def _threshold(limit: Limit, reading: Measure | None) -> float:
+    bound = limit.bound.value
+    value = convert(reading.value, reading.unit, limit.bound.unit) if reading else None
+    if limit.typical and value is not None:
+        bound = float(f"{bound + _STRAYING * (value - bound):.3g}")
+    return int(bound) if bound == int(bound) else bound

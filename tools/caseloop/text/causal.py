@@ -1,0 +1,182 @@
+"""Statements that one thing causes, prevents or enables another."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from caseloop.text import cues
+from caseloop.text.measurements import without_readings
+from caseloop.text.spans import clauses, first_clause, items, last_clause, trim
+from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, alternation, fold
+
+Kind = Literal["CAUSES", "PREVENTS", "ENABLES"]
+Certainty = Literal["denied", "guessed", "inferred", "stated", "confirmed"]
+
+CUE = cues.any_of(cues.FORWARD, cues.BACKWARD, cues.PREVENTING, cues.ENABLING, cues.CONSEQUENT)
+_CONFIRMING, _GUESSING, _MEANING = map(cues.any_of, (cues.CONFIRMING, cues.GUESSING, cues.MEANING))
+_OPENER = re.compile(rf"(?<![原起主根理自])(?:{alternation(cues.OPENERS)})")
+_AS_NOUN = re.compile(rf"{alternation(cues.DETERMINERS)} $")
+_PASSIVE = re.compile(r"\b(?:is|are|was|were|be|been|being)(?: \w+ly| not| also)? $")
+_AGENT = re.compile(r"(?: \w+ly| in part| mostly)? by\b")
+_ROLE = re.compile(r"\b(?:is|are|was|were|be|been|as|remains?)\b(?: [\w-]+){0,7} $")
+_ANAPHOR = re.compile(rf"\W*(?:and\s+)?(?:{alternation(cues.ANAPHORS)}\s*)+")
+_INCIDENT = cues.any_of(cues.INCIDENTS)
+_REPORTED = re.compile(rf".*(?:{alternation(cues.CONFIRMING + cues.GUESSING + cues.MEANING)})", re.DOTALL)
+_RELATED = re.compile(cues.RELATED)
+_NAME_TERMS = 8
+_LONGEST_SENTENCE = 2000  # characters; anything longer is pasted output, not a statement
+
+
+class Link(NamedTuple):
+    """An empty `effect` is the incident itself."""
+
+    cause: str
+    effect: str
+    sentence: str
+    certainty: Certainty = "stated"
+    kind: Kind = "CAUSES"
+
+
+class _Cue(NamedTuple):
+    phrase: str
+    start: int
+    end: int
+
+
+def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[Link]:
+    """The links in a sentence. `antecedent` is what "this" would stand for at its start."""
+    if len(sentence) > _LONGEST_SENTENCE:
+        return []
+    folded = fold(sentence)
+    found = list(_cues(folded))
+    links: list[Link] = []
+    for index, cue in enumerate(found):
+        start = found[index - 1].end if index else 0
+        end = found[index + 1].start if index + 1 < len(found) else len(sentence)
+        left, right = sentence[start : cue.start], sentence[cue.end : end]
+        earlier = links[-1] if links else Link("", antecedent, "")
+        cause, effect, near = _ends(cue.phrase, left, right, earlier, vocabulary)
+        certainty = _certainty(near, folded[: cue.start], vocabulary)
+        kind: Kind = (
+            "PREVENTS"
+            if cue.phrase in cues.PREVENTING
+            else "ENABLES"
+            if cue.phrase in cues.ENABLING
+            else "CAUSES"
+        )
+        backward = cue.phrase in cues.BACKWARD
+        causes, effects = _names(cause, vocabulary, backward), _names(effect, vocabulary, not backward)
+        links += [Link(a, b, sentence, certainty, kind) for a in causes for b in effects or [""] if a != b]
+    links = [link for link in dict.fromkeys(links) if not _GUESSING.search(fold(link.effect))]
+    return [*links, *_confirmed_relations(sentence, folded, vocabulary)]
+
+
+def name_of(text: str, vocabulary: Vocabulary, *, from_start: bool = True) -> str:
+    """A phrase fit to label a node: short, and without one incident's readings."""
+    text = without_readings(text, vocabulary)
+    name = (
+        trim(text, vocabulary, head=_NAME_TERMS) if from_start else trim(text, vocabulary, tail=_NAME_TERMS)
+    )
+    return name if vocabulary.terms(_INCIDENT.sub("", fold(name))) or _is_specific(text) else ""
+
+
+def _is_specific(text: str) -> bool:
+    """Whether "failure" or the like is news here, not a reference to the incident."""
+    return text.isascii() and bool(text.strip()) and not re.search(r"\b(?:th(?:e|is|at|ese))\b", text.lower())
+
+
+def _cues(folded: str) -> Iterator[_Cue]:
+    for match in CUE.finditer(folded):
+        phrase, before, after = " ".join(match[0].split()), folded[: match.start()], folded[match.end() :]
+        if phrase in cues.CONSEQUENT:
+            if re.search(r"(?:^|[,;] ?|\band )$", before) and not re.match(r" (?:we|i|far|that)\b", after):
+                yield _Cue(phrase, *match.span())
+        elif not phrase.isascii():
+            # "由于 X 导致 Y" is one statement, which its verb carries.
+            verb = CUE.search(after) if phrase in cues.BACKWARD else None
+            if not verb or verb[0] not in cues.FORWARD or after[: verb.start()].strip(", ").count(","):
+                yield _Cue(phrase, *match.span())
+        elif phrase.endswith((" of", " for")) and phrase not in (
+            "because of",
+            "as a result of",
+            "on account of",
+        ):
+            if role := _ROLE.search(before[-80:]):  # "X is a common cause of Y"
+                yield _Cue(
+                    phrase,
+                    match.start() - len(role[0]) if " not " not in role[0] else match.start(),
+                    match.end(),
+                )
+        elif phrase.endswith("ed") and (agent := _AGENT.match(after)):
+            yield _Cue("caused by", match.start(), match.end() + agent.end())
+        elif " " in phrase or not (_AS_NOUN.search(before[-20:]) or _is_passive(phrase, before)):
+            yield _Cue(phrase, *match.span())
+
+
+def _is_passive(phrase: str, before: str) -> bool:
+    return phrase.endswith("ed") and bool(_PASSIVE.search(before[-30:]))
+
+
+def _ends(phrase: str, left: str, right: str, earlier: Link, vocabulary: Vocabulary) -> tuple[str, str, str]:
+    """The cause, the effect, and the words next to the cue that could deny it."""
+    near = clauses(left)[-1]
+    after = (
+        first_clause(right, vocabulary) if phrase.isascii() or phrase in cues.BACKWARD else clauses(right)[0]
+    )
+    if phrase in cues.BACKWARD:
+        if not vocabulary.terms(left) and not _ANAPHOR.match(fold(left)) and len(clauses(right)) > 1:
+            return after, first_clause(right.partition(after)[2], vocabulary), near  # "Because X, Y"
+        return after, _subject(left, earlier.effect, vocabulary), near
+    if phrase in cues.CONSEQUENT:
+        return _subject(left, earlier.effect, vocabulary), after, ""
+    if not phrase.isascii():
+        clause = last_clause(left, vocabulary)
+        if openers := list(_OPENER.finditer(fold(clause))):
+            before, cause = clause[: openers[-1].start()], clause[openers[-1].end() :]
+            stated = vocabulary.terms(after)
+            return (
+                cause.rstrip("所而"),
+                after if stated else _unreported(before).rstrip("不并並"),
+                before + "是",
+            )
+    if earlier.cause and re.search(r"\band(?: \w+ly| also| then)? $", left):  # "X caused Y and led to Z"
+        return earlier.cause, after, near
+    return _subject(left, earlier.effect, vocabulary), after, near
+
+
+def _subject(left: str, antecedent: str, vocabulary: Vocabulary) -> str:
+    return _unreported(last_clause(left, vocabulary)) or antecedent
+
+
+def _unreported(clause: str) -> str:
+    """A clause without its opening "we confirmed" or "which means"."""
+    reported = _REPORTED.match(fold(clause))
+    return clause[reported.end() :] if reported and clause[reported.end() :].strip() else clause
+
+
+def _names(text: str, vocabulary: Vocabulary, after_cue: bool) -> list[str]:
+    return list(filter(None, (name_of(item, vocabulary, from_start=after_cue) for item in items(text))))
+
+
+def _certainty(near: str, before: str, vocabulary: Vocabulary) -> Certainty:
+    tokens = [token for token in vocabulary.tokens(near) if token.kind in (WORD, NUMBER, NEGATOR)]
+    if tokens and tokens[-1].kind == NEGATOR:
+        return "denied"
+    last = {
+        certainty: max((match.end() for match in pattern.finditer(before)), default=0)
+        for certainty, pattern in (("confirmed", _CONFIRMING), ("guessed", _GUESSING))
+    }
+    return (
+        "stated"
+        if not any(last.values())
+        else "confirmed"
+        if last["confirmed"] > last["guessed"]
+        else "guessed"
+    )
+
+
+def _confirmed_relations(sentence: str, folded: str, vocabulary: Vocabulary) -> Iterator[Link]:
+    for match in _RELATED.finditer(folded) if "关" in folded else ():
+        if _CONFIRMING.search(match[1]) and (cause := name_of(sentence[slice(*match.span(2))], vocabulary)):
+            effect = name_of(_unreported(sentence[slice(*match.span(1))]), vocabulary)
+            yield Link(cause, effect, sentence, "confirmed")

@@ -1,0 +1,198 @@
+"""Measurements in a sentence, and the limits that it sets beside them."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from caseloop.text import lexicon
+from caseloop.text.terms import MARK, NEGATOR, NUMBER, STOP, WORD, Token, Vocabulary
+from caseloop.text.units import convert
+
+Side = Literal["gt", "lt"]
+
+_NORMS = lexicon.CEILINGS | lexicon.FLOORS | lexicon.EXPECTATIONS | lexicon.HABITS
+_COMPARATORS = lexicon.ABOVE | lexicon.BELOW
+_NOT_A_NAME = (
+    _NORMS
+    | _COMPARATORS
+    | lexicon.VALUE_LINKS
+    | {*lexicon.COMPARATIVES, *lexicon.TRAILING_COMPARATORS, "compared"}
+)
+_DIRECTIONS = ("high", "low")
+_CLAUSE_ENDS = frozenset(",;()。、.!?") | {"and", "but", "while", "against", "versus", "vs", "跟", "而", "但"}
+_JOINER = re.compile(r"\b(?:of|the|and|to|in|on|for|across|per)\b|[-_/\s的]")
+_NAME_WORDS = 12
+_TRAILING_WORDS = 2
+_REACH = 5  # how many tokens before a number can make it a limit
+
+
+class Measure(NamedTuple):
+    """`name` holds the terms of `label`. `start:end` is the value with the words that lead to it."""
+
+    name: frozenset[str]
+    label: str
+    value: float
+    unit: str
+    start: int
+    end: int
+
+
+class Limit(NamedTuple):
+    """A reading on the `faulty` side of `bound` is a fault. None: only a reading can tell the side.
+
+    `typical` marks a usual value, which healthy readings stray from. `crossed` says that the sentence
+    itself reports a reading beyond the bound.
+    """
+
+    bound: Measure
+    faulty: Side | None
+    typical: bool
+    crossed: bool
+
+    def side_of(self, reading: Measure) -> Side | None:
+        """The side on which the reading breaks this limit, if it does."""
+        value = convert(reading.value, reading.unit, self.bound.unit)
+        if value is None or value == self.bound.value:
+            return None
+        side: Side = "gt" if value > self.bound.value else "lt"
+        return side if self.faulty in (None, side) else None
+
+
+def read_measures(text: str, tokens: Sequence[Token]) -> tuple[list[Measure], list[Limit]]:
+    measures: list[Measure] = []
+    limits: list[Limit] = []
+    if not any(token.kind == NUMBER for token in tokens):
+        return measures, limits
+    subject: list[Token] = []  # names a number that has no name in its own clause
+    for clause in _clauses(tokens):
+        numbers = [index for index, token in enumerate(clause) if token.kind == NUMBER]
+        name: list[Token] = []
+        position = 0
+        for index in numbers:
+            lead, tail = clause[position:index], clause[index + 1 :] if index == numbers[-1] else []
+            limit_words = _limit_words(lead, tail)
+            name = [*name, *filter(_names, lead)][-_NAME_WORDS:]
+            position = index + 1
+            if not limit_words and _qualifies(clause, index, numbers[-1]):
+                name.append(clause[index])
+                continue
+            words = [*name, *_trailing(tail, bool(name) and bool(clause[index].unit))]
+            if len(words) < (2 if limit_words else 1):
+                words = subject or words
+            measure = _measure(text, words, lead, clause[index])
+            if limit_words:
+                limits.append(_limit(measure, limit_words))
+            else:
+                measures.append(measure)
+                name = []
+            subject = words
+        if not numbers:
+            subject = list(filter(_names, clause))[-_NAME_WORDS:] or subject
+    return measures, limits
+
+
+def without_readings(text: str, vocabulary: Vocabulary, keep: Container[float] = ()) -> str:
+    """The text without one incident's readings. Limits, and numbers that are part of a name, stay."""
+    if not any(map(str.isdigit, text)):
+        return text
+    tokens = vocabulary.tokens(text)
+    starts = {token.start for token in tokens if token.kind == NUMBER}
+    result = text
+    for measure in reversed(read_measures(text, tokens)[0]):
+        is_reading = measure.start not in starts or measure.unit == "%"
+        if is_reading and measure.value not in keep:
+            result = f"{result[: measure.start].rstrip()} {result[measure.end :].lstrip()}"
+    return re.sub(r"\(\s*\)|\s+(?=[,.;])", "", result).strip(" ,:") or text
+
+
+def threshold_label(metric: str, sign: str, threshold: float, unit: str) -> str:
+    return f"{metric} {sign} {threshold:.12g}{'' if unit == '%' else ' '}{unit}".strip()
+
+
+def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:
+    clause: list[Token] = []
+    for token in tokens:
+        joins_names = token.raw in ("and", "跟") and not any(each.kind == NUMBER for each in clause)
+        if token.raw in _CLAUSE_ENDS and not joins_names:
+            yield clause
+            clause = []
+        else:
+            clause.append(token)
+    yield clause
+
+
+def _names(token: Token) -> bool:
+    return token.kind == WORD and token.raw not in _NOT_A_NAME and token.term not in _DIRECTIONS
+
+
+def _qualifies(clause: Sequence[Token], index: int, last: int) -> bool:
+    """Whether a number is part of a name, as in "zone 2 pressure is 3 bar"."""
+    if index == last:
+        rest = clause[index + 1 : index + 2]
+        return index > 0 and _names(clause[index - 1]) and any(t.raw in ("is", "was", ":") for t in rest)
+    return clause[index].unit != "%" and (index == 0 or clause[index - 1].raw not in lexicon.VALUE_LINKS)
+
+
+def _trailing(tail: Sequence[Token], complete: bool) -> list[Token]:
+    """Words after the number that belong to its name: "3 retries", "80% usage"."""
+    words: list[Token] = []
+    for token in tail[:_TRAILING_WORDS]:
+        if not _names(token) or (complete and words):
+            break
+        words.append(token)
+    return words
+
+
+def _measure(text: str, words: Sequence[Token], lead: Sequence[Token], number: Token) -> Measure:
+    start = number.start
+    for token in reversed(lead):
+        if token.raw not in lexicon.VALUE_LINKS or token.term in _DIRECTIONS:
+            break
+        start = token.start
+    unit = text[number.end - len(number.unit) : number.end]
+    spans = dict.fromkeys((word.start, word.end) for word in words)
+    label = " ".join(text[begin:end] for begin, end in spans)
+    if words:
+        whole = text[words[0].start : words[-1].end]
+        label = whole if _JOINER.sub("", whole) == label.replace(" ", "") else label
+    return Measure(frozenset(w.term for w in words), label, float(number.raw), unit, start, number.end)
+
+
+def _limit_words(lead: Sequence[Token], tail: Sequence[Token]) -> list[str]:
+    """The comparators, negators and words of expectation around a number, in the order of English."""
+    near = lead[-_REACH:]
+    found, adjacent = [], False
+    for token, following in zip(near, [*(each.raw for each in near[1:]), ""], strict=False):
+        word = lexicon.COMPARATIVES.get(token.raw, "") if following == "than" else token.raw
+        if word in _COMPARATORS or word in _NORMS:
+            found.append(word)
+            adjacent = True
+        elif token.kind == NEGATOR and (following in _COMPARATORS or following in lexicon.COMPARATIVES):
+            found.append("not")
+        elif token.kind not in (STOP, MARK):
+            adjacent = False
+    if not adjacent and not _NORMS.intersection(found):
+        found = []  # "over the weekend 5 disks failed"
+    after = [token.raw for token in tail[:2]]
+    found += [
+        lexicon.TRAILING_COMPARATORS[word] for word in after[:1] if word in lexicon.TRAILING_COMPARATORS
+    ]
+    norms = [token.raw for token in tail[:2] if token.raw in _NORMS and token.kind == WORD][:1]
+    return norms + found if after[:1] == ["is"] else found + norms  # "under 5 is normal"
+
+
+def _limit(bound: Measure, words: Sequence[str]) -> Limit:
+    at = next((index for index, word in enumerate(words) if word in _COMPARATORS), None)
+    typical = bool(lexicon.HABITS.intersection(words)) and lexicon.EXPECTATIONS.isdisjoint(words)
+    kind: Side | None = (
+        "gt" if lexicon.CEILINGS.intersection(words) else "lt" if lexicon.FLOORS.intersection(words) else None
+    )
+    if at is None:
+        return Limit(bound, kind, typical, crossed=False)
+    stated: Side = "gt" if words[at] in lexicon.ABOVE else "lt"
+    opposite: Side = "lt" if stated == "gt" else "gt"
+    if "not" in words[:at]:  # "must not exceed 5"
+        return Limit(bound, stated, False, crossed=False)
+    if at or kind == opposite or words[at] == "within":  # "should stay below 5", "below the limit of 5"
+        return Limit(bound, opposite, False, crossed=False)
+    return Limit(bound, stated, typical, crossed=True)

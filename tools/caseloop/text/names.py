@@ -1,0 +1,73 @@
+"""Whether two phrases name the same thing. Likeness of spelling is never enough."""
+
+import re
+from functools import cache
+
+from caseloop.text import lexicon
+from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, has_digit, term_of
+
+Key = frozenset[str]
+
+_SHARED = 0.6  # of the longer name's terms, for a shorter name to mean the same
+_REMARK = re.compile(r"\s*[(（]([^()（）]*)[)）]")
+_CODE = re.compile(r"[A-Za-z]{0,4}-?\d{1,6}\s*[:：]\s*(?=\S)")
+
+
+def key_of(name: str, vocabulary: Vocabulary) -> Key:
+    tokens = vocabulary.tokens(name)
+    terms = frozenset(token.term for token in tokens if token.kind in (WORD, NUMBER, NEGATOR))
+    return (terms - _vague()) or terms or frozenset({name.casefold()})
+
+
+def spellings(name: str) -> list[str]:
+    """The ways in which a name says the same: "E4: pump stalled (no flow)" says it in three."""
+    main = _REMARK.sub("", name).strip() or name
+    code = _CODE.match(main)
+    parts = [main[code.end() :], code[0].strip(" :：")] if code else [main]
+    return parts + [remark for remark in _REMARK.findall(name) if len(remark.split()) > 1]
+
+
+def same(one: Key, other: Key) -> bool:
+    """Equal, or one is the other with a little more detail that does not change what is meant."""
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) >= _SHARED * len(long) and refines(long, short))
+
+
+def refines(long: Key, short: Key) -> bool:
+    return short <= long and not any(has_digit(term) or term in _reversers() for term in long - short)
+
+
+def opposed(one: Key, other: Key) -> bool:
+    """Whether the two differ by a word and its opposite, or by one number or identifier for another."""
+    left, right = one - other, other - one
+    numbered = {_shape(term) for term in left if has_digit(term)}
+    return opposite_words(one, other) or (bool(numbered) and not numbered.isdisjoint(map(_shape, right)))
+
+
+def opposite_words(one: Key, other: Key) -> bool:
+    right = other - one
+    return any(_opposites().get(term) in right for term in one - other)
+
+
+def reverses(one: Key, other: Key) -> bool:
+    return not _reversers().isdisjoint(one ^ other)
+
+
+def _shape(term: str) -> str:
+    return re.sub(r"-?[\d.]+", "0", term)
+
+
+@cache
+def _vague() -> Key:
+    return frozenset(map(term_of, lexicon.VAGUE))
+
+
+@cache
+def _reversers() -> Key:
+    return frozenset(map(term_of, lexicon.REVERSERS)) | {"not"}
+
+
+@cache
+def _opposites() -> dict[str, str]:
+    pairs = [tuple(map(term_of, pair.split())) for pair in lexicon.OPPOSITES]
+    return {one: other for a, b in pairs for one, other in ((a, b), (b, a))}

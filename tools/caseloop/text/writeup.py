@@ -1,0 +1,169 @@
+"""What an expert's write-up states."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from caseloop.text import chains, cues
+from caseloop.text.causal import Link, name_of, read_links
+from caseloop.text.measurements import Limit, Measure, read_measures
+from caseloop.text.names import Key, key_of, same
+from caseloop.text.sentences import Sentence, read_sentences
+from caseloop.text.spans import clauses, last_clause, trim
+from caseloop.text.statements import (
+    Exclusion,
+    Meaning,
+    Named,
+    read_exclusions,
+    read_meanings,
+    read_named_roots,
+    root_name,
+)
+from caseloop.text.terms import Vocabulary, fold
+
+_FIXING = cues.any_of(cues.FIXING)
+_LONGEST_SUBJECT = 160
+_MOST_FIXES = 5
+_MOST_SYMPTOMS = 3
+
+
+class Figures(NamedTuple):
+    """The numbers of one sentence."""
+
+    sentence: str
+    measures: list[Measure]
+    limits: list[Limit]
+
+
+class WriteUp(NamedTuple):
+    """Unless it `names_cause`, its one root is only its subject. Links name roots by their labels."""
+
+    sentences: list[Sentence]
+    roots: list[Named]
+    names_cause: bool
+    links: list[Link]
+    meanings: list[Meaning]
+    exclusions: list[Exclusion]
+    figures: list[Figures]
+    symptoms: list[Named]
+    fixes: list[str]
+
+
+def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
+    """Lines that the report copies from the query are observations, and are not searched for statements."""
+    copied = frozenset(line.strip() for line in query.split("\n"))
+    sentences = read_sentences(report, copied)
+    prose = [sentence for sentence in sentences if sentence.prose]
+    fixes = [each for each in prose if _is_fix(each)]
+    analysis = [each for each in prose if each.section != "fix"]
+    key = cache(partial(key_of, vocabulary=vocabulary))
+
+    links, exclusions = _links_and_exclusions(analysis, vocabulary)
+    figures = _figures(analysis, {each.sentence for each in exclusions}, vocabulary)
+    symptoms = _symptoms(analysis, vocabulary)
+    signs = [limit.bound.name for each in figures for limit in each.limits]
+    signs = signs or [key(symptom.label) for symptom in symptoms]
+
+    roots = _named_roots(analysis, links, vocabulary)
+    links = chains.join(links, roots, key)
+    causal = [link for link in links if link.kind == "CAUSES"]
+    roots = roots or chains.find_roots(causal, signs, key)
+    links += chains.bridges(roots, causal, signs, key)
+    stated = bool(roots)
+    meanings = [
+        meaning
+        for previous, text in pairwise(["", *(each.text for each in analysis)])
+        for meaning in read_meanings(text, previous, vocabulary)
+    ]
+    steps = [each.text for each in fixes if not each.text.endswith((":", "："))] or [
+        each.text for each in fixes
+    ]
+    roots = roots or _subject(sentences, vocabulary)
+    return WriteUp(
+        sentences, roots, stated, links, meanings, exclusions, figures, symptoms, steps[:_MOST_FIXES]
+    )
+
+
+def _subject(sentences: Sequence[Sentence], vocabulary: Vocabulary) -> list[Named]:
+    """The title or first sentence, by which a write-up that names no cause can still be found."""
+    for sentence in sorted(sentences, key=lambda each: not each.prose):
+        if label := trim(sentence.text[:_LONGEST_SUBJECT], vocabulary):
+            return [Named(label, sentence.text)]
+    return []
+
+
+def _is_fix(sentence: Sentence) -> bool:
+    if sentence.section in ("", "other"):
+        return bool(_FIXING.search(fold(sentence.text)))
+    return sentence.section == "fix"
+
+
+def _links_and_exclusions(
+    prose: Sequence[Sentence], vocabulary: Vocabulary
+) -> tuple[list[Link], list[Exclusion]]:
+    links: list[Link] = []
+    exclusions: list[Exclusion] = []
+    antecedent, previous = "", Sentence("", "", -1)
+    for sentence in prose:
+        if sentence.paragraph != previous.paragraph and sentence.section != "cause":
+            antecedent = ""
+        found = read_links(sentence.text, antecedent, vocabulary)
+        excluded = read_exclusions(sentence.text, previous.text, found, vocabulary)
+        if not excluded and sentence.section == "excluded" and sentence.paragraph != previous.paragraph:
+            name = name_of(clauses(sentence.text)[0], vocabulary)
+            excluded = [Exclusion(name, sentence.text, sentence.text)] if name else []
+        exclusions += excluded
+        found = [] if excluded else found
+        links += found
+        antecedent = found[-1].effect if found else last_clause(sentence.text[-300:], vocabulary)
+        previous = sentence
+    ruled_out = {key_of(each.hypothesis, vocabulary) for each in exclusions}
+    return [link for link in links if key_of(link.cause, vocabulary) not in ruled_out], exclusions
+
+
+def _figures(prose: Sequence[Sentence], excluding: set[str], vocabulary: Vocabulary) -> list[Figures]:
+    found = []
+    for sentence in prose:
+        measures, limits = read_measures(sentence.text, vocabulary.tokens(sentence.text))
+        if measures or limits:
+            found.append(Figures(sentence.text, measures, [] if sentence.text in excluding else limits))
+    return found
+
+
+def _symptoms(prose: Sequence[Sentence], vocabulary: Vocabulary) -> list[Named]:
+    """What the symptom section says. Without one, a write-up of several sentences opens with its symptom."""
+    stated = [each for each in prose if each.section == "symptom"]
+    opening = [each for each in prose if each.section != "title"]
+    if not stated and len(opening) > 1 and opening[0].section in ("", "other"):
+        stated = [] if read_named_roots(opening[0].text, vocabulary) else opening[:1]
+    named = []
+    for sentence in stated[:_MOST_SYMPTOMS]:
+        fullest = max(clauses(sentence.text), key=lambda clause: len(vocabulary.terms(clause)))
+        named.append(Named(name_of(fullest, vocabulary), sentence.text))
+    return [symptom for symptom in named if symptom.label]
+
+
+def _named_roots(prose: Sequence[Sentence], links: Sequence[Link], vocabulary: Vocabulary) -> list[Named]:
+    named = [root for sentence in prose for root in read_named_roots(sentence.text, vocabulary)]
+    roots: dict[Key, Named] = {}
+    for root in named or _section_roots(
+        [each for each in prose if each.section == "cause"], links, vocabulary
+    ):
+        key = key_of(root.label, vocabulary)
+        if not any(same(key, other) or chains.mentions(key, other) for other in roots):
+            roots[key] = root
+    return list(roots.values())
+
+
+def _section_roots(section: Sequence[Sentence], links: Sequence[Link], vocabulary: Vocabulary) -> list[Named]:
+    """A cause section lists its causes, or opens with the cause or with a chain that leads back to it."""
+    section = [each for each in section if not each.text.endswith((":", "："))] or section
+    roots = []
+    for sentence in [each for each in section if each.item] if section and section[0].item else section[:1]:
+        stated = [link for link in links if link.sentence == sentence.text]
+        effects = {link.effect for link in stated}
+        source = next((link.cause for link in stated if link.cause not in effects), "")
+        if label := root_name(source or sentence.text, vocabulary):
+            roots.append(Named(label, sentence.text))
+    return roots
