@@ -142,3 +142,22 @@ def test_the_documented_commands_are_valid():
         parse_settings(yaml.safe_load(text), Path(), "docs").stage("judge").engine for text in examples
     ]
     assert engines == ["command", "command"]
+
+
+def test_a_graph_that_forgets_an_earlier_case_is_not_accepted(project):
+    loop(project.folder, "run_id=base max_iters=1")
+    shutil.copy(
+        next(project.run_folder("base").glob(f"{FIRST}/ckg/candidate*")), project.folder / "base.json"
+    )
+    use_commands(project, augment='echo \'{"entities": [], "relations": []}\' > "$2"')
+    _, shown = loop(project.folder, "base_ckg=base.json max_iters=1")
+    assert "ACCEPT_WITH_CAVEATS" in shown
+    assert "the earlier case case2 is now diagnosed wrongly" in shown
+
+
+def test_a_base_without_a_bank_gets_a_note(project):
+    project.write(
+        "base.json", '{"entities": [{"id": "a", "type": "Symptom", "label": "a"}], "relations": []}'
+    )
+    use_commands(project)
+    assert "regressions cannot be checked" in loop(project.folder, "base_ckg=base.json")[1]

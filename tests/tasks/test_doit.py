@@ -81,3 +81,12 @@ def test_misuse_is_refused(project, line, message):
 def test_the_test_task_runs_the_quick_tests(project):
     project.write("tests/test_a.py", "def test_a():\n    assert 1 == 2\n")
     assert "1 failed" in project.doit("test", 1)
+
+
+def test_a_run_with_nothing_to_do_loads_no_engine(project, monkeypatch):
+    project.doit("case_loop case=case2 max_iters=1 caveat_floor=0")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    output = project.doit("case_loop case=case2")
+    assert "Nothing to do" in output
+    assert "caseloop.loop.run" in output
+    assert not re.findall(r"\| +(rich|click|numpy|scipy|opencc|\S+\.offline)$", output, re.MULTILINE)

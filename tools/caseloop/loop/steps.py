@@ -247,7 +247,10 @@ class Feedback(Step):
         from caseloop.formats.graph import read_graph
         from caseloop.stages.agent.regressions import find_regressions
 
-        return find_regressions(base, read_graph(self.files.ckg), self._engines.glossary), ()
+        candidate = read_graph(self.files.ckg)
+        if candidate.cases is None:  # a command that knows nothing of the bank has retracted no case
+            candidate = replace(candidate, cases=base.cases)
+        return find_regressions(base, candidate, self._engines.glossary), ()
 
 
 class StopCheck(Step):

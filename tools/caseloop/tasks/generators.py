@@ -1,5 +1,6 @@
 """The task generators and the doit configuration that a project imports."""
 
+import gc
 import re
 import sys
 from collections.abc import Iterator
@@ -78,6 +79,7 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
         return
     _check_inputs(session, asked)
     Reporter.session = session
+    gc.freeze()  # the modules live until exit, and scanning them is a large share of a short run
     for run in session.runs.values():
         yield from runnable_tasks(session, run)
     yield Task("case_loop", None, task_dep=[finish_task(run.plan.case_id) for run in session.asked], doc=_DOC)
