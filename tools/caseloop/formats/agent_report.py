@@ -21,7 +21,7 @@ def parse_report(markdown: str, case_id: str) -> Diagnosis:
     from caseloop.formats.report_reading import read_report
 
     report = read_report(markdown)
-    chains = [tuple(re.split(r"\s*(?:→|->)\s*", line)) for line in report.lines("chain")]
+    chains = [tuple(re.split(r" ?(?:→|->) ?", line)) for line in report.lines("chain")]
     causes = tuple(
         Cause(
             claim.text,

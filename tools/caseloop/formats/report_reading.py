@@ -19,8 +19,9 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("conclusion", "conclusion|结论"),
 )
 _HEADING = re.compile(r"\s{0,3}(?:#{1,6}\s+(.*)|\*\*([^*]{1,40}?)[:：]?\*\*[:：]?\s*(.*))")
+_GAP = re.compile(r"(?<=\S)\s{4,}")
 _ESCAPE = re.compile(r"\\([<`\]#>])")
-_CONFIDENCE = re.compile(r"\s*\(confidence:? ?([\w.%]*)\)", re.IGNORECASE)
+_CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)\)", re.IGNORECASE)
 
 
 class Claim(NamedTuple):
@@ -59,7 +60,7 @@ def read_report(markdown: str) -> Report:
             else:
                 line = f"- {line.lstrip('# ')}"
         if line.strip():
-            parts.setdefault(part, []).append(_ESCAPE.sub(r"\1", line.replace("**", "")))
+            parts.setdefault(part, []).append(_ESCAPE.sub(r"\1", _GAP.sub(" ", line.replace("**", ""))))
     abstained = any("abstain" in line.lower() for line in parts.get("mode", ()))
     return Report(abstained, [] if abstained else _claims(parts), parts)
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from caseloop.formats.graph import Entity
@@ -20,6 +21,7 @@ _STATED = 4.0  # an indicator that a person stated without a weight
 _MOST_STATED = 10.0
 _IDENTICAL = 16.0  # the score of a query that reads exactly like a cause's record
 _CHECKED = 8  # so many of the likest causes are checked for contradictions
+_LONGEST_RECORD = 200  # lines; each is compared with each line of a query
 _SAME_ORDER = 5.0  # readings within this factor tell the same story
 
 
@@ -110,7 +112,9 @@ class Scorer:
     def record(self, cause: str) -> list[Statement]:
         """The observations that confirmed the cause in earlier cases."""
         if cause not in self._records:
-            self._records[cause] = self._read(self.topology.sources(cause, "CONFIRMS"))
+            self._records[cause] = self._read(
+                islice(self.topology.sources(cause, "CONFIRMS"), _LONGEST_RECORD)
+            )
         return self._records[cause]
 
     def recurring(self, cause: str, seen: Observations) -> dict[Statement, bool]:

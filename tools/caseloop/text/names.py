@@ -9,7 +9,7 @@ from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, has_digit, te
 Key = frozenset[str]
 
 _SHARED = 0.6  # of the longer name's terms, for a shorter name to mean the same
-_REMARK = re.compile(r"\s*[(（]([^()（）]*)[)）]")
+_REMARK = re.compile(r" ?[(（]([^()（）]*)[)）]")
 _CODE = re.compile(r"[A-Za-z]{0,4}-?\d{1,6}\s*[:：]\s*(?=\S)")
 
 

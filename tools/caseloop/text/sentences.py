@@ -34,7 +34,7 @@ _INLINE = re.compile(
 )
 _CLOSED = re.compile(r"[.!?:。！？：．][\"'”’)）]*$")
 _END = re.compile(
-    r"[。！？；．]+[”’）]*|[.!?]+[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]|\s+\S*[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
+    r"[。！？；．]+[”’）]*|(?<![.!?])[.!?]++[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
 )
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.[A-Z]|e\.g|i\.e|vs|Mr|Mrs|Ms|Dr|St|approx|No|Fig)\.$")
 _WRAPPED_FROM = 50  # a shorter English line was ended by its writer

@@ -8,10 +8,10 @@ from caseloop.text.terms import HAN, NEGATOR, NUMBER, WORD, Vocabulary, alternat
 _BOUNDARY = re.compile(
     rf"[;。!?]|,(?!\d{{3}})|:(?=\s|[^\x00-\x7f])|\s[-–—]{{1,2}}\s|—|{alternation(cues.JOINTS)}"
 )
-_ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]")
+_ASIDE = re.compile(r" ?[(（][^()（）]*[)）]")
 _ITEM = r"[^\s,;:]+(?: [^\s,;:]+){0,3}?"
 _LIST = re.compile(rf"\s*(?:{_ITEM} ?, ){{1,8}}(?:{_ITEM} ?,? )?(?:and|or) ")
-_CONJUNCTION = re.compile(r"\s*,\s*(?:and |or )?|\s(?:and|or|as well as)\s|、|以及")
+_CONJUNCTION = re.compile(r",\s*(?:and |or )?|\s(?:and|or|as well as)\s|、|以及")
 _LONGEST_ITEM = 6  # words; past that, "and" more likely joins clauses than names
 
 

@@ -24,6 +24,7 @@ from caseloop.text.terms import Vocabulary, fold
 
 _FIXING = cues.any_of(cues.FIXING)
 _LONGEST_SUBJECT = 160
+_MOST_ROOTS = 12
 _MOST_FIXES = 5
 _MOST_SYMPTOMS = 3
 
@@ -151,7 +152,9 @@ def _named_roots(prose: Sequence[Sentence], links: Sequence[Link], vocabulary: V
         [each for each in prose if each.section == "cause"], links, vocabulary
     ):
         key = key_of(root.label, vocabulary)
-        if not any(same(key, other) or chains.mentions(key, other) for other in roots):
+        if len(roots) < _MOST_ROOTS and not any(
+            same(key, other) or chains.mentions(key, other) for other in roots
+        ):
             roots[key] = root
     return list(roots.values())
 

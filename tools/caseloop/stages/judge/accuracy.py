@@ -17,7 +17,7 @@ from caseloop.text.terms import fold
 _EXPLANATION = cues.any_of(
     cues.FORWARD, cues.BACKWARD, ("affecting", "impacting", "contributing", "with", "which")
 )
-_ALTERNATIVES = re.compile(r"\s*(?:[,;/|、，；]|\bor\b|\band\b|或者?|以及|和)\s*")
+_ALTERNATIVES = re.compile(r" ?(?:[,;/|、，；]|\bor\b|\band\b|或者?|以及|和) ?")
 _HEDGE = re.compile(r"\b(?:or|either|one of|any of)\b|或")
 _GUESS = re.compile(
     r"\b(?:(?:may|might|could) (?:also )?be|perhaps|maybe|possibly|alternatively)\b|也可能|或许"
