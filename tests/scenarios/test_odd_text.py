@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from hypothesis import given
 from hypothesis import strategies as st
-from learning import OVEN, ask, learn
 
 from caseloop.errors import InputError
 from caseloop.formats.agent_report import parse_report, render_report
 from caseloop.formats.case import Case
 from caseloop.formats.graph import dump_graph, graph_to_json, parse_graph
 from caseloop.stages.judge.offline import judge
+from learning import OVEN, ask, learn
 
 WORDS = [
     *OVEN.report.split(" "),
