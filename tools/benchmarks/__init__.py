@@ -1,0 +1,1 @@
+"""Measurements beside peers. Run each from the checkout, as in `python -m benchmarks.build`."""
