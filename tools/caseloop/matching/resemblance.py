@@ -1,12 +1,16 @@
 """How much a query reads like what the graph records about a cause: the cosine of TF-IDF vectors."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from caseloop.matching.observations import Statement
+from caseloop.matching.observations import DENIED, Statement
+from caseloop.text.terms import term_of
 
-_PAIR_WEIGHT = 0.5  # of two neighbouring terms, against one
+_PAIR_WEIGHT = 0.3  # of two neighbouring terms, against one
+_COMPOUND = re.compile(r"(?<![A-Za-z])[A-Z]*+[a-z]++[A-Z][A-Za-z]*+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Resemblance:
@@ -18,7 +22,7 @@ class Resemblance:
         known: dict[str, set[str]] = {}
         for cause, counts in documents:
             known.setdefault(cause, set()).update(counts)
-        spread = Counter(term for terms in known.values() for term in terms)
+        self._spread = spread = Counter(term for terms in known.values() for term in terms)
         self._rarest = 1 + math.log((1 + len(known)) / 2) if known else 1
         self._rarity = {term: 1 + math.log((1 + len(known)) / (1 + count)) for term, count in spread.items()}
         self._postings: dict[str, list[tuple[int, float]]] = {}
@@ -39,6 +43,10 @@ class Resemblance:
                 nearest[cause] = total
         return nearest
 
+    def spread(self, terms: Iterable[str]) -> int:
+        """At most so many causes have all these terms in their texts."""
+        return min((self._spread[term] for term in terms), default=0)
+
     def _vector(self, counts: Counter[str]) -> dict[str, float]:
         weights = {
             term: (1 + math.log(count))
@@ -51,6 +59,11 @@ class Resemblance:
 
 
 def _counts(statements: Iterable[Statement]) -> Counter[str]:
-    return Counter(
-        phrase for each in statements for phrase, (_, length) in each.phrases.items() if length < 3
-    )
+    """Terms and pairs. "not X" is also about X, and "TimeoutError" is also about a timeout."""
+    counts: Counter[str] = Counter()
+    for each in statements:
+        counts.update(phrase for phrase, (_, length) in each.phrases.items() if length < 3)
+        counts.update(word.term.removeprefix(DENIED) for word in each.words if word.term.startswith(DENIED))
+        parts = (part for word in _COMPOUND.findall(each.text) for part in _PART.findall(word))
+        counts.update(term_of(part.lower()) for part in parts)
+    return counts

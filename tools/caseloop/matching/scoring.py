@@ -19,6 +19,7 @@ EXCLUDED = -40.0
 
 _STATED = 4.0  # an indicator that a person stated without a weight
 _MOST_STATED = 10.0
+_FEW = 3  # causes may share a stated indicator's words before it is worth less
 _IDENTICAL = 16.0  # the score of a query that reads exactly like a cause's record
 _CHECKED = 8  # so many of the likest causes are checked for contradictions
 _LONGEST_RECORD = 200  # lines; each is compared with each line of a query
@@ -90,7 +91,8 @@ class Scorer:
         for condition, indicators in self._indicators.values():
             holds, statement = condition.check(seen, self._metrics)
             for cause, weight, rules_out, required in indicators if holds is not None else ():
-                hit = Hit(condition.entity, _STATED if weight is None else weight, statement, weight is None)
+                worth = self._worth(condition) if weight is None else weight
+                hit = Hit(condition.entity, worth, statement, weight is None)
                 if holds:
                     assessment = found.get(cause) or found.setdefault(cause, Assessment())
                     (assessment.barred if rules_out and hit.stated else assessment.hits).append(hit)
@@ -127,6 +129,13 @@ class Scorer:
                     if agrees:
                         break
         return verdicts
+
+    def _worth(self, sign: Condition) -> float:
+        """Of an indicator with no weight. Words that many causes' write-ups use tell little."""
+        if sign.metric:
+            return _STATED
+        spread = self._resemblance.spread(self.observer.vocabulary.terms(sign.entity.label))
+        return _STATED * _FEW / max(spread, _FEW)
 
     def _resemblances(self, seen: Observations) -> dict[str, float]:
         cosines = self._resemblance.of(seen.statements)
