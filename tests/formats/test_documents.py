@@ -61,7 +61,7 @@ def test_bad_json_is_located(text, cause):
 def test_nesting_is_limited(parse):
     assert parse("[" * MAX_DEPTH + "]" * MAX_DEPTH, "f")
     for depth in (MAX_DEPTH + 1, 100_000):
-        with pytest.raises(InputError, match=r"nested deeper|nesting depth"):
+        with pytest.raises(InputError, match="nested deeper"):
             parse("[" * depth + "]" * depth, "f")
 
 

@@ -30,6 +30,20 @@ def test_text_is_the_same_however_it_was_saved(text, encoding, newline):
     assert decode(text.replace("\n", newline).encode(encoding), "f") == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "gbk") for text in ("可以確認是記憶體不足造成當機", "升頻導致", "機櫃過熱", "的地板。")),
+        ("調校動作", "big5"),
+        ("\x1b[31m磁碟已滿\x1b[0m\x07", "big5"),
+        ("It reached 12°C.", "cp1252"),
+        pytest.param("x" * 200_000 + SIMPLIFIED, "gbk", id="late in a long line"),
+    ],
+)
+def test_a_few_words_are_enough_to_tell_the_encoding(text, encoding):
+    assert decode(text.encode(encoding), "f") == text
+
+
 def test_big_endian_marks_are_honoured():
     assert decode(codecs.BOM_UTF16_BE + SIMPLIFIED.encode("utf-16-be"), "f") == SIMPLIFIED
     assert decode(codecs.BOM_UTF32_BE + SIMPLIFIED.encode("utf-32-be"), "f") == SIMPLIFIED

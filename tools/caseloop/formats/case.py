@@ -15,7 +15,7 @@ MAX_CASE_BYTES = 8 * MEGABYTE
 MARKER = "E2E Test Query"
 
 _MARKER_LINE = re.compile(
-    r"^(?P<before>[^\n]*?)e2e[^\S\n]+test[^\S\n]+query\b[*_]*"
+    r"^(?P<before>[^\n]*?)e2e[^\S\n]+test[^\S\n]+query(?![a-z0-9]|_+[a-z0-9])[*_]*"
     r"(?:[^\S\n]*[(（][^\n)）]*[)）])?(?P<after>[*_# \t]*[:：]?[*_]*)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -64,21 +64,16 @@ def read_case(path: Path, case_id: str | None = None, *, need_query: bool = True
 
 
 def parse_case(text: str, case_id: str, source: str, *, need_query: bool = True) -> Case:
-    first_line = 1 + text.count("\n", 0, len(text) - len(text.lstrip()))
-    text = tidy(text)
-    markers = _markers(text)
-    if len(markers) > 1:
-        lines = " and ".join(str(first_line + text.count("\n", 0, marker.start())) for marker in markers[:2])
-        raise InputError(f'{source}: "{MARKER}" is on lines {lines}. Keep one, before the observations.')
+    text, marker = _find_marker(text, source)
     if not text:
         raise InputError(f"{source}: the file is empty. Write the expert's report in it.")
-    if not markers:
+    if not marker:
         if need_query:
             raise InputError(
                 f'{source}: no "{MARKER}" line. Put one between the report and the observations.'
             )
         return Case(case_id, text)
-    report, query = _above(markers[0]), _below(markers[0])
+    report, query = _above(marker), _below(marker)
     if not report:
         raise InputError(f'{source}: the report is empty. Write it above the "{MARKER}" line.')
     if not query:
@@ -124,9 +119,9 @@ def read_queries(path: Path) -> tuple[Query, ...]:
 
 def parse_query(text: str, source: str) -> str:
     """Observations given alone, or the query of a whole case file."""
-    text = tidy(text)
-    if markers := _markers(text):
-        text = _below(markers[-1])
+    text, marker = _find_marker(text, source)
+    if marker:
+        text = _below(marker)
     if not text:
         raise InputError(f"{source}: no observations to diagnose.")
     return text
@@ -136,6 +131,17 @@ def tidy(text: str) -> str:
     """Text without the differences that only an editor or an input method makes."""
     lines = narrow(_INVISIBLE.sub("", text)).replace("\r\n", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip()
+
+
+def _find_marker(text: str, source: str) -> tuple[str, re.Match[str] | None]:
+    """The tidied text, and its one marker if it has any."""
+    first_line = 1 + text.count("\n", 0, len(text) - len(text.lstrip()))
+    text = tidy(text)
+    markers = _markers(text)
+    if len(markers) > 1:
+        lines = " and ".join(str(first_line + text.count("\n", 0, marker.start())) for marker in markers[:2])
+        raise InputError(f'{source}: "{MARKER}" is on lines {lines}. Keep one, before the observations.')
+    return text, markers[0] if markers else None
 
 
 def _markers(text: str) -> list[re.Match[str]]:

@@ -18,7 +18,7 @@ def parse_json(text: str, source: str) -> Any:
     try:
         value = msgspec.json.decode(text)
     except RecursionError:
-        raise _too_deep(source) from None
+        raise too_deep(source) from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(f"{source}: not valid JSON: {_locate(text, error)}.") from None
     check_depth(value, source)
@@ -31,7 +31,8 @@ def read_json(path: Path) -> Any:
 
 def json_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number. Only `\\n` ends one: U+2028 may be in a string."""
-    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    lines = (line.lstrip("\ufeff") for line in text.split("\n"))  # joined files keep their byte order marks
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def convert(value: object, kind: type[T], source: str) -> T:
@@ -62,7 +63,7 @@ def check_depth(value: object, source: str) -> None:
         ]
         if not level:
             return
-    raise _too_deep(source)
+    raise too_deep(source)
 
 
 def dump_json(value: object) -> bytes:
@@ -74,7 +75,7 @@ def dump_json_lines(values: Iterable[object]) -> bytes:
     return msgspec.json.Encoder().encode_lines(list(values))
 
 
-def _too_deep(source: str) -> InputError:
+def too_deep(source: str) -> InputError:
     return InputError(f"{source}: nested deeper than the limit of {MAX_DEPTH} levels.")
 
 

@@ -21,6 +21,7 @@ RelationType = Literal[
 ]  # fmt: skip
 RelationKey = tuple[str, str, str]
 _EXTRA = "<unknown keys>"
+_BLANK: tuple[object, ...] = (None, {}, [])
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
 
 
@@ -136,9 +137,10 @@ def to_json(item: Entity | Relation | BankedCase) -> dict[str, Any]:
 
 def _parse_all(raw: object, kind: type[_O], source: str) -> tuple[_O, ...]:
     known = frozenset(kind.__struct_encode_fields__) - {_EXTRA}
+    required = {field.name for field in msgspec.structs.fields(kind) if field.required}
     items = []
     for index, fields in enumerate(convert(raw, list[dict[str, Any]], source)):
-        extra = {k: v for k, v in fields.items() if k not in known or v is None or v == {} or v == []}
+        extra = {k: v for k, v in fields.items() if k not in known or (k not in required and v in _BLANK)}
         if extra:
             fields = {k: v for k, v in fields.items() if k not in extra} | {_EXTRA: extra}
         try:

@@ -12,6 +12,7 @@ from caseloop.errors import InputError
 from caseloop.formats.document import check_version
 from caseloop.services.placeholders import Template, check_template
 from caseloop.text.suggestions import unknown_name
+from caseloop.text.width import narrow
 
 FILE_NAME = "loopconf.yaml"
 FORMAT_VERSION = 1
@@ -125,10 +126,11 @@ def loop_value(key: str, value: object, source: str = "") -> Any:
 
 def checked(value: object, kind: Any, source: str) -> Any:
     """The value as `kind`, which is annotated with its description. A number may be given as text."""
+    described = kind if hasattr(kind, "__metadata__") else get_args(kind)[0]
+    numeric = described.__origin__ in (int, float) and isinstance(value, str)
     try:
-        return msgspec.convert(value, kind, strict=False)
+        return msgspec.convert(_number(str(value)) if numeric else value, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError):
-        described = kind if hasattr(kind, "__metadata__") else get_args(kind)[0]
         shown = "nothing" if value is None else f"{value!r:.60}"
         raise InputError(f"{source} must be {described.__metadata__[0].description}, not {shown}.") from None
 
@@ -149,6 +151,14 @@ def engine_name(name: object, source: str) -> EngineName:
             found: EngineName = known
             return found
     raise InputError(f"{source}: {unknown_name('engine', str(name), get_args(EngineName))}")
+
+
+def _number(text: str) -> float | str:
+    """As people type numbers, which JSON's grammar does not cover: full-width, `05` or `.5`."""
+    try:
+        return float(narrow(text))
+    except ValueError:
+        return text
 
 
 def _section(raw: object, keys: Collection[str] | None, source: str) -> dict[str, object]:

@@ -22,6 +22,7 @@ from caseloop.loop.settings import (
     loop_value,
 )
 from caseloop.text.suggestions import unknown_name
+from caseloop.text.width import narrow
 
 FORMAT_VERSION = 1
 DRY_VARIABLES = ("dry_run", "dry_run_stop_iter", "dry_run_scores")
@@ -116,9 +117,9 @@ def override_note(name: str, text: str) -> str:
 
 
 def _switch(text: str) -> bool:
-    if text.lower() not in _SWITCH:
+    if (word := narrow(text).lower()) not in _SWITCH:
         raise InputError(f"dry_run must be 1 or 0, not {text!r:.60}.")
-    return _SWITCH[text.lower()]
+    return _SWITCH[word]
 
 
 def _dry_run(variables: Variables) -> DryRun | None:
@@ -126,7 +127,7 @@ def _dry_run(variables: Variables) -> DryRun | None:
         return None
     if "dry_run_scores" not in variables:
         return DryRun(checked(variables.get("dry_run_stop_iter", 1), Iterations, "dry_run_stop_iter"))
-    texts = variables["dry_run_scores"].split(",")
+    texts = variables["dry_run_scores"].replace("，", ",").split(",")
     scores = (checked(text.strip(), Score, "each of dry_run_scores") for text in texts)
     return DryRun(scores=tuple(Scores(score, score, score) for score in scores))
 

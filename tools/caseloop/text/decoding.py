@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 from pathlib import Path
 
 from caseloop.errors import InputError
@@ -17,7 +18,13 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_LEGACY = ("big5hkscs", "gb18030", "cp1252")
+_CHINESE = {"cp950": "big5hkscs", "gb18030": "gb18030"}  # what Windows writes, and chardet's name for it
+_EVERYDAY = (
+    ("gb2312", b"\xa1\xa1", b"\xa3\xfe"),
+    ("gb2312", b"\xb0\xa1", b"\xd7\xf9"),
+    ("cp950", b"\xa4\x40", b"\xc6\x7e"),
+)
+_FLUENT = 0.9
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -70,14 +77,38 @@ def _encoding(data: bytes) -> str:
 
 
 def _legacy_encoding(data: bytes) -> str:
-    # Only lines that are not plain ASCII tell encodings apart.
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:100_000]
-    lenient = sample.decode("utf-8", "replace")
-    if len(re.findall("[^\0-\x7f\ufffd]", lenient)) > 2 * lenient.count("\ufffd"):
+    # Only what is not ASCII tells encodings apart, and it may come late in one very long line.
+    stretches = islice(re.finditer(rb"[\x80-\xff]+[\0-\x7f]{0,40}", data), 2000)
+    sample = b"".join(stretch[0] for stretch in stretches)[:20_000]
+    shares = {name: _everyday_share(sample, name) for name in _CHINESE}
+    best = max(shares.values())
+    if best < _FLUENT and _is_mostly_utf8(sample):
         return "utf-8"  # damaged UTF-8: any other reading of it would be silent nonsense
+    # On a few words, chardet's statistics can prefer a reading that is full of rare characters.
+    candidates = [_CHINESE[name] for name, share in shares.items() if share == best]
+    if best < _FLUENT or not re.search(rb"[\x80-\xff]{3}", sample):  # in Big5, "°C" is an everyday character
+        candidates.append("cp1252")
 
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_LEGACY, no_match_encoding="cp1252")["encoding"]
+    sample = sample.translate(None, bytes(range(9)) + bytes(range(14, 32)))  # chardet would call it binary
+    guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=candidates[-1])["encoding"]
     name = codecs.lookup(guess or "utf-8").name
     return "cp950" if name.startswith("big5") else "gb18030" if name.startswith("gb") else name
+
+
+def _everyday_share(sample: bytes, encoding: str) -> float:
+    """How much of this reading, ASCII aside, is punctuation or the first level of GB 2312 or Big5."""
+    characters = [character for character in sample.decode(encoding, "replace") if not character.isascii()]
+    everyday = sum(
+        any(low <= character.encode(name, "ignore") <= high for name, low, high in _EVERYDAY)
+        for character in characters
+    )
+    return everyday / len(characters)
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    lenient = sample.decode("utf-8", "replace")
+    # Two bytes of another encoding often form a UTF-8 character by chance, and three seldom do.
+    short, long = (len(re.findall(span, lenient)) for span in ("[\x80-\u07ff]", "[^\0-\u07ff\ufffd]"))
+    return short + 4 * long > 2 * lenient.count("\ufffd")
