@@ -1,9 +1,17 @@
+import io
 import os
+import re
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 from hypothesis import settings
+
+from caseloop.loop.plan import plan_runs
+from caseloop.loop.run import Run
+from caseloop.loop.settings import load_settings
+from caseloop.loop.terminal import Terminal
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -20,6 +28,20 @@ cases:
   case2: {data: data/pump}
 loop: {patience: 2, min_improvement: 1.0}
 """
+# Each command counts its calls, then runs a script that a test may replace. "$1" is where its result goes.
+COMMANDS = """\
+stages:
+  augment: {command: [sh, -c, 'echo augment >> calls; . ./augment.sh', sh, '{ckg}', '{base_ckg}',
+                      [--feedback, '{feedback}']]}
+  agent: {command: [sh, -c, 'echo agent >> calls; . ./agent.sh', sh, '{agent_report}'], deps: [agent.sh]}
+  judge: {command: [sh, -c, 'echo judge >> calls; . ./judge.sh', sh, '{judge_result}'], MORE}
+"""
+VERDICT = '{"composite_score": 9, "dimensions": [{"name": "Root Cause Accuracy", "score": 9}], "own": 1}'
+SCRIPTS = {
+    "augment": 'cp "$2" "$1"',
+    "agent": "printf '## Root Cause\\nA blocked filter\\n' > \"$1\"",
+    "judge": f"echo '{VERDICT}' > \"$1\"",
+}
 
 
 class Project:
@@ -43,19 +65,42 @@ class Project:
     def run_folder(self, run_id):
         return self.folder / "output" / "closed_loop_runs" / f"run_{run_id}"
 
-    def start(self, line):
+    def artifact(self, pattern, run_id="case2", iteration=1):
+        (path,) = self.run_folder(run_id).glob(f"case_*/iterations/iter_{iteration:04d}/{pattern}")
+        return path
+
+    def use_commands(self, more="", **scripts):
+        """Three working commands. In a replacement, WORK stands for the working script."""
+        for stage, script in SCRIPTS.items():
+            self.write(f"{stage}.sh", scripts.get(stage, "WORK").replace("WORK", script) + "\n")
+        self.configure(COMMANDS.replace("MORE", more))
+
+    def calls(self):
+        return (self.folder / "calls").read_text().split()
+
+    def loop(self, line=""):
+        """Run case2 in this process. Returns the stages that ran, as "1.judge", and all that was shown."""
+        variables = dict(word.split("=") for word in f"case=case2 {line}".split())
+        shown = io.StringIO()
+        with chdir(self.folder):
+            (plan,) = plan_runs(load_settings(), variables)
+            Run(plan, Terminal(shown), lambda _, step, forced: f"retry {step.name}").complete()
+        return re.findall(r"^  case2\.iter_0*(\S+)", shown.getvalue(), re.MULTILINE), shown.getvalue()
+
+    def start(self, line, module="doit", **options):
         return subprocess.Popen(
-            [sys.executable, "-m", "doit", *line.split()],
+            [sys.executable, "-m", module, *line.split()],
             cwd=self.folder,
             env=os.environ | {"PYTHONUTF8": "1"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
+            **options,
         )
 
-    def doit(self, line, status=0):
+    def doit(self, line, status=0, **options):
         """All that the command printed, once it has ended with this status and no traceback."""
-        process = self.start(line)
+        process = self.start(line, **options)
         output, _ = process.communicate(timeout=120)
         assert process.returncode == status, output
         assert "Traceback" not in output, output

@@ -1,5 +1,10 @@
 """Run the closed loop on one case: `python -m orchastrator.case_loop`, or `run_case_loop`."""
 
+if __name__ == "__main__":
+    from caseloop.build.process import exit_on_signals
+
+    exit_on_signals()  # before the slower imports, so that an early Ctrl-C leaves no traceback either
+
 import argparse
 import shlex
 import sys
@@ -71,7 +76,7 @@ def run_case_loop(config: CaseLoopConfig) -> Path:
     Raises FileExistsError if the run exists and `resume` is off, ValueError for bad input, and
     `caseloop.errors.StageError` if a stage fails.
     """
-    run = _claim(config, Terminal(), lambda plan, _: f"pass run_id={plan.run_id!r} and resume=True")
+    run = _claim(config, Terminal(), lambda plan, *_: f"pass run_id={plan.run_id!r} and resume=True")
     run.complete()
     return run.plan.layout.root
 

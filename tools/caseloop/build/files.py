@@ -7,6 +7,8 @@ from pathlib import Path
 
 from caseloop.errors import CaseloopError
 
+_NEARLY_FULL_BYTES = 64 * 1024
+
 
 def read_if_present(path: Path) -> bytes | None:
     try:
@@ -33,6 +35,15 @@ def write_atomic(path: Path, data: bytes) -> None:
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+def disk_is_full(folder: Path) -> bool:
+    """For explaining another program's failure, which could not even log it."""
+    with suppress(OSError):
+        disk = os.statvfs(folder)
+        no_blocks = disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < _NEARLY_FULL_BYTES
+        return no_blocks or (disk.f_files > 0 and disk.f_favail == 0)
+    return False
 
 
 @contextmanager

@@ -1,9 +1,10 @@
-"""Subprocesses that never outlive caseloop."""
+"""Signals as an orderly exit, and subprocesses that never outlive caseloop."""
 
 import os
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,11 +12,17 @@ from types import FrameType
 
 from caseloop.errors import StageError
 
+# Python runs handlers in the main thread only, but the kernel may hand a signal to any thread, and the main
+# thread then sleeps on. So no long wait on a lock or a queue may go without waking this often.
+WAKE_SECONDS = 0.1
 _GRACE_SECONDS = 2
 _TAIL_BYTES = 4000
 # Leads the command's process group, and kills the group when our end of its pipe closes. That happens even
 # if we are killed outright, which no signal handler could cover.
 _GUARD = ("/bin/sh", "-c", "trap '' TERM; read line; kill -s KILL 0")
+
+_received: list[int] = []  # signals
+_deferring: set[int] = set()  # the threads that are running a command
 
 
 class Interrupted(SystemExit):
@@ -24,21 +31,41 @@ class Interrupted(SystemExit):
 
 def exit_on_signals() -> ExitStack:
     """For a program's entry point; a library leaves signals to its caller. Closing the result undoes it."""
-
-    def interrupt(number: int, _frame: FrameType | None) -> None:
-        raise Interrupted(128 + number)
-
     undo = ExitStack()
     if threading.current_thread() is threading.main_thread():
+        undo.callback(_received.clear)
         for number in (signal.SIGINT, signal.SIGTERM):
-            undo.callback(signal.signal, number, signal.signal(number, interrupt))
+            undo.callback(signal.signal, number, signal.signal(number, _interrupt))
     return undo
+
+
+def _raise_if_interrupted() -> None:
+    if _received:
+        raise Interrupted(128 + _received[0])
+
+
+def _interrupt(number: int, _frame: FrameType | None) -> None:
+    _received.append(number)
+    if len(_received) > 1 or threading.get_ident() not in _deferring:
+        _raise_if_interrupted()
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Raised at a random line, a signal could lose a process that has just started. `_wait` raises it."""
+    _deferring.add(threading.get_ident())
+    try:
+        _raise_if_interrupted()
+        yield
+    finally:
+        _deferring.discard(threading.get_ident())
+    _raise_if_interrupted()
 
 
 def run_process(arguments: Sequence[str], *, folder: Path, log: Path, timeout: float | None) -> int | None:
     """Run without a shell, adding all output to `log`. Returns the exit status, or None after a timeout."""
     log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as output, _process_group() as group:
+    with _signals_deferred(), log.open("ab") as output, _process_group() as group:
         try:
             process = subprocess.Popen(
                 arguments,
@@ -55,6 +82,13 @@ def run_process(arguments: Sequence[str], *, folder: Path, log: Path, timeout: f
             return _wait(process, timeout)
         finally:
             _stop(process, group)
+
+
+def wait_for_commands() -> None:
+    """After a signal, give the other threads time to stop their commands as the main thread would."""
+    deadline = time.monotonic() + 2 * _GRACE_SECONDS
+    while _deferring and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 def describe_status(status: int) -> str:
@@ -87,16 +121,44 @@ def _wait(process: subprocess.Popen[bytes], timeout: float | None) -> int | None
     # Popen.wait(timeout) polls, and would add up to 50 ms to every command.
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
-    waiter.join(timeout)
+    deadline = time.monotonic() + (timeout or float("inf"))
+    while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
+        waiter.join(min(left, WAKE_SECONDS))
+        _raise_if_interrupted()
     return process.returncode
 
 
 def _stop(process: subprocess.Popen[bytes], group: int) -> None:
-    if process.returncode is None:
+    """Ask the command and its descendants to end, then kill those that have not."""
+    if process.returncode is not None:
+        return
+    import psutil
+
+    # Some leave the group, as `timeout` and `setsid` do. They can be traced only while their parents live.
+    family: list[psutil.Process] = []
+    with suppress(psutil.Error):
+        head = psutil.Process(process.pid)
+        family = [head, *head.children(recursive=True)]
+
+    def is_alive(member: psutil.Process) -> bool:
+        with suppress(psutil.Error):
+            return member.is_running() and member.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    try:
         _signal_group(group, signal.SIGTERM)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
-        process.kill()  # by its own id: it may have left the group
+        for member in family:
+            with suppress(psutil.Error, ProcessLookupError):
+                if os.getpgid(member.pid) != group:
+                    member.terminate()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while any(map(is_alive, family)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+    finally:  # also when a second Ctrl-C cuts the grace short
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
+        process.kill()
         process.wait()
 
 

@@ -1,7 +1,7 @@
 """A receipt records what one step read and wrote. The step is current for as long as that holds."""
 
 from collections.abc import Iterable, Mapping
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 
 import msgspec
@@ -49,8 +49,11 @@ def digest_value(value: object) -> str:
 def digest_path(path: Path) -> str | None:
     """The digest of a file, or of the files in a folder. Hidden files and Python's caches do not count."""
     if not path.is_dir():
-        data = read_if_present(path)
-        return None if data is None else digest(data)
+        try:
+            with path.open("rb") as file:  # in pieces, as it may be a model's weights
+                return file_digest(file, sha256).hexdigest()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
     names = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
     return digest_value(
         {

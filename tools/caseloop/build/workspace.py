@@ -64,15 +64,30 @@ class Workspace:
             (self._shelf / name).parent.mkdir(parents=True, exist_ok=True)
             path.rename(self._shelf / name)
 
+    def restore(self, folder: Path, marker: Path) -> None:
+        """If `folder` is missing, copy back its latest version in history that holds the file `marker`."""
+        history = self.root / "history"
+        if not history.is_dir() or os.path.lexists(folder):
+            return
+        for number in sorted(self._shelf_numbers(), reverse=True):
+            shelf = history / f"{number:04d}"
+            if (shelf / marker.relative_to(self.root)).exists():
+                draft = self.staging / unique_name("draft")
+                with disk_errors(folder):
+                    _copy_tree(shelf / folder.relative_to(self.root), draft)
+                    draft.rename(folder)
+                return
+
     @property
     def shelf(self) -> Path | None:
         """Where this process last put something that it replaced."""
         return self._shelf
 
     def _new_shelf(self) -> Path:
-        history = self.root / "history"
-        taken = (int(path.name) for path in history.glob("*") if path.name.isdecimal())
-        return history / f"{max(taken, default=0) + 1:04d}"
+        return self.root / "history" / f"{max(self._shelf_numbers(), default=0) + 1:04d}"
+
+    def _shelf_numbers(self) -> list[int]:
+        return [int(path.name) for path in self.root.glob("history/*") if path.name.isdecimal()]
 
     def _draft(self, path: Path, data: bytes) -> Path:
         draft = self.staging / unique_name("draft")
@@ -83,6 +98,16 @@ class Workspace:
                 self.staging.mkdir()
                 draft.write_bytes(data)
         return draft
+
+
+def _copy_tree(source: Path, target: Path) -> None:
+    """shutil.copytree would wrap its errors, and hide that the disk is full."""
+    target.mkdir(parents=True)
+    for path in source.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            _copy_tree(path, target / path.name)
+        else:
+            shutil.copy(path, target / path.name, follow_symlinks=False)
 
 
 def _differs(path: Path, data: bytes) -> bool:

@@ -52,7 +52,8 @@ def conclude(plan: Plan, decisions: Sequence[Decision]) -> Result:
     return Result(summary, _explanation(plan, last), comments, best.ckg, escalation)
 
 
-def dump_best(plan: Plan, summary: Summary) -> bytes:
+def dump_best(plan: Plan, summary: Summary, root: Path) -> bytes:
+    """`root` is the absolute path of the run's folder."""
     files, row = plan.layout.iteration(summary.best_iter), summary.scores[summary.best_iter - 1]
     paths = {
         "ckg": files.ckg,
@@ -71,9 +72,19 @@ def dump_best(plan: Plan, summary: Summary) -> bytes:
                 "overall": row.overall,
                 "causal_chain_completeness": row.chain,
             },
-            "paths": {name: str(path.resolve()) for name, path in paths.items()},
+            "paths": {name: str(root / path.relative_to(plan.layout.root)) for name, path in paths.items()},
         }
     )
+
+
+def has_only_moved(plan: Plan, summary: Summary, best: bytes) -> bool:
+    """Whether `best` is this result's best.json as written in another place, and so not worth keeping."""
+    try:
+        graph = Path(msgspec.json.decode(best)["paths"]["ckg"])
+        depth = len(plan.layout.iteration(1).ckg.relative_to(plan.layout.root).parts)
+        return best == dump_best(plan, summary, graph.parents[depth - 1])
+    except (ValueError, LookupError, TypeError, RecursionError, msgspec.DecodeError):
+        return False
 
 
 def _explanation(plan: Plan, last: Decision) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from caseloop.build.files import read_if_present
-from caseloop.build.receipts import NEVER_RAN, Spend, read_receipt, why_stale
+from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
 from caseloop.errors import CaseloopError, InputError, StageError
 from caseloop.formats.document import dump_json
@@ -14,13 +14,15 @@ from caseloop.loop.decision import Decision, read_decision
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.plan import Plan
-from caseloop.loop.result import Result, conclude, dump_best
+from caseloop.loop.result import Result, conclude, dump_best, has_only_moved
+from caseloop.loop.settings import ENGINE_STAGES
 from caseloop.loop.steps import STEPS, Step
 from caseloop.loop.terminal import Terminal
 from caseloop.loop.variables import Memory
 from caseloop.services.call import Call
 
-Retry = Callable[[Plan, Step], str]
+# The flag says that the step was forced: its old outputs are still current, so it must be forced again.
+Retry = Callable[[Plan, Step, bool], str]
 
 
 class Run:
@@ -130,15 +132,21 @@ class Run:
             files[layout.escalation] = result.escalation.render().encode()
         else:
             workspace.retire(layout.escalation)
-        summary = dump_json(result.summary)
         if self.plan.select_best:
-            # With the same summary, only its absolute paths can differ: the project has moved.
-            changed = summary != read_if_present(layout.summary)
-            workspace.publish({layout.best: dump_best(self.plan, result.summary)}, keep_old=changed)
+            best, old = (
+                dump_best(self.plan, result.summary, layout.root.resolve()),
+                read_if_present(layout.best),
+            )
+            if old != best:
+                moved = has_only_moved(self.plan, result.summary, old or b"")
+                workspace.publish({layout.best: best}, keep_old=not moved)
         else:
             workspace.retire(layout.best)
-        workspace.publish(files | {layout.summary: summary})
-        self._terminal.run_finished(result, layout.root, workspace.shelf, idle=not self.executed)
+        # A process killed after its last stage has left a result that nobody has seen.
+        if workspace.publish(files | {layout.summary: dump_json(result.summary)}) or self.executed:
+            self._terminal.run_finished(result, layout.root, workspace.shelf)
+        else:
+            self._terminal.run_was_current(result, layout.comments, workspace.shelf)
         self.result = result
         return result
 
@@ -165,8 +173,25 @@ class Run:
         started = time.monotonic()
         product = step.produce(call)
         spend = call.spend + Spend(seconds=time.monotonic() - started)
-        workspace.commit(step.files.receipt(step.stage), fingerprint, product.files, spend)
-        self._terminal.step_ended(step.name, product.headline, spend.seconds, reasons, product.notes)
+        if product.goes_on:
+            # An earlier stop may have shelved the next iteration. Its receipts say how much still holds.
+            following = self.plan.layout.iteration(step.iteration + 1)
+            workspace.restore(following.folder, following.receipt(STEPS[0].stage))
+        edited = self._edited_meanwhile(step, fingerprint)
+        # Either version may have been read, so the receipt vouches for neither.
+        vouched = {**fingerprint, **dict.fromkeys(edited)}
+        workspace.commit(step.files.receipt(step.stage), vouched, product.files, spend)
+        notes = [f"{name} changed while this stage ran, so the next run will redo it." for name in edited]
+        self._terminal.step_ended(
+            step.name, product.headline, spend.seconds, reasons, [*product.notes, *notes]
+        )
+
+    def _edited_meanwhile(self, step: Step, before: Fingerprint) -> list[str]:
+        """Only a command reads files as it goes: the other engines have their inputs from the start."""
+        if step.stage not in ENGINE_STAGES or self._engines.name(step.stage) != "command":
+            return []
+        now = self._engines.fingerprint(step.stage, step.iteration)
+        return [name for name in now if now[name] != before[name]]
 
     def _failure(self, step: Step, error: Exception, log: Path) -> CaseloopError:
         cause = str(error)
@@ -178,6 +203,7 @@ class Run:
                 log.parent.mkdir(parents=True, exist_ok=True)
                 log.write_text("".join(traceback.format_exception(error)), encoding="utf-8")
         lines = [f"{step.name} failed: {cause}"]
-        lines += [f"Log: {log}"] if log.exists() else []
-        lines += [f"Finished stages are kept. To try again: {self._retry(self.plan, step)}"]
+        lines += [f"Log: {log.absolute()}"] if log.exists() else []
+        again = self._retry(self.plan, step, not self.why_stale(step))
+        lines += [f"Finished stages are kept. To try again: {again}"]
         return StageError("\n".join(lines))

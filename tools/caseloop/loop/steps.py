@@ -30,11 +30,12 @@ _VERSION = "1"  # of the feedback and stop_check steps: raise it when the same i
 
 
 class Product(msgspec.Struct, frozen=True):
-    """A step's outputs, and what the terminal says of them."""
+    """A step's outputs, and what the terminal says of them. `goes_on` asks for another iteration."""
 
     files: dict[Path, bytes]
     headline: str
     notes: tuple[str, ...] = ()
+    goes_on: bool = False
 
 
 class Step(ABC):
@@ -286,7 +287,8 @@ class StopCheck(Step):
         previous = read_decision(self._previous.decision) if self._previous else None
         decision = stop_check(previous, latest, self._spend(), self._plan.settings.loop)
         why = f" ({decision.reason})" if decision.reason not in (None, "accepted") else ""
-        return Product({self.files.decision: dump_json(decision)}, decision.decision + why)
+        files = {self.files.decision: dump_json(decision)}
+        return Product(files, decision.decision + why, goes_on=not decision.stops)
 
     def _spend(self) -> Spend:
         receipts = (read_receipt(self.files.receipt(stage)) for stage in ENGINE_STAGES)

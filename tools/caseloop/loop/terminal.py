@@ -80,22 +80,23 @@ class Terminal:
                 label, self._running = "", None
             self._lines([label + self._paint(headline) + self._paint(aside, _DIM), *self._notes(notes)])
 
-    def run_finished(self, result: Result, folder: Path, shelf: Path | None, *, idle: bool) -> None:
-        summary = result.summary
-        lines = [f"Nothing to do: every stage of {self._paint(summary.case)} is up to date."] if idle else []
-        lines += [
-            "",
-            *self._comments(result.comments),
-            "",
-            *self._table(summary),
-            "",
-            *self._decision(result),
-        ]
-        lines += [self._paint(f"Graph: {result.graph}"), self._paint(f"Run:   {folder}")]
-        lines += [self._paint(f"What was replaced is kept in {shelf}", _DIM)] if shelf and not idle else []
+    def run_finished(self, result: Result, folder: Path, shelf: Path | None) -> None:
+        lines = ["", *self._comments(result.comments), "", *self._table(result.summary), ""]
+        lines += [*self._decision(result), self._paint(f"Graph: {result.graph}")]
+        lines += [self._paint(f"Run:   {folder}"), *self._shelved(shelf)]
         if result.escalation:
             lines += ["", self._paint(result.escalation.render().rstrip())]
         self._lines(lines)
+
+    def run_was_current(self, result: Result, comments: Path, shelf: Path | None) -> None:
+        lines = [self._decision(result)[0], self._paint(f"Graph:    {result.graph}")]
+        lines += [self._paint(f"Comments: {comments}"), *self._shelved(shelf)]
+        self._lines(
+            [*lines, self._paint(f"Nothing to do: every stage of {result.summary.case} is up to date.")]
+        )
+
+    def _shelved(self, shelf: Path | None) -> list[str]:
+        return [self._paint(f"What was replaced is kept in {shelf}", _DIM)] if shelf else []
 
     def _comments(self, markdown: str) -> list[str]:
         lines = filter(None, markdown.split("\n"))

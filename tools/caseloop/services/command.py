@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from caseloop.build.files import disk_errors
+from caseloop.build.files import disk_errors, disk_is_full
 from caseloop.build.process import describe_status, log_tail, run_process
 from caseloop.errors import InputError, StageError
 from caseloop.services.call import Call
@@ -80,7 +80,10 @@ class Command(msgspec.Struct, frozen=True):
                 self._execute(fill(self.template, values), log)
                 yield staged
             except StageError as error:
-                raise StageError("\n".join([str(error), *(f"  | {x}" for x in log_tail(log))])) from None
+                lines = [str(error), *(f"  | {line}" for line in log_tail(log))]
+                if disk_is_full(Path(folder)):
+                    lines.append("The disk is full, which is the likely cause. Free some space.")
+                raise StageError("\n".join(lines)) from None
 
     def _offer(self, name: str, data: bytes | None, staged: Outputs) -> str | None:
         if data is None or not mentions(self.template, name):

@@ -34,6 +34,7 @@ _DOC = "Run or resume the loop, as in: case_loop case=case2 max_iters=5"
 
 
 def task_case_loop() -> Iterator[Task]:
+    exit_on_signals()
     try:
         yield from _loop_tasks(take_over())
     except CaseloopError as error:
@@ -66,12 +67,11 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
             "To redo one stage: doit run -a -s TASK. To start afresh, give another run_id."
         )
     running = asked.command == "run"
-    if running:
-        exit_on_signals()
     if running and asked.tasks == ("test",):
         return  # a broken loopconf.yaml must not stop the tests
     stages = [match for name in asked.tasks if (match := _STAGE_TASK.fullmatch(name))]
-    session = Session(plan_runs(load_settings(), asked.variables, [match["case"] for match in stages]))
+    plans = plan_runs(load_settings(), asked.variables, [match["case"] for match in stages])
+    session = Session(plans, asked.location)
     for match in stages:
         _check_stage_task(match, session)
     if not running:

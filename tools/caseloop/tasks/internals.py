@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from queue import Empty, Queue
 from types import FrameType
 from typing import Any
 
@@ -9,17 +11,24 @@ import msgspec
 from doit import Globals, doit_cmd
 from doit.cmd_base import DoitCmdBase
 from doit.dependency import DependencyStatus
+from doit.runner import MThreadRunner
 from doit.task import DelayedLoader, Task
+
+from caseloop.build.process import WAKE_SECONDS
 
 _STALE = "caseloop"
 
 
 class Invocation(msgspec.Struct, frozen=True):
-    """What doit was asked: its subcommand, the tasks named, and the variables."""
+    """What doit was asked: its subcommand, the tasks named, and the variables.
+
+    `location` is the options that lead doit to this project from the folder that the user is in.
+    """
 
     command: str
     tasks: tuple[str, ...]
     variables: dict[str, str]
+    location: tuple[str, ...]
 
 
 class Staleness:
@@ -32,6 +41,16 @@ class Staleness:
         return not self.reasons()
 
 
+class _WakingQueue(Queue[Any]):
+    """A parallel run's main thread spends its time in `get`, and must wake to handle a signal."""
+
+    def get(self, block: bool = True, timeout: float | None = None) -> Any:
+        while block and timeout is None:
+            with suppress(Empty):
+                return super().get(timeout=WAKE_SECONDS)
+        return super().get(block, timeout)
+
+
 def take_over() -> Invocation:
     """Called while doit loads tasks. From then on, receipts answer for the tasks that have a `Staleness`."""
     frame = _command_frame()
@@ -39,18 +58,27 @@ def take_over() -> Invocation:
     if options.get("num_process"):
         # A run's lock and terminal belong to one process, and doit's process pool can hang on Ctrl-C.
         options["par_type"] = "thread"
+        MThreadRunner.Queue = _WakingQueue
     if Globals.dep_manager is not None:
         _consult_receipts(Globals.dep_manager)
     if command.get_name() == "info":
         _show_reasons(command)
     named = () if command.sel_default_tasks else command.sel_tasks
-    return Invocation(command.get_name(), tuple(named or ()), dict(doit_cmd._CMDLINE_VARS or {}))
+    variables = dict(doit_cmd._CMDLINE_VARS or {})
+    return Invocation(command.get_name(), tuple(named or ()), variables, _location(options))
 
 
 def placeholders(names: Sequence[str], after: str, create: Callable[[], Iterator[Task]]) -> Iterator[Task]:
     """Stand-ins that `create` replaces, if one of them is needed once the task `after` has run."""
     loader = DelayedLoader(create, executed=after)
     return (Task(name, None, loader=loader) for name in names)
+
+
+def _location(options: dict[str, Any]) -> tuple[str, ...]:
+    dodo = options.get("dodoFile", "dodo.py")
+    found: tuple[str, ...] = ("-f", dodo) if dodo != "dodo.py" else ()
+    found += ("-k",) if options.get("seek_file") else ()
+    return (*found, "-d", options["cwdPath"]) if options.get("cwdPath") else found
 
 
 def _command_frame() -> FrameType:

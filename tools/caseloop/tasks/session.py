@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, ClassVar
 from doit.exceptions import TaskFailed, UnmetDependency
 from doit.reporter import ConsoleReporter
 
-from caseloop.build.process import Interrupted
+from caseloop.build.process import Interrupted, wait_for_commands
 from caseloop.errors import CaseloopError
 from caseloop.loop.plan import Plan, with_bases
 from caseloop.loop.run import Run
@@ -21,9 +22,10 @@ from caseloop.loop.terminal import Terminal
 class Session:
     """`runs` are by case: those that were asked for, then those that they start from."""
 
-    def __init__(self, plans: Sequence[Plan]) -> None:
+    def __init__(self, plans: Sequence[Plan], location: Sequence[str]) -> None:
+        self._location = location
         self.terminal = Terminal(sys.stdout, sys.stderr)
-        self.runs = {plan.case_id: Run(plan, self.terminal, _retry) for plan in with_bases(plans)}
+        self.runs = {plan.case_id: Run(plan, self.terminal, self._retry) for plan in with_bases(plans)}
         self.asked = [self.runs[plan.case_id] for plan in plans]
         self._failure_status = 0
 
@@ -49,6 +51,14 @@ class Session:
 
     def owns(self, task_name: str) -> bool:
         return task_name == "case_loop" or task_name.rpartition(".iter_")[0] in self.runs
+
+    def command(self, plan: Plan, *arguments: str) -> str:
+        """A command for this run that works when pasted where the present one was typed."""
+        program = _program(may_use_launcher=not self._location)
+        return shlex.join([*program, *self._location, *arguments, f"run_id={plan.run_id}"])
+
+    def _retry(self, plan: Plan, step: Step, forced: bool) -> str:
+        return self.command(plan, *(["run", "-a", "-s"] if forced else []), step.name)
 
 
 class Reporter(ConsoleReporter):  # type: ignore[misc]
@@ -80,6 +90,7 @@ class Reporter(ConsoleReporter):  # type: ignore[misc]
         if session is None:
             return
         if isinstance(unwinding, Interrupted):
+            wait_for_commands()
             # Other threads may still be writing, so the locks are left to end with the process.
             session.terminal.error("Interrupted. Finished stages are kept: run the command again to resume.")
             return
@@ -87,7 +98,8 @@ class Reporter(ConsoleReporter):  # type: ignore[misc]
         if status == 0:
             for run in session.runs.values():
                 if run.executed and not run.result:
-                    session.terminal.say(f"To bring the rest up to date: {_command(run.plan, 'case_loop')}")
+                    command = session.command(run.plan, "case_loop", f"case={run.plan.case_id}")
+                    session.terminal.say(f"To bring the rest up to date: {command}")
         elif unwinding is None and not self.failures:
             raise SystemExit(status)  # doit has no other way to give a status of our own
 
@@ -95,11 +107,11 @@ class Reporter(ConsoleReporter):  # type: ignore[misc]
         return task.name.startswith("_loop.") or bool(self.session and self.session.owns(task.name))
 
 
-def _retry(plan: Plan, step: Step) -> str:
-    return _command(plan, step.name)
-
-
-def _command(plan: Plan, task: str) -> str:
-    launcher = "./doit" if Path("doit").is_file() and os.access("doit", os.X_OK) else "doit"
-    case = [f"case={plan.case_id}"] if task == "case_loop" else []
-    return shlex.join([launcher, task, *case, f"run_id={plan.run_id}"])
+def _program(*, may_use_launcher: bool) -> list[str]:
+    if may_use_launcher and Path("doit").is_file() and os.access("doit", os.X_OK):
+        return ["./doit"]
+    found = shutil.which("doit")
+    # Another environment's doit would not have caseloop.
+    if found and Path(found).resolve().parent == Path(sys.executable).parent.resolve():
+        return ["doit"]
+    return [sys.executable, "-m", "doit"]
