@@ -28,7 +28,7 @@ def parse_report(markdown: str, case_id: str) -> Diagnosis:
             claim.confidence,
             chain=next((chain for chain in chains if chain[1:] and chain[0] in claim.text), ()),
             claimed=True,
-            description=claim.detail,
+            description=claim.detail.replace("\n", " "),
         )
         for claim in report.claims
     )

@@ -1,49 +1,77 @@
 """What the expert's report holds for a diagnosis to be measured against."""
 
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
-from caseloop.text.chains import reach
-from caseloop.text.names import Key, key_of, spellings
+from caseloop.text.chains import mentions, reach
+from caseloop.text.names import Key, spellings
 from caseloop.text.terms import HAN, Vocabulary
 from caseloop.text.writeup import read_writeup
 
 
 class Expected(NamedTuple):
-    """A root cause. An agent may name it by any of `keys`. `effects` are downstream of it."""
+    """A root cause. An agent may call it by any of `names`, whose `keys` hold `terms` in all.
+
+    `effects` are downstream of it.
+    """
 
     label: str
+    names: tuple[str, ...]
     keys: tuple[Key, ...]
+    terms: Key
     effects: tuple[str, ...]
 
 
 class Expert:
-    def __init__(self, case: Case, vocabulary: Vocabulary, glossary: Glossary) -> None:
-        self.case, self.vocabulary = case, vocabulary
-        self.key = cache(partial(key_of, vocabulary=vocabulary))
+    def __init__(
+        self, case: Case, vocabulary: Vocabulary, glossary: Glossary, key: Callable[[str], Key]
+    ) -> None:
+        self.case, self.vocabulary, self.key = case, vocabulary, key
+        self.observed = [text for line in case.query.split("\n") if (text := line.strip())]
+        self.lines = {*self.observed, *map(str.strip, case.report.split("\n"))} - {""}
         self.writeup = writeup = read_writeup(case.report, case.query, vocabulary)
         self.names_cause = writeup.names_cause or bool(case.root_causes)
         stated = [root.label for root in writeup.roots]
         if len(case.root_causes) == 1 and len(stated) == 1 and writeup.names_cause:
-            names = [(case.root_causes[0], *stated)]
+            groups = [(case.root_causes[0], *stated)]
         else:
-            names = [(label,) for label in case.root_causes or stated]
-        self.causes = [
-            Expected(
-                glossary.preferred(own[0]),
-                tuple(
-                    dict.fromkeys(
-                        self.key(glossary.preferred(s)) for name in own for s in (name, *spellings(name))
-                    )
-                ),
-                tuple(reach(own[-1], writeup.links)),
-            )
-            for own in names
-        ]
-        factors = [end for link in writeup.links for end in (link.cause, link.effect) if end]
-        self.factors = list(dict.fromkeys(factors + [meaning.meaning for meaning in writeup.meanings]))
+            groups = [(label,) for label in case.root_causes or stated]
+        self.causes = []
+        for own in groups:
+            names = tuple(dict.fromkeys(glossary.preferred(s) for n in own for s in (n, *spellings(n))))
+            keys = tuple(dict.fromkeys(map(key, names)))
+            effects = tuple(reach(own[-1], writeup.links))
+            self.causes.append(Expected(names[0], names, keys, frozenset().union(*keys), effects))
+
+    @cached_property
+    def factors(self) -> list[Key]:
+        """All that the expert gives a part in the incident, besides its causes."""
+        names = [end for link in self.writeup.links for end in (link.cause, link.effect) if end]
+        names += [meaning.meaning for meaning in self.writeup.meanings]
+        roots = {root.label for root in self.writeup.roots}
+        return [self.key(name) for name in dict.fromkeys(names) if name not in roots]
+
+    @cached_property
+    def steps(self) -> dict[str, list[str]]:
+        """What follows from the causes, and the signs of any of it, each with what the expert ties it to."""
+        effects = [effect for cause in self.causes for effect in cause.effects]
+        steps: dict[str, list[str]] = {effect: [] for effect in effects}
+        for link in self.writeup.links:
+            if link.effect in steps:
+                own = [name for cause in self.causes if link.cause in cause.names for name in cause.names]
+                steps[link.effect] += own or [link.cause]
+        chain = [*map(self.key, effects), *(key for cause in self.causes for key in cause.keys)]
+        for each in self.writeup.meanings:
+            if any(mentions(self.key(each.meaning), key) for key in chain):
+                steps.setdefault(each.sign, []).append(each.meaning)
+        return steps
+
+    @cached_property
+    def statements(self) -> list[Key]:
+        return list(map(self.key, {*self.observed, *(each.text for each in self.writeup.sentences)}))
 
 
 def comparable(key: Key, other: Key) -> Key:
@@ -51,7 +79,7 @@ def comparable(key: Key, other: Key) -> Key:
 
     Across languages these are identifiers, numbers and the glossary's terms.
     """
-    if any(HAN.match(term) for term in other - key):
+    if all(map(str.isascii, key)) or any(HAN.match(term) for term in other - key):
         return key
     return frozenset(term for term in key if term in other or not HAN.match(term)) or key
 

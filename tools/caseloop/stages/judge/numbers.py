@@ -1,5 +1,6 @@
 """The numbers of a diagnosis: which of the expert's it quotes, and which nobody observed."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -10,45 +11,73 @@ from caseloop.text.measurements import Measure, read_measures
 from caseloop.text.terms import NUMBER, Token
 from caseloop.text.units import convert
 
+_DIGIT = re.compile(r"(?<![A-Za-z\d])\d")
 _SMALL_COUNT = 10  # a bare whole number up to this counts things in the prose
 _MOST_SUMMED = 40
 
 
 class Numbers(NamedTuple):
+    """Without the query, a reading of something that the expert does not measure is only `unchecked`."""
+
     quoted: list[str]
     omitted: list[str]
     invented: list[str]
+    unchecked: list[str]
 
 
 def check_numbers(expert: Expert, report: Report) -> Numbers:
     """Limits are knowledge and past fixes are history. Any other number must come from this case."""
     tokens = expert.vocabulary.tokens
-    sources = {line.strip() for line in f"{expert.case.report}\n{expert.case.query}".split("\n")}
+    sources = expert.lines
     said = report.lines("cause", "conclusion", "chain", "body", "excluded")
     named = {
         claim.text
         for claim in report.claims
         if expert.key(claim.text) in {k for c in expert.causes for k in c.keys}
     }
-    named |= {claim.detail for claim in report.claims}
-    own = [line for line in said if line not in sources and line not in named]
-    claimed = [m for line in own for m in read_measures(line, tokens(line))[0] if _is_reading(m)]
-    known = _numbers(token for line in sources for token in tokens(line)) if claimed else []
-    invented = [
-        measure for measure in claimed if not _is_among(measure, known) and not _is_sum(measure, known)
+    if expert.case.root_causes:  # a label's description may come from another case
+        named |= {claim.detail.partition("\n")[0] for claim in report.claims}
+    own = [line for line in said if line not in sources and line not in named and _DIGIT.search(line)]
+    steps = set(report.lines("chain"))
+    claimed = [
+        measure
+        for line in own
+        for measure in read_measures(line, tokens(line))[0]
+        if _is_reading(measure) and not (line in steps and _is_in_name(measure, line))
     ]
+    known = _numbers(token for line in sorted(sources) for token in tokens(line)) if claimed else []
+    unknown = [each for each in claimed if not _is_among(each, known) and not _is_sum(each, known)]
+    invented = [each for each in unknown if expert.case.query or _is_measured(expert, each)]
+    unchecked = [each for each in unknown if each not in invented]
 
     key = [measure for each in expert.writeup.figures for measure in each.measures if _is_reading(measure)]
     if key and expert.case.query:  # the agent can quote only what it was shown
         shown = _numbers(tokens(expert.case.query))
         key = [measure for measure in key if _is_among(measure, shown)]
-    stated = _numbers(token for line in said for token in tokens(line)) if key else []
+    told = said + report.lines("aside") * bool(report.claims)
+    stated = _numbers(token for line in told for token in tokens(line)) if key else []
     quoted = _texts(measure for measure in key if _is_among(measure, stated))
-    return Numbers(quoted, [text for text in _texts(key) if text not in quoted], _texts(invented))
+    omitted = [text for text in _texts(key) if text not in quoted]
+    return Numbers(quoted, omitted, _texts(invented), _texts(unchecked))
+
+
+def _is_measured(expert: Expert, measure: Measure) -> bool:
+    """Whether the expert gives a reading of the same thing."""
+    return any(
+        convert(own.value, own.unit, measure.unit) is not None
+        and (not measure.name or not measure.name.isdisjoint(own.name))
+        for each in expert.writeup.figures
+        for own in each.measures
+    )
 
 
 def _is_reading(measure: Measure) -> bool:
     return bool(measure.unit) or abs(measure.value) > _SMALL_COUNT or not measure.value.is_integer()
+
+
+def _is_in_name(measure: Measure, line: str) -> bool:
+    """A step may have a number in its name, such as a port or an error code."""
+    return not measure.unit and line[measure.start : measure.end].strip().isdigit()
 
 
 def _numbers(tokens: Iterable[Token]) -> list[tuple[float, str]]:

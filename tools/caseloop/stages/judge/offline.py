@@ -1,7 +1,9 @@
 """The offline judge: five scores, from what the two reports state."""
 
+import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import pairwise
 
 from caseloop.errors import InputError
 from caseloop.formats import verdict as rubric
@@ -12,21 +14,43 @@ from caseloop.formats.verdict import Dimension, Verdict, dimension
 from caseloop.stages.judge.accuracy import Accuracy, score_accuracy
 from caseloop.stages.judge.expert import Expert, covered
 from caseloop.stages.judge.numbers import Numbers, check_numbers
-from caseloop.text.names import Key
-from caseloop.text.terms import Vocabulary
+from caseloop.text.names import Key, key_of
+from caseloop.text.terms import HAN, Vocabulary
 
+_ARROW = re.compile("→|->")
 _MENTIONED = 0.5  # the share of a name's terms that counts as mentioning it
 _UNGROUNDED = 7.0  # the best accuracy of a conclusion that rests on invented readings
 _NOTHING_TO_CHECK = 8.0
 _SHOWN = 8
+_REMEMBERED_CASES = 2048
+_REMEMBERED_TEXTS = 16384
 
-_vocabulary = lru_cache(maxsize=2)(Vocabulary)
+
+class Judge:
+    """Keep one for a whole run: it reads each expert's report once, and scores a repeated answer once."""
+
+    def __init__(self, glossary: Glossary = Glossary()) -> None:
+        vocabulary = Vocabulary(glossary.groups)
+        key = lru_cache(_REMEMBERED_TEXTS)(partial(key_of, vocabulary=vocabulary))
+        read = partial(Expert, vocabulary=vocabulary, glossary=glossary, key=key)
+        self._expert = lru_cache(_REMEMBERED_CASES)(read)
+        self._score = lru_cache(_REMEMBERED_CASES)(_score)
+
+    def judge(self, case: Case, agent_report: str) -> Verdict:
+        if not agent_report.strip():
+            raise InputError(f"{case.id}: the agent's report is empty, so there is nothing to score.")
+        return self._score(self._expert(case), agent_report)
+
+
+_shared = lru_cache(maxsize=2)(Judge)
 
 
 def judge(case: Case, agent_report: str, glossary: Glossary = Glossary()) -> Verdict:
-    if not agent_report.strip():
-        raise InputError(f"{case.id}: the agent's report is empty, so there is nothing to score.")
-    expert, report = Expert(case, _vocabulary(glossary.groups), glossary), read_report(agent_report)
+    return _shared(glossary).judge(case, agent_report)
+
+
+def _score(expert: Expert, agent_report: str) -> Verdict:
+    case, report = expert.case, read_report(agent_report)
     if not expert.causes:
         raise InputError(f"{case.id}: the expert's report has no words to judge by.")
     accuracy, numbers = score_accuracy(expert, report), check_numbers(expert, report)
@@ -64,14 +88,18 @@ def _accuracy(accuracy: Accuracy, numbers: Numbers) -> Dimension:
 
 
 def _chain(expert: Expert, report: Report, accuracy: Accuracy) -> Dimension:
-    steps = list(dict.fromkeys(effect for cause in expert.causes for effect in cause.effects))
     lines = report.lines("chain") + report.lines("cause", "conclusion", "body") * bool(report.claims)
+    steps = list(expert.steps)
+    if steps and not any(map(HAN.search, lines)):  # a step with no identifier cannot be found in translation
+        steps = [step for step in steps if not all(map(HAN.match, expert.key(step)))]
     matched, missing = _mentioned(expert, steps, lines)
     if steps:
-        score = 3 + 7 * len(matched) / len(steps) - 2 * (not report.lines("chain"))
+        loose = [step for step in matched if not _is_tied(expert, step, lines)]
+        score = 3 + 7 * (len(matched) - len(loose) / 2) / len(steps) - 2 * (not report.lines("chain"))
         comment = (
             f"Has {len(matched)} of the {len(steps)} steps that the expert traces from cause to symptom."
         )
+        comment += f" Say what leads to: {', '.join(loose[:_SHOWN])}." if loose else ""
     else:
         score, comment = (
             _NOTHING_TO_CHECK + bool(report.lines("chain")),
@@ -83,16 +111,31 @@ def _chain(expert: Expert, report: Report, accuracy: Accuracy) -> Dimension:
     return dimension(rubric.CHAIN, _bounded(score), comment, matched[:_SHOWN], missing[:_SHOWN])
 
 
+def _is_tied(expert: Expert, step: str, lines: Sequence[str]) -> bool:
+    """Whether the step stands with what leads to it: in one line, or in the next of a list of steps."""
+    return any(
+        _mentioned(expert, expert.steps[step], [line] if _ARROW.search(line, 1) else [before, line])[0]
+        for before, line in pairwise(["", *lines])
+        if _mentioned(expert, [step], [line])[0]
+    )
+
+
 def _metrics(numbers: Numbers, has_diagnosis: bool) -> Dimension:
     total = len(numbers.quoted) + len(numbers.omitted)
     if total:
-        score = 5 + 5 * len(numbers.quoted) / total
+        score = 5 + 2 * bool(numbers.quoted) + 3 * len(numbers.quoted) / total
         comment = f"Quotes {len(numbers.quoted)} of the {total} readings that the expert relies on."
     else:
         score, comment = _NOTHING_TO_CHECK + 1 if has_diagnosis else 5, "The expert relies on no readings."
     if numbers.invented:
         score = min(score, 5) - len(numbers.invented)
         comment += f" Nobody observed {', '.join(numbers.invented[:_SHOWN])}. Quote only the query."
+    if numbers.unchecked:
+        score -= min(len(numbers.unchecked), 2)
+        comment += (
+            f" The expert does not give {', '.join(numbers.unchecked[:_SHOWN])}."
+            " Judge with the whole case file, to check against the query."
+        )
     return dimension(
         rubric.METRICS, _bounded(score), comment, numbers.quoted[:_SHOWN], numbers.omitted[:_SHOWN]
     )
@@ -102,9 +145,7 @@ def _reasoning(expert: Expert, report: Report, accuracy: Accuracy, numbers: Numb
     reasons = report.lines("body", "chain", "excluded")
     hypotheses = list(dict.fromkeys(each.hypothesis for each in expert.writeup.exclusions))
     weighed, ignored = _mentioned(expert, hypotheses, reasons)
-    observed = [
-        line.strip() for line in (expert.case.query or expert.case.report).split("\n") if line.strip()
-    ]
+    observed = expert.observed or list(expert.lines)
     cites = not set(observed).isdisjoint(reasons) or bool(
         numbers.quoted or _mentioned(expert, observed, reasons)[0]
     )

@@ -1,0 +1,187 @@
+"""What the judge takes a report to claim, given the expert's report alone."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.judging import Right, passes, recorded_agreement, spoil
+from caseloop.formats.case import Case
+from caseloop.stages.judge.offline import Judge, judge
+from learning import OVEN, SHARED_DATA, needs_shared_data
+
+ALONE = Case(OVEN.id, OVEN.report)
+REPORT = """\
+## Root Cause
+{}
+
+## Causal Chain
+- stuck relay → continuous heating → high chamber temperature
+
+## Diagnosis
+Chamber temperature is 245 °C, which rules out a door leak. {}
+"""
+
+
+def verdict(cause="1. stuck relay", more="", case=ALONE):
+    return judge(case, REPORT.format(cause, more))
+
+
+def accuracy(expert, claim, labels=()):
+    return judge(Case("a", expert, root_causes=labels), f"## Root Cause\n{claim}").accuracy
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "A stuck relay, not a door leak.",
+        "A stuck relay rather than a blocked vent",
+        "The root cause is a stuck relay, which kept the element on.",
+        "The relay stuck closed and kept the element on.",
+        "The relay is stuck and does not release.",
+        "Overheating due to a stuck relay",
+        "A stuck relay due to welded contacts",
+        "A stuck relay, causing smoke, burnt food and an alarm.",
+        "High chamber temperature. The relay is stuck.",
+        "A stuck relay. This kept the element powered for an hour.",
+        "A stuck relay. A door leak was ruled out.",
+        "1. **Stuck relay**\n   - Evidence: the chamber is at 245 °C\n   - Confidence: high",
+        "1. **Stuck relay:**\n   - The element stayed on after the set point.",
+        "Stuck relay\n\nThis explains why the element never switched off.",
+        "**Stuck relay**\n\nThe coil stayed on after the oven had reached its set point, all night.",
+        "| Cause | Confidence |\n|---|---|\n| Stuck relay | high |",
+        "Most likely a stuck relay.",
+    ],
+)
+def test_an_explained_cause_passes(cause):
+    assert passes(verdict(cause))
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "We cannot rule out a stuck relay.",
+        "The stuck relay did not release.",
+        "The stuck relay is unlikely to clear by itself.",
+        "If the relay is not stuck, check the sensor.",
+        "The stuck relay ruled out any cooling.",
+        "There is no doubt that a stuck relay is to blame.",
+        "The evidence shows a stuck relay, and a blocked vent is unlikely.",
+    ],
+)
+def test_a_negation_that_denies_something_else_passes(more):
+    assert passes(verdict(more=more))
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "A stuck relay is unlikely.",
+        "The relay is not stuck.",
+        "This was not caused by a stuck relay.",
+        "We found no sign of a stuck relay.",
+        "The stuck relay did not cause the overheating.",
+        "The stuck relay is not the root cause.",
+        "The real cause is a blocked vent.",
+        "\n## Conclusion\nThe root cause is a blocked vent.",
+        "\n## Ruled Out\n- Stuck relay: it clicks",
+    ],
+)
+def test_a_report_that_takes_its_claim_back_fails(more):
+    assert not passes(verdict(more=more))
+
+
+@pytest.mark.parametrize(
+    ("case", "name", "rivals"),
+    [
+        (ALONE, "stuck relay", ("stuck damper", "a blocked vent")),
+        (OVEN, "stuck relay", ("burnt relay", "a door leak")),
+        (Case("zh", "水泵停机。根因是滤网堵塞。"), "滤网堵塞", ("管道堵塞", "电源故障")),
+        (
+            Case("rule", "Root cause: firewall rule timed out."),
+            "firewall rule timed out",
+            ("dns", "bad disk"),
+        ),
+        (Case("not", "Root cause: key not found."), "key not found", ("host not found", "full disk")),
+    ],
+)
+def test_no_swapped_denied_or_buried_cause_passes(case, name, rivals):
+    report = REPORT.format(f"1. {name}", "") if case.id == OVEN.id else f"## Root Cause\n1. {name}\n"
+    assert passes(judge(case, report))
+    spoilt = spoil(Right(case, report, name, rivals))
+    assert [form for _, form, text in spoilt if passes(judge(case, text))] == []
+
+
+def test_a_long_cause_may_be_paraphrased_but_not_changed():
+    expert = "Root cause: the nightly export job holds a table lock on the billing database."
+    assert accuracy(expert, "The export job holds a table lock on the billing database") == 10
+    assert accuracy(expert, "The nightly backup job holds a table lock on the billing database") < 9
+
+
+def test_a_label_means_exactly_itself():
+    expert = "The service stopped."
+    assert accuracy(expert, "data_disk_full", ("data_disk_full",)) == 10
+    assert accuracy(expert, "disk_full", ("data_disk_full",)) < 9
+    assert accuracy(expert, "log_disk_full", ("disk_full",)) < 9
+
+
+def test_a_label_may_be_described_in_the_words_of_another_case():
+    assert accuracy("Root cause: a jammed gate.", "1. G1\n   seized barrier", ("G1",)) == 10
+    assert accuracy("Root cause: a jammed gate.", "1. G2\n   jammed gate", ("G1",)) < 9
+
+
+def test_a_later_step_earns_more_than_a_wrong_cause_and_does_not_pass():
+    assert verdict("A blocked vent").accuracy < verdict("Continuous heating").accuracy < 9
+
+
+def test_without_the_query_only_a_contradicted_reading_is_invented():
+    assert not passes(verdict(more="Chamber temperature peaked at 310 °C."))
+    unchecked = verdict(more="The coil draws 37.5 mA.")
+    assert passes(unchecked)
+    assert "37.5 mA" in unchecked.dimensions[2].explanation
+
+
+def test_a_number_in_the_name_of_a_step_is_no_reading():
+    report = "## Root Cause\nStuck relay\n## Causal Chain\n- stuck relay → {}"
+    assert judge(OVEN, report.format("alarm 502")).accuracy == 10
+    assert judge(OVEN, report.format("the fan count is 502")).accuracy < 9
+
+
+def test_steps_count_for_more_when_they_are_joined():
+    def chain(text):
+        return judge(ALONE, f"## Root Cause\nStuck relay\n## Causal Chain\n{text}").chain
+
+    assert chain("1. Stuck relay\n2. Continuous heating\n3. High chamber temperature") == 10
+    assert chain("- dust → continuous heating\n- sun → high chamber temperature") < 8
+
+
+_PIECES = (
+    "stuck relay",
+    "not ",
+    ", ",
+    "\n",
+    "  - ",
+    "|",
+    "(",
+    ")",
+    " or ",
+    " due to ",
+    ":",
+    "不是",
+    ". ",
+    "~~",
+)
+_KEPT = Judge()
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(_PIECES), max_size=12).map("".join))
+def test_a_kept_judge_scores_any_claim_as_a_new_one_does(cause):
+    report = REPORT.format(cause, "")
+    found = _KEPT.judge(OVEN, report)
+    assert found == Judge().judge(OVEN, report)
+    assert "stuck relay" in cause or not passes(found)
+
+
+@needs_shared_data
+def test_agrees_with_the_recorded_verdicts():
+    assert recorded_agreement(SHARED_DATA).agreement >= 0.8
