@@ -57,6 +57,37 @@ def test_an_explained_cause_passes(cause):
 
 
 @pytest.mark.parametrize(
+    "cause",
+    [
+        "Stuck relay? No.",
+        "I doubt it's a stuck relay",
+        "A stuck relay does not appear to be the cause.",
+        "The stuck relay hypothesis is wrong.",
+        "There's nothing to suggest a stuck relay",
+        "Stuck relay (also blocked vent, bad sensor)",
+        "a) blocked vent b) stuck relay c) bad sensor",
+        "Stuck relay blocked vent bad sensor dead fan loose wire power surge",
+        "Stuck relay due to a door leak",
+        "Stuck relay. The fan failed. The wire is broken.",
+    ],
+)
+def test_an_unsure_or_padded_claim_fails(cause):
+    assert not passes(verdict(cause))
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Root Cause\n==========\nStuck relay\n\nFix\n---\nReplace it.",
+        "## Diagnosis\nThe overheating was caused by a stuck relay.",
+        "## Root Cause\nThe chamber reached 245 °C. The relay is stuck, so the heater ran on.",
+    ],
+)
+def test_other_layouts_are_read(report):
+    assert judge(ALONE, report).accuracy == 10
+
+
+@pytest.mark.parametrize(
     "more",
     [
         "We cannot rule out a stuck relay.",

@@ -20,6 +20,8 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("conclusion", "conclusion|结论"),
 )
 _HEADING = re.compile(r"\s{0,3}(?:#{1,6}\s+(.*)|\*\*([^*]{1,40}?)[:：]?\*\*[:：]?\s*(.*))")
+_UNDERLINED = re.compile(r"(?:\A|(?<=\n\n)|(?<=\n\r\n))(\w[^\n]{0,40})\n(?:={3,}|-{3,})\r?$", re.MULTILINE)
+_BLAME = re.compile(r"\b(?:is|was|are|were) (?:caused by|due to)\b", re.IGNORECASE)
 _GAP = re.compile(r"(?<=\S)\s{4,}")
 _ESCAPE = re.compile(r"\\([<`\]#>])")
 _CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)\)", re.IGNORECASE)
@@ -55,7 +57,7 @@ class Report(NamedTuple):
 def read_report(markdown: str) -> Report:
     parts: dict[Part, list[str]] = {}
     part: Part = "body"
-    for line in markdown.split("\n"):
+    for line in _UNDERLINED.sub(r"## \1", markdown).split("\n"):
         if heading := _HEADING.fullmatch(line.rstrip()):
             title, rest = (
                 (heading[2], heading[3])
@@ -123,7 +125,6 @@ def _named_in_prose(parts: dict[Part, list[str]]) -> list[str]:
 
     vocabulary = Vocabulary()
     lines = parts.get("conclusion", []) + parts.get("body", [])
-    sentences = (sentence for line in lines for sentence in split_sentences(line))
-    return list(
-        dict.fromkeys(root.label for each in sentences for root in read_named_roots(each, vocabulary))
-    )
+    sentences = [sentence for line in lines for sentence in split_sentences(line)]
+    named = [root.label for each in sentences for root in read_named_roots(each, vocabulary)]
+    return list(dict.fromkeys(named)) or [each for each in sentences if _BLAME.search(each)][:1]

@@ -12,7 +12,7 @@ from caseloop.stages.judge.naming import is_backed, is_cause, is_excluded
 from caseloop.text import cues
 from caseloop.text.names import opposed
 from caseloop.text.sentences import split_sentences
-from caseloop.text.terms import NUMBER, STOP, alternation, fold
+from caseloop.text.terms import MARK, NUMBER, STOP, alternation, fold
 
 _EXPLANATION = cues.any_of(cues.FORWARD, cues.BACKWARD, wording.ELABORATIONS)
 _BACKWARD, _HEDGE, _GUESS = map(cues.any_of, (cues.BACKWARD, wording.HEDGES, wording.GUESSES))
@@ -26,7 +26,7 @@ _LEAD = re.compile(
     r"|(?:confirmed|suspected|probable)\b:?)"
 )
 _SEPARATOR = re.compile(
-    r",(?!\d{3})|[;|、+&]|(?<!\b[a-z])\. |(?<!\b\d)/(?![a-z]\b)"
+    r",(?!\d{3})|[;|、+&]|\b[a-z\d]\) |(?<!\b[a-z])\. |(?<!\b\d)/(?![a-z]\b)"
     r"|\b(?:or|and|vs|versus|plus|as well as)\b|或者?|还是|以及|和"
 )
 _ASIDE = re.compile(r"\(([^()]*)\)")
@@ -90,6 +90,7 @@ def _stance(expert: Expert, sentence: str) -> Stance:
     if not parts:
         return Stance([], [], [])
     upstream = [part for index, (cue, part) in enumerate(parts) if not index or _BACKWARD.fullmatch(cue)]
+    blamed = upstream
     named = [part for part in upstream if is_cause(expert, part)]
     rivals, strays = [], []
     if not named and is_backed(expert, parts[0][1]) and is_cause(expert, text):
@@ -106,13 +107,23 @@ def _stance(expert: Expert, sentence: str) -> Stance:
             strays += unbacked
         elif len(items) > 1 or not named:
             rivals += unbacked
+    rivals += [name for name in named if _is_stuffed(expert, name)]
+    rivals += [part for part in blamed if part not in upstream and is_excluded(expert, part)]
     for part in (part for _, part in parts if part not in upstream):
         rivals += _appended(expert, part)
     for aside in _ASIDE.finditer(fold(text)):
         inner = text[slice(*aside.span(1))]
-        if _HEDGE.match(aside[1]) or _GUESS.search(aside[1]):
+        if _HEDGE.match(aside[1]) or _GUESS.search(aside[1]) or aside[1].startswith("also "):
             rivals += [item for item in _items(expert, inner) if not is_backed(expert, item)]
     return Stance(named or upstream, rivals, strays)
+
+
+def _is_stuffed(expert: Expert, text: str) -> bool:
+    """A heap of words with no grammar, which a cause's name is sure to be among."""
+    tokens = expert.vocabulary.tokens(text)
+    if len(tokens) <= _LONGEST_NAME or any(token.kind in (STOP, MARK) for token in tokens):
+        return False
+    return len(expert.key(text).difference(*expert.statements)) > _LONGEST_NAME / 2
 
 
 def _asserted(expert: Expert, sentence: str) -> str:

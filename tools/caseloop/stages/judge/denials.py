@@ -111,13 +111,12 @@ def _spells(cause: Expected, run: list[Token]) -> bool:
 @cache
 def _patterns() -> _Patterns:
     before, after = alternation(wording.DENIALS_BEFORE), alternation(wording.DENIALS_AFTER)
-    links = rf"(?:[\s,.。:()\"'*`—–-]|{alternation(wording.LINKS)}){{0,16}}"
+    links = rf"(?:[\s,.。:?()\"'*`—–-]|{alternation(wording.LINKS)}){{0,16}}"
     blamed = (
         r"(?:(?:\b(?:do|does|did|could|would) ?)?(?:not|n't)|cannot|can't|\w+n't|never"
         r"|不是|并非|不会|没有|未)"
-        rf"(?: (?:the|an?|be|have|what|root|real|main|actual|primary|likely|contributing)\b"
-        r"|根本|主要|真正的?)*"
-        rf" ?{alternation(wording.BLAMES)}"
+        rf"(?: ?{alternation(wording.FILLERS)}| (?:have|real|main|actual|primary|contributing)\b"
+        rf"|根本|主要|真正的?){{0,8}} ?{alternation(wording.BLAMES)}|\bno(?=[.!]|\Z)"
     )
     # "X ruled out Y" and "X is unlikely to clear" deny nothing of X.
     ends = (

@@ -49,6 +49,8 @@ def is_backed(expert: Expert, text: str) -> bool:
         return True
     signs = [expert.key(symptom.label) for symptom in expert.writeup.symptoms]
     signs += [measure.name for each in expert.writeup.figures for measure in each.measures]
+    if any(map(has_digit, key)):
+        signs += [expert.key(each.sentence) for each in expert.writeup.figures]
     return any(key - _DIRECTIONS <= sign for sign in signs)
 
 

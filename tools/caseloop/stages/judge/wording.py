@@ -34,7 +34,7 @@ DENIALS_BEFORE = phrases("""
     | rule out | rules out | ruled out | ruling out | exclude | excludes | excluded | reject | rejects
     | rejected | dismiss | dismissed | disproves | disproved | refutes | doubt | doubtful | unlikely
     | improbable | anything but | other than | rather than | instead of | unrelated to | nothing to do with
-    | evidence against | argues against | mistaken for | wrong to blame
+    | nothing | evidence against | argues against | mistaken for | wrong to blame
     | 不是 | 并非 | 并不是 | 绝非 | 而非 | 排除 | 不太可能 | 不可能 | 不像 | 不在于 | 不认为 | 没有证据
     | 未发现 | 没有发现 | 不存在 | 否定
 """)
@@ -42,7 +42,7 @@ FILLERS = phrases("""
     the | a | an | any | be | been | is | was | it | this | that | to | of | by | due | caused | because
     | from | related | believe | think | seem | appear | really | actually | likely | case | root | cause
     | evidence | evidence for | sign | signs | indication | trace | support | supports | suggest | indicate
-    | point | points | explained | attributable | possibility | blame
+    | it's | what | point | points | explained | attributable | possibility | blame
     | 了 | 是 | 由 | 由于 | 因为 | 因 | 表明 | 显示 | 支持
 """)
 # "cause [LINKS] CUE"
@@ -53,6 +53,7 @@ DENIALS_AFTER = phrases("""
     | innocent | red herring | false lead | false alarm | coincidence | coincidental | only a symptom
     | just a symptom | merely a symptom | not it | not to blame | not at fault | not involved
     | not responsible | not related | not supported | not observed | not present | not the case | no part
+    | hypothesis is wrong | theory is wrong | hypothesis was wrong | theory was wrong
     | no role | no bearing | nothing to do with
     | 排除 | 不太可能 | 不可能 | 不成立 | 无关 | 没有关系 | 没关系 | 不相关 | 可能性不大 | 可能性很低
     | 可能性较低 | 可能性低 | 可能性很小 | 可能性较小 | 没有问题 | 不存在 | 并未发生 | 没有发生 | 只是表象
@@ -60,7 +61,8 @@ DENIALS_AFTER = phrases("""
 # "cause … not … CUE"
 BLAMES = phrases("""
     cause | caused | culprit | problem | issue | reason | factor | explain | explanation | account for
-    | contribute | matter | happen | occur | apply | 根因 | 原因 | 主因 | 问题 | 导致 | 造成 | 引起
+    | contribute | matter | happen | happened | occur | occurred | apply
+    | 根因 | 原因 | 主因 | 问题 | 导致 | 造成 | 引起
 """)
 LINKS = phrases("""
     is | was | are | were | has | have | had | been | be | can | could | seems | appears | looks | to | a | an
