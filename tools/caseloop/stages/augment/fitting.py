@@ -14,10 +14,10 @@ from caseloop.matching.scoring import NO_CAUSE
 from caseloop.stages.augment.examples import Example, Feature
 from caseloop.stages.augment.features import Candidates, Column, Floats, best_splits, indicator_matrix, split
 
-_ROUNDS = 5
+_ROUNDS = 3
 _PHRASES_EACH_ROUND = 7
 _SPLITS_EACH_ROUND = 2
-_RIDGE = 0.1
+_RIDGE = 0.15
 _CAUTION = 1.0  # added to a candidate's curvature, so that a rare one must earn its place
 _LEAST_GAIN = 0.02
 _LEAST_WEIGHT = 0.05
