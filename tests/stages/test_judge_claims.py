@@ -79,6 +79,7 @@ def test_an_unsure_or_padded_claim_fails(cause):
     "report",
     [
         "Root Cause\n==========\nStuck relay\n\nFix\n---\nReplace it.",
+        "\x1b[1m## Root Cause\x1b[0m\n\x1b[31mStuck relay\x1b[0m",
         "## Diagnosis\nThe overheating was caused by a stuck relay.",
         "## Root Cause\nThe chamber reached 245 °C. The relay is stuck, so the heater ran on.",
     ],

@@ -22,6 +22,7 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
 _HEADING = re.compile(r"\s{0,3}(?:#{1,6}\s+(.*)|\*\*([^*]{1,40}?)[:：]?\*\*[:：]?\s*(.*))")
 _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n)|(?<=\n\r\n))(\w[^\n]{0,40})\n(?:={3,}|-{3,})\r?$", re.MULTILINE)
 _BLAME = re.compile(r"\b(?:is|was|are|were) (?:caused by|due to)\b", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # an agent that prints to a terminal
 _GAP = re.compile(r"(?<=\S)\s{4,}")
 _ESCAPE = re.compile(r"\\([<`\]#>])")
 _CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)\)", re.IGNORECASE)
@@ -57,7 +58,7 @@ class Report(NamedTuple):
 def read_report(markdown: str) -> Report:
     parts: dict[Part, list[str]] = {}
     part: Part = "body"
-    for line in _UNDERLINED.sub(r"## \1", markdown).split("\n"):
+    for line in _UNDERLINED.sub(r"## \1", _COLOUR.sub("", markdown)).split("\n"):
         if heading := _HEADING.fullmatch(line.rstrip()):
             title, rest = (
                 (heading[2], heading[3])
