@@ -5,8 +5,19 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from caseloop.text import cues
+from caseloop.text.grammar import AUXILIARIES, is_adverb, is_outcome, is_verb, tells_of_fault
 from caseloop.text.measurements import without_readings
-from caseloop.text.spans import clauses, first_clause, items, last_clause, trim
+from caseloop.text.names import is_unknown
+from caseloop.text.spans import (
+    clauses,
+    closing_noun,
+    first_clause,
+    items,
+    last_clause,
+    opening_noun,
+    trim,
+    without_asides,
+)
 from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, alternation, fold
 
 Kind = Literal["CAUSES", "PREVENTS", "ENABLES"]
@@ -23,24 +34,37 @@ _ANAPHOR = re.compile(rf"\W*(?:and\s+)?(?:{alternation(cues.ANAPHORS)}\s*)+")
 _INCIDENT = cues.any_of(cues.INCIDENTS)
 _REPORTED = re.compile(rf".*(?:{alternation(cues.CONFIRMING + cues.GUESSING + cues.MEANING)})", re.DOTALL)
 _RELATED = re.compile(cues.RELATED)
+_HINT = re.compile(rf"\b([a-z]+) {alternation(cues.HINTING)} ")
+_CAUSE_OF = re.compile(
+    r"\b(?:causes? of|reasons? for) ([^,;:]{1,80}?) (?:is|are|was|were|includes?) (?!not\b)"
+)
+_RELATIVE = re.compile(r",? (?:that|which|who)$")
+_RELATIVE_CLAUSE = re.compile(r"(?:^|[,;])([^,;]+) (?:that|which|who) (\w+) (?!.*\band$)[^,;]+$")
+_DEFINITION = re.compile(r"\s*((?:[\w'-]+ +){1,4})(?:is|are) an? ", re.I)
+_NO_NAME = re.compile(r"\b(?:this|that|it|there|here|cause|reason|result|problem|issue)\b", re.I)
+_INSERTED = re.compile(r"(?:^|[,;])([^,;]+),[^;]+,$")
+_TIME = re.compile(r"^\W*(?:at )?(?:[\d-]{10}[ T])?\d\d?:\d\d(?::\d\d)?(?: ?(?:[ap]m|utc|z)\b)?", re.I)
 _NAME_TERMS = 8
+_OUTCOME_TERMS = 3
 _LONGEST_SENTENCE = 2000  # characters; anything longer is pasted output, not a statement
 
 
 class Link(NamedTuple):
-    """An empty `effect` is the incident itself."""
+    """An empty `effect` is the incident itself. A `weak` link is too loosely worded to name a root cause."""
 
     cause: str
     effect: str
     sentence: str
     certainty: Certainty = "stated"
     kind: Kind = "CAUSES"
+    weak: bool = False
 
 
 class _Cue(NamedTuple):
     phrase: str
     start: int
     end: int
+    finite: bool = True  # whether it is its clause's verb, unlike that of "the noise caused by the fan"
 
 
 def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[Link]:
@@ -50,12 +74,18 @@ def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[L
     folded = fold(sentence)
     found = list(_cues(folded))
     links: list[Link] = []
+    subject, start = "", 0
     for index, cue in enumerate(found):
-        start = found[index - 1].end if index else 0
         end = found[index + 1].start if index + 1 < len(found) else len(sentence)
         left, right = sentence[start : cue.start], sentence[cue.end : end]
+        if end < len(sentence) and found[index + 1].finite and cue.finite:
+            right = _without_next_subject(right)
+        start = cue.end + len(right) if cue.end + len(right) < end else cue.end
         earlier = links[-1] if links else Link("", antecedent, "")
-        cause, effect, near = _ends(cue.phrase, left, right, earlier, vocabulary)
+        cause, effect, near = _ends(cue, left, right, earlier, vocabulary)
+        if index and _interrupts(found[index - 1], cue, left):
+            cause, effect = (cause, subject) if cue.phrase in cues.BACKWARD else (subject, effect)
+        subject = effect
         certainty = _certainty(near, folded[: cue.start], vocabulary)
         kind: Kind = (
             "PREVENTS"
@@ -66,14 +96,19 @@ def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[L
         )
         backward = cue.phrase in cues.BACKWARD
         causes, effects = _names(cause, vocabulary, backward), _names(effect, vocabulary, not backward)
-        links += [Link(a, b, sentence, certainty, kind) for a in causes for b in effects or [""] if a != b]
+        weak = folded.startswith(cues.MAKING, cue.start) and not tells_of_fault(sentence, vocabulary)
+        links += [
+            Link(a, b, sentence, certainty, kind, weak) for a in causes for b in effects or [""] if a != b
+        ]
+    links += _causes_of(sentence, folded, vocabulary)
     links = [link for link in dict.fromkeys(links) if not _GUESSING.search(fold(link.effect))]
-    return [*links, *_confirmed_relations(sentence, folded, vocabulary)]
+    hinted = _hinted(sentence, folded, vocabulary)
+    return [*hinted, *links, *_confirmed_relations(sentence, folded, vocabulary)]
 
 
 def name_of(text: str, vocabulary: Vocabulary, *, from_start: bool = True) -> str:
     """A phrase fit to label a node: short, and without one incident's readings."""
-    text = without_readings(text, vocabulary)
+    text = without_readings(_TIME.sub("", text), vocabulary)
     name = (
         trim(text, vocabulary, head=_NAME_TERMS) if from_start else trim(text, vocabulary, tail=_NAME_TERMS)
     )
@@ -89,7 +124,9 @@ def _cues(folded: str) -> Iterator[_Cue]:
     for match in CUE.finditer(folded):
         phrase, before, after = " ".join(match[0].split()), folded[: match.start()], folded[match.end() :]
         if phrase in cues.CONSEQUENT:
-            if re.search(r"(?:^|[,;] ?|\band )$", before) and not re.match(r" (?:we|i|far|that)\b", after):
+            if re.search(r"(?:^|[,;] ?|\band )$", before) and not re.match(
+                r" (?:we|i|far|that|on|many|much|long|few)\b", after
+            ):
                 yield _Cue(phrase, *match.span())
         elif not phrase.isascii():
             # "由于 X 导致 Y" is one statement, which its verb carries.
@@ -100,6 +137,7 @@ def _cues(folded: str) -> Iterator[_Cue]:
             "because of",
             "as a result of",
             "on account of",
+            "as a consequence of",
         ):
             if role := _ROLE.search(before[-80:]):  # "X is a common cause of Y"
                 yield _Cue(
@@ -108,21 +146,57 @@ def _cues(folded: str) -> Iterator[_Cue]:
                     match.end(),
                 )
         elif phrase.endswith("ed") and (agent := _AGENT.match(after)):
-            yield _Cue("caused by", match.start(), match.end() + agent.end())
+            yield _Cue("caused by", match.start(), match.end() + agent.end(), _is_finite("caused", before))
         elif " " in phrase or not (_AS_NOUN.search(before[-20:]) or _is_passive(phrase, before)):
-            yield _Cue(phrase, *match.span())
+            yield _Cue(phrase, *match.span(), _is_finite(phrase, before, active=True))
+
+
+def _is_finite(phrase: str, before: str, *, active: bool = False) -> bool:
+    verb = phrase.split()[0]
+    needs_be = (
+        verb.endswith("ing") or phrase.endswith((" by", "due to", "ted from", "ved from")) or not active
+    )
+    words = [word for word in before[-40:].split() if not is_adverb(word)]
+    follows_be = bool(words) and (words[-1] in AUXILIARIES or words[-1] in ("be", "been"))
+    return follows_be or not needs_be or phrase == "resulted from"
 
 
 def _is_passive(phrase: str, before: str) -> bool:
     return phrase.endswith("ed") and bool(_PASSIVE.search(before[-30:]))
 
 
-def _ends(phrase: str, left: str, right: str, earlier: Link, vocabulary: Vocabulary) -> tuple[str, str, str]:
+def _without_next_subject(right: str) -> str:
+    """In "A caused B and C caused D", C is not an effect of A."""
+    before, joint, subject = right.rpartition(" and ")
+    stem = _without_helpers(subject)
+    return before if joint and stem and len(clauses(subject)) == 1 else right
+
+
+def _interrupts(previous: _Cue, cue: _Cue, between: str) -> bool:
+    """Whether the earlier cue only describes this one's subject: "wear caused by grit leads to…"."""
+    stem = _without_helpers(between)
+    whole = len(clauses(stem)) == 1 and opening_noun(stem) == stem and not stem.endswith(" and")
+    return previous.phrase in cues.BACKWARD and not previous.finite and cue.finite and whole
+
+
+def _without_helpers(left: str) -> str:
+    """The words before a verb, less its auxiliaries and adverbs."""
+    words = left.split()
+    while words and (words[-1] in AUXILIARIES or words[-1] in ("be", "been") or is_adverb(words[-1])):
+        words.pop()
+    return " ".join(words).removesuffix(" in turn")
+
+
+def _ends(cue: _Cue, left: str, right: str, earlier: Link, vocabulary: Vocabulary) -> tuple[str, str, str]:
     """The cause, the effect, and the words next to the cue that could deny it."""
-    near = clauses(left)[-1]
+    phrase, near = cue.phrase, clauses(left)[-1]
     after = (
         first_clause(right, vocabulary) if phrase.isascii() or phrase in cues.BACKWARD else clauses(right)[0]
     )
+    if phrase.isascii() and phrase not in cues.CONSEQUENT + cues.BEFORE_CLAUSE:
+        left, embedded = _noun_before(cue, left, vocabulary)
+        after = opening_noun(after) if embedded else after
+        after = re.sub(r"(?<=\w),? (and|or) by ", r" \1 ", after)
     if phrase in cues.BACKWARD:
         if not vocabulary.terms(left) and not _ANAPHOR.match(fold(left)) and len(clauses(right)) > 1:
             return after, first_clause(right.partition(after)[2], vocabulary), near  # "Because X, Y"
@@ -144,6 +218,33 @@ def _ends(phrase: str, left: str, right: str, earlier: Link, vocabulary: Vocabul
     return _subject(left, earlier.effect, vocabulary), after, near
 
 
+def _noun_before(cue: _Cue, left: str, vocabulary: Vocabulary) -> tuple[str, bool]:
+    """What the cue speaks of, and whether the sentence's own verb may be still to come."""
+    stem = _without_helpers(without_asides(left))
+    if relative := _RELATIVE.search(stem):
+        clause = last_clause(stem[: relative.start()], vocabulary)
+        return (left, False) if relative[0].startswith(",") else (_described(clause), True)
+    if not cue.finite:
+        describes = cue.phrase in cues.BACKWARD and not cue.phrase.endswith("due to")
+        if describes and _INSERTED.search(stem[-300:]) is None:
+            left = _described(last_clause(stem, vocabulary)) or left
+        return left, describes
+    if inserted := _INSERTED.search(stem[-300:]):  # "the fan, a cheap one, caused…"
+        return inserted[1], False
+    if (clause := _RELATIVE_CLAUSE.search(stem[-300:])) and (is_verb(clause[2]) or clause[2].endswith("ed")):
+        return clause[1], False  # "cracks that appear in winter are caused by…"
+    if stem.endswith(" and") and (subject := opening_noun(stem)) != stem:  # "the fan is old and causes…"
+        return subject, False
+    return left, False
+
+
+def _described(clause: str) -> str:
+    """What words after the clause would describe. In "rust is a coating caused by…", that is the rust."""
+    noun, defined = closing_noun(clause), _DEFINITION.match(clause)
+    is_defined = defined and len(clause) - len(noun) <= defined.end() and not _NO_NAME.search(defined[1])
+    return defined[1] if defined and is_defined else noun
+
+
 def _subject(left: str, antecedent: str, vocabulary: Vocabulary) -> str:
     return _unreported(last_clause(left, vocabulary)) or antecedent
 
@@ -155,7 +256,11 @@ def _unreported(clause: str) -> str:
 
 
 def _names(text: str, vocabulary: Vocabulary, after_cue: bool) -> list[str]:
-    return list(filter(None, (name_of(item, vocabulary, from_start=after_cue) for item in items(text))))
+    return list(
+        filter(
+            None, (name_of(item, vocabulary, from_start=after_cue) for item in items(text, opens=after_cue))
+        )
+    )
 
 
 def _certainty(near: str, before: str, vocabulary: Vocabulary) -> Certainty:
@@ -173,6 +278,32 @@ def _certainty(near: str, before: str, vocabulary: Vocabulary) -> Certainty:
         if last["confirmed"] > last["guessed"]
         else "guessed"
     )
+
+
+def _causes_of(sentence: str, folded: str, vocabulary: Vocabulary) -> Iterator[Link]:
+    """Links worded as in "the cause of the noise was a loose panel"."""
+    match = _CAUSE_OF.search(folded)
+    if match and not _ROLE.search(folded[: match.start()][-80:]):
+        effect = name_of(sentence[slice(*match.span(1))], vocabulary)
+        certainty = _certainty("", folded[: match.start()], vocabulary)
+        after = first_clause(sentence[match.end() :], vocabulary)
+        if effect and not is_unknown(after):
+            yield from (Link(cause, effect, sentence, certainty) for cause in _names(after, vocabulary, True))
+
+
+def _hinted(sentence: str, folded: str, vocabulary: Vocabulary) -> Iterator[Link]:
+    for match in _HINT.finditer(folded):
+        if not is_outcome(match[1]) or CUE.match(folded, match.start()):
+            continue
+        verb = CUE.search(folded, match.end())
+        after = sentence[match.end() : verb.start() if verb else None]
+        origin = opening_noun(first_clause(after, vocabulary)) if not after[:1].isdigit() else ""
+        *others, last = items(closing_noun(CUE.split(clauses(sentence[: match.end(1)])[-1])[-1])) or [""]
+        outcomes = [each for each in others if is_outcome(each.split()[-1].lower())]
+        for effect in (trim(each, vocabulary, tail=_OUTCOME_TERMS) for each in (*outcomes, last)):
+            for cause in _names(origin, vocabulary, True):
+                if effect not in ("", cause):
+                    yield Link(cause, effect, sentence, "inferred", weak=True)
 
 
 def _confirmed_relations(sentence: str, folded: str, vocabulary: Vocabulary) -> Iterator[Link]:

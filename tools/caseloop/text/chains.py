@@ -7,6 +7,7 @@ from caseloop.text.names import Key, opposed, reverses
 from caseloop.text.statements import Named
 
 _NEARBY = 12  # links; farther apart, a short name need not mean a longer one
+_MOST_DETAIL = 3
 _MOST_ROOTS = 4
 
 KeyOf = Callable[[str], Key]
@@ -30,8 +31,15 @@ def join(links: Sequence[Link], roots: Sequence[Named], key: KeyOf) -> list[Link
     for index, link in enumerate(links):
         nearby = [*reversed(links[max(0, index - _NEARBY) : index]), *links[index + 1 : index + _NEARBY]]
         names = [root.label for root in roots]
-        names += [other.effect for other in nearby if other.effect and other.cause != link.cause]
+        names += [
+            other.effect
+            for other in nearby
+            if other.effect not in ("", link.effect) and other.cause != link.cause and not other.weak
+            # One word is too little to recognise a long statement by.
+            if len(key(other.effect)) <= _MOST_DETAIL * len(key(link.cause))
+        ]
         exact = next((name for name in names if key(name) == key(link.cause)), None)
+        names = [] if link.weak else names
         cause = exact or next((name for name in names if mentions(key(name), key(link.cause))), link.cause)
         joined.append(link if cause == link.effect else link._replace(cause=cause))
     return list(dict.fromkeys(joined))

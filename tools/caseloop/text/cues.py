@@ -14,6 +14,9 @@ FORWARD = phrases("""
     | brought about | brought on | contribute to | contributes to | contributed to | contributing to
     | responsible for | cause of | causes of | cause for | reason for | source of | provoked | provokes
     | sparked | forced | forcing | creates | created | emits | emitted | that is why | which is why | →
+    | provoke | provoking | sparks | instigate | instigates | instigated | brings on | bring on | bringing about
+    | set off | sets off | precipitated | spawned | emit | emitting | give off | gives off | gave off
+    | radiates | radiated | sources of | causes for | trigger for | triggers of
     | 造成 | 导致 | 引起 | 引发 | 致使 | 使得 | 触发 | 诱发 | 带来 | 推高 | 拖慢
 """)
 # "effect CUE cause"
@@ -25,8 +28,34 @@ BACKWARD = phrases("""
     | stem from | stems from | stemmed from | stemming from | arise from | arises from | arose from
     | arising from | attributed to | attributable to | comes from | came from | come from | originated from
     | originates from | traced to | traced back to | occurs when | happens when
+    | coming from | originate from | originating from | derived from | derives from | arises when | occur when
+    | caused due to | caused from | radiated from | fueled by | fuelled by | ensued from | as a consequence of | side effect of | side effects of
     | 因为 | 由于 | 源于 | 起因于 | 归因于 | 源自
 """)
+# These more often tell of ordinary work than of a fault, so alone they name no root cause.
+MAKING = (
+    "produc",
+    "generat",
+    "creat",
+    "emit",
+    "radiat",
+    "deriv",
+    "come",
+    "came",
+    "coming",
+    "source",
+    "responsible",
+)
+# These are followed by a clause; the other English cues, by a noun phrase.
+BEFORE_CLAUSE = phrases(
+    "because | occurs when | occur when | happens when | arises when | that is why | which is why"
+)
+# After a word for a harm, these hint at its cause: "damage from frost".
+HINTING = phrases("from | after | following")
+# What follows only illustrates what came before.
+EXAMPLES = phrases(
+    "such as | like | including | especially | for example | e.g. | combined with | along with"
+)
 PREVENTING = phrases("prevents | prevented | preventing | 阻止 | 防止")
 ENABLING = phrases("made possible | allowed | allowing | 允许")
 # "clause, CUE clause"
@@ -55,7 +84,7 @@ FIXING = phrases("""
 """)
 # Where one clause ends and the next begins, besides punctuation.
 JOINTS = phrases("""
-    but | while | whereas | although | though | when | where | which | who | if | unless | until | that
+    but | while | whereas | although | though | when | where | which | who | whose | if | unless | until | that
     | and then | and this | and it
     | 所以 | 因此 | 接着 | 然后 | 但是 | 但 | 而是 | 进而 | 从而 | 并且 | 最终
 """)
@@ -69,22 +98,45 @@ ANAPHORS = phrases("this | that | it | which | these | they | in turn | 这 | �
 INCIDENTS = phrases("""
     issue | problem | incident | outage | error | failure | fault | behavior | behaviour | occurs | occurred
     | occur | happens | happened
-    | 问题 | 故障 | 报错 | 现象
+    | 问题 | 故障 | 报错 | 现象 | 事故
 """)
 
 _BE = r"(?:is|was|are|were|has been|had been|turned out to be|proved to be|appears to be|seems to be)"
 _ROOT = r"(?:(?:root|underlying|real|actual|true)[ -]cause|culprit)"
 _CLAUSE = r"[^,;。:]"
 _SUBJECT = rf"(?:^|[,;:] |\b(?:so|but|and) )({_CLAUSE}{{1,80}}?)"
+_FOUND = r"(?:identified|confirmed|found|determined|traced)"
 # In each pattern, group 1 is the thing named.
 NAMED_ROOTS = (
     rf"{_ROOT}s?(?: (?:of|for) {_CLAUSE}{{1,80}}?)?"
-    rf"(?: {_BE}(?: (?:identified|confirmed|found) (?:as|to be))?:?|:) (.+)",
+    rf"(?: {_BE}(?: {_FOUND} (?:as|to be|to))?:?| {_FOUND}(?::| as| to be| [-–—])|:| [-–—]) (.+)",
+    rf"\b{_FOUND} the {_ROOT}(?: of {_CLAUSE}{{1,80}}?)?(?: as| to be| to|:) (.+)",
     rf"(?:^|[,;:] )({_CLAUSE}{{1,160}}?) (?:{_BE}|as) "
     rf"(?:confirmed as |identified as )?(?:the|a|another)(?: \w+)? {_ROOT}",
-    rf"\bthe (?:\w+ )?causes?(?: of {_CLAUSE}{{1,80}}?)? {_BE}:? (.+)",
-    r"(?:根因|根本原因|真正的?原因|主因|故障原因|问题的?原因)(?:就是|是|为|在于|:|确认为|定位为)(.+)",
+    rf"\bthe (?:\w+ ){{0,2}}causes?(?: of {_CLAUSE}{{1,80}}?)? {_BE}:? (.+)",
+    rf"^(?:the|one|a) (?:\w+ )?reason(?: for {_CLAUSE}{{1,80}}?)? {_BE} (that .+)",
+    r"(?:根因|根本原因|真正的?原因|主因|主要原因|故障原因|问题的?原因)(?:就是|是|为|在于|:|确认为|定位为)(.+)",
     rf"(?:^|,)({_CLAUSE}{{1,60}}?)(?:才是|就是|是){_CLAUSE}{{0,12}}?(?:根因|根本原因|主因)",
+)
+# "This is caused by X": the writer blames X for the incident itself. The rest of the sentence names X.
+BLAME = (
+    r"(?:^|, )(?:this|it|that|(?:th(?:e|is|ese) (?:\S+ ){0,3}?(?:issue|problem|error|failure|incident|outage"
+    r"|behaviou?r)s?))(?: [a-z]+){0,4}? (?:caused by|triggered by|due to|because of|because|the result of|traced to"
+    r"|traced back to|stems from|(?:occurs?|happens?|arises?) (?:when|if)|indicates that|means that) "
+    r"|^(?:because|due to) (?=[^,]+$)|\b(?:causes|reasons)[,:] either "
+    r"|(?:问题|故障|报错|现象|错误|事故|这|可能|推测|^|,)(?:是由于|是因为|是由|是因|由于|因为|因(?![此而]))"
+    r"|(?:问题|原因)(?:为|是|在于):?|(?:可能|推测|判断|定位)(?:是|为)|^此为"
+)
+# A clause that opens so sets the scene, and is no cause.
+SETTINGS = (
+    r"(?:during|in|on|at|for|before|after|according to|as of|as part of|starting|beginning|prior to|upon|with"
+    r"|depending on|based on|by default|instead of|under|from|to|once|while|although|even|as a result|unlike)\b"
+    r"|(?:在|对于|根据|通过|经过?|使用|执行|分析|查看)(?!.*[不未没]).*|.*(?:过程中|情况下|可知|发现|期间|[时后前中])$"
+)
+# These promise a cause, and name none.
+PROMISES = (
+    r"\b(?:as follows|(?:the following|below)(?=\W*$| (?:\w+ )?(?:reason|cause|factor))|(?:few|several|two|three|many|multiple|various|number of)"
+    r"(?: \w+){0,2} (?:reasons|causes|factors))\b|如下|以下|原因较多|[几多两三]种"
 )
 EXCLUSIONS = (
     rf"{_SUBJECT} (?:{_BE}|can be|could be) (?:\w+ )?(?:ruled out|excluded as)",

@@ -4,13 +4,23 @@ import re
 from functools import cache
 
 from caseloop.text import lexicon
-from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, has_digit, term_of
+from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, fold, has_digit, term_of
 
 Key = frozenset[str]
 
 _SHARED = 0.6  # of the longer name's terms, for a shorter name to mean the same
 _REMARK = re.compile(r" ?[(（]([^()（）]*)[)）]")
 _CODE = re.compile(r"[A-Za-z]{0,4}-?\d{1,6}\s*[:：]\s*(?=\S)")
+_UNKNOWN = re.compile(
+    r"\W*(?:still |currently |尚|仍)?(?:not (?:yet )?(?:known|found|identified|determined)"
+    r"|unknown\W*(?:$|:|at this|as of|yet)|unclear|undetermined|tbd"
+    r"|none\W*$|n/a|under investigation|不明|未知|未明|待查)"
+)
+
+
+def is_unknown(name: str) -> bool:
+    """Whether the words say that no cause was found."""
+    return bool(_UNKNOWN.match(fold(name)))
 
 
 def key_of(name: str, vocabulary: Vocabulary) -> Key:

@@ -7,13 +7,16 @@ from typing import Literal, NamedTuple
 from caseloop.text.lexicon import phrases
 from caseloop.text.terms import HAN, alternation, fold
 
-Section = Literal["", "title", "symptom", "cause", "fix", "excluded", "other"]
+Section = Literal["", "title", "symptom", "cause", "factors", "fix", "excluded", "other"]
 
 # The first row with a phrase in the heading wins.
 _HEADINGS: tuple[tuple[Section, str], ...] = (
     ("excluded", "ruled out | ruled-out | red herrings | dead ends | 已排除 | 排除项 | 排除的原因"),
+    ("factors", "contributing cause | contributing causes | 间接原因 | 次要原因"),
     ("cause", "root cause | root causes | cause | causes | cause analysis | root cause analysis | rca | why"
-     " | what went wrong | 根因 | 原因 | 原因分析 | 根本原因 | 问题根因 | 根因分析 | 故障原因 | 问题原因"),
+     " | whys | reason | reasons | possible cause | possible causes | probable cause | likely cause | direct cause"
+     " | what went wrong | 可能原因 | 直接原因 | 五个为什么 | 根因 | 原因 | 原因分析 | 根本原因 | 问题根因 | 根因分析 | 故障原因 | 问题原因"),
+    ("factors", "contributing factors | contributing factor | 促成因素 | 影响因素"),
     ("fix", "fix | fixes | resolution | solution | mitigation | remediation | remedy | workaround | procedure"
      " | repair | recovery | corrective action | corrective actions | action items | 处理办法 | 处理方法"
      " | 解决方案 | 解决办法 | 解决方法 | 处理步骤 | 修复 | 对策 | 处理 | 处置 | 改善措施"),
@@ -26,12 +29,21 @@ _SECTIONS = [(section, re.compile(alternation(phrases(row)))) for section, row i
 
 _FENCE = re.compile(r"\s*(```|~~~)")
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s+(.*)")
-_LABEL = re.compile(r"[\s*_【]*(?:\d+[.、]\s*)?([^:：*_】]{1,30})[*_】]*(?:[:：][*_]*\s*(.*)|$)")
+_LABEL = re.compile(
+    r"[\s*_【]*(?:\d+[.、]\s*)?([^:：*_】]{1,30})[*_】]*(?:(?:[:：]|(?<=[*_】])(?:\s+[-–—]\s)?)[*_]*\s*(.*)|$)"
+)
+_UNDERLINE = re.compile(r"(=+|-{3,})\s*")
+_FRONT_MATTER = re.compile(r"---\s*\n((?:[\w-]+:.*\n|[ -].*\n)+?)---\s*$", re.MULTILINE)
+_FIELD = re.compile(r"^([\w-]+):[ >|-]*(.*(?:\n +[^\s-].*)*)((?:\n *- .*)*)", re.MULTILINE)
+_NUMBERED = re.compile(r"(?:\d{1,2}[.)、]|\D{1,20}\d{1,2}\s*[:：])\s*(.+)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}(?:[.)]\s+|、))")
 _RULE = re.compile(r"[\s|:]*(?:[-=*_][\s|:]*){3,}")
 _INLINE = re.compile(
-    r"\*\*|`|!?\[([^\[\]\n]*)\]\([^()\n]*\)|</?(?:a|b|br|p|span|div|td|tr|th|table|strong)\b[^<>]*>"
+    r"\*\*|`|!?\[([^\[\]\n]*)\]\([^()\n]*\)|</?(?:a|b|br|p|span|div|td|tr|th|table|strong|em|code|li|ul)\b[^<>]*>"
+    r"|\\([_*()\[\]<>#|~+!-])|(?<![\w*])(?:\*([^\s*][^*\n]{0,200}?)\*|__?([^\s_][^_\n]{0,200}?)__?)(?![\w*])"
+    r"|\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
 )
+_STATEMENT = re.compile("root cause|caused|根因|根本原因|导致")
 _CLOSED = re.compile(r"[.!?:。！？：．][\"'”’)）]*$")
 _END = re.compile(
     r"[。！？；．]+[”’）]*|(?<![.!?])[.!?]++[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
@@ -77,14 +89,21 @@ def _lines(report: str, verbatim: frozenset[str]) -> Iterator[Sentence | None]:
     section: Section = ""
     opened: list[tuple[int, Section]] = []
     fenced = False
-    for number, line in enumerate(report.split("\n")):
+    columns: list[Section] = []
+    for number, line in enumerate(_as_headings(_without_front_matter(report).split("\n"), verbatim)):
         text = line.strip()
         if _FENCE.match(line) and text.count(text[:3]) == 1:
             fenced = not fenced
         elif not text:
+            columns = []
             yield None
-        elif fenced or text in verbatim or (text.startswith("|") and not _RULE.fullmatch(text)):
+        elif fenced or text in verbatim:
             yield Sentence(text, section, 0, prose=False)
+        elif text.startswith("|") and not _RULE.fullmatch(text):
+            cells = [_plain(cell).strip() for cell in text.strip("|").split("|")]
+            yield Sentence(text, section, 0, prose=False)
+            yield from _cells(cells, columns, section)
+            columns = columns or [_section(cell, whole=True) for cell in cells]
         elif heading := _HEADING.match(line):
             level, title = len(heading[1]), heading[2].strip("# ")
             named = _section(title)
@@ -99,11 +118,16 @@ def _lines(report: str, verbatim: frozenset[str]) -> Iterator[Sentence | None]:
             opened = [each for each in opened if each[0] < level]
             section = named or (opened[-1][1] if opened else "other")
             opened.append((level, section))
-            rest = re.split("[:：]", title, maxsplit=1)[1:] if named else []
-            yield from (Sentence(part.strip(), section, 0) for part in ("", *rest, ""))
+            listed = _NUMBERED.match(title) if section == "cause" else None
+            listed = None if listed and _section(listed[1], whole=True) else listed
+            rest = [listed[1]] if listed else re.split("[:：]", title, maxsplit=1)[1:] if named else []
+            rest = [title] if named == "cause" and title.endswith(("?", "？")) else rest
+            yield from (Sentence(part.strip(), section, 0, item=bool(listed)) for part in ("", *rest, ""))
         elif _RULE.fullmatch(text):
             yield Sentence("", section, 0)
-        elif (label := _LABEL.match(without_bullet(text))) and (named := _section(label[1], whole=True)):
+        elif (label := _LABEL.match(without_bullet(text.lstrip("> ")))) and (
+            named := _label(label[1], label[2])
+        ):
             yield Sentence("", section, 0)
             if label[2]:  # "Fix: …" holds for its own paragraph alone
                 yield Sentence(label[2], named, 0)
@@ -111,6 +135,49 @@ def _lines(report: str, verbatim: frozenset[str]) -> Iterator[Sentence | None]:
                 section = named
         else:
             yield Sentence(without_bullet(text).lstrip("> "), section, 0, item=bool(_ITEM.match(line)))
+
+
+def _without_front_matter(report: str) -> str:
+    """The fields that say something become a title and labelled paragraphs."""
+    matter = _FRONT_MATTER.match(report)
+    if not matter:
+        return report
+    parts = []
+    for name, value, listed in _FIELD.findall(matter[1]):
+        label, text = re.sub("[_-]", " ", name), " ".join(value.split()).strip("\"'")
+        if label == "title":
+            parts.insert(0, f"# {text}")
+        elif _section(label, whole=True):
+            parts.append(f"{label}: {text}" if text else f"## {label}{listed}\n\n## Notes")
+    return "\n\n".join([*parts, report[matter.end() :]])
+
+
+def _as_headings(lines: list[str], verbatim: frozenset[str]) -> Iterator[str]:
+    """A lone line that is underlined is a heading."""
+    fenced = False
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        text = line.strip()
+        fenced ^= bool(_FENCE.match(line)) and text.count(text[:3]) == 1
+        is_lone = text[:1].isalnum() and not before.strip() and not fenced and text not in verbatim
+        if is_lone and _UNDERLINE.fullmatch(after) and not _CLOSED.search(text[-4:]):
+            yield f"{'#' if after[0] == '=' else '##'} {text}"
+        else:
+            yield line
+
+
+def _cells(cells: list[str], columns: list[Section], section: Section) -> Iterator[Sentence]:
+    """The cells that state something: under or beside a label such as "Cause", or naming a root cause."""
+    beside = _section(cells[0].rstrip(":："), whole=True) if len(cells) == 2 else ""
+    for index, cell in enumerate(cells):
+        above = columns[index] if index < len(columns) else ""
+        named = beside if beside and index else above if above in ("cause", "fix") else ""
+        if not _section(cell, whole=True) and (named or _STATEMENT.search(fold(cell))):
+            yield from (Sentence(text, named or section, 0, item=named == "cause") for text in ("", cell, ""))
+
+
+def _label(label: str, rest: str | None) -> Section:
+    """A line of a log may well say "Reason: …", so that word opens a section only on a line of its own."""
+    return "" if rest and fold(label).strip() in ("reason", "why") else _section(label, whole=True)
 
 
 def _section(title: str, *, whole: bool = False) -> Section:
@@ -154,4 +221,4 @@ def _continues(previous: str, line: Sentence, gap: bool) -> bool:
 
 
 def _plain(text: str) -> str:
-    return _INLINE.sub(lambda match: match[1] or "", text)
+    return _INLINE.sub(lambda match: "".join(filter(None, match.groups())), text)

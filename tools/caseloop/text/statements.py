@@ -6,47 +6,22 @@ from typing import NamedTuple
 
 from caseloop.text import cues
 from caseloop.text.causal import CUE, Link, name_of
+from caseloop.text.labels import root_name
+from caseloop.text.names import is_unknown as is_unknown
 from caseloop.text.spans import clauses, first_clause, last_clause, trim
-from caseloop.text.terms import HAN, NEGATOR, Vocabulary, alternation, fold
+from caseloop.text.terms import HAN, NEGATOR, Vocabulary, fold
 
 _NAMED_ROOTS, _EXCLUSIONS = (
     [re.compile(each) for each in row] for row in (cues.NAMED_ROOTS, cues.EXCLUSIONS)
 )
-_MENTIONS_CAUSE = re.compile("cause|culprit|因")
+_MENTIONS_CAUSE = re.compile("cause|culprit|reason|因")
 _MENTIONS_EXCLUSION = re.compile(
     r"\brul|exclu|not\b|n't|unrelated|nothing|排除|无关|没有?关系|不相关|不是|并非"
 )
 _MEANING, _GUESSING = cues.any_of(cues.MEANING), cues.any_of(cues.GUESSING)
-# The name of a cause ends where its consequences, or the writer's reasons, begin.
-_AFTER_NAME = re.compile(
-    r"[;。!?]|,(?!\d{3})(?! (?:and|or) )|(?<=\S{8}):(?= )| [-–—]{1,2} |—|"
-    + alternation(
-        (
-            "which",
-            "so",
-            "because",
-            "causing",
-            "leading to",
-            "resulting in",
-            "rather than",
-            "导致",
-            "造成",
-            "引起",
-        )
-    )
-)
-_INSTANCE = re.compile(
-    r"\s(?:on|in|at|for) (?:the )?(?:[a-z]+ )?(?:[\w.-]+/[\w./-]+|[a-z][a-z.]*-?\d[\w.-]*)\W*$", re.I
-)
-_UNKNOWN = re.compile(
-    r"\W*(?:still |currently |尚|仍)?(?:not (?:yet )?(?:known|found|identified|determined)"
-    r"|unknown\W*(?:$|:|at this|as of|yet)|unclear|undetermined|tbd"
-    r"|none\W*$|n/a|under investigation|不明|未知|未明|待查)"
-)
 _NOT = re.compile(r"not\b|不是|并非")
 _QUOTED = re.compile(r'["“「]([^"“”「」]{3,})["”」]')
 _CODE = re.compile(r"[A-Za-z][A-Za-z_-]*\d[A-Za-z\d_-]*")
-_ROOT_TERMS = 24
 _LONGEST_SENTENCE = 2000
 
 
@@ -83,22 +58,6 @@ def read_named_roots(sentence: str, vocabulary: Vocabulary) -> list[Named]:
         parts = re.split(r",? and (?:also )?|; |以及|、", text) if several else [text]
         return [Named(label, sentence) for part in parts if (label := root_name(part, vocabulary))]
     return []
-
-
-def root_name(text: str, vocabulary: Vocabulary) -> str:
-    """A cause's name, without its consequences and without the one machine that it struck this time."""
-    folded = re.sub(r"\([^()]*\)", lambda aside: "_" * len(aside[0]), fold(text))
-    if is_unknown(text):
-        return ""
-    ends = (end.start() for end in _AFTER_NAME.finditer(folded))
-    end = next((end for end in ends if vocabulary.terms(text[:end])), len(text))
-    name = re.sub(r"^\W*(?:that|due to|because of|because)\b", "", text[:end])
-    return trim(_INSTANCE.sub("", name), vocabulary, head=_ROOT_TERMS)
-
-
-def is_unknown(name: str) -> bool:
-    """Whether the words say that no cause was found."""
-    return bool(_UNKNOWN.match(fold(name)))
 
 
 def read_meanings(sentence: str, previous: str, vocabulary: Vocabulary) -> Iterator[Meaning]:

@@ -9,6 +9,7 @@ from caseloop.text import chains, cues
 from caseloop.text.causal import Link, name_of, read_links
 from caseloop.text.measurements import Limit, Measure, read_measures
 from caseloop.text.names import Key, key_of, same
+from caseloop.text.sections import blamed_roots, section_roots
 from caseloop.text.sentences import Sentence, read_sentences
 from caseloop.text.spans import clauses, last_clause, trim
 from caseloop.text.statements import (
@@ -18,7 +19,6 @@ from caseloop.text.statements import (
     read_exclusions,
     read_meanings,
     read_named_roots,
-    root_name,
 )
 from caseloop.text.terms import Vocabulary, fold
 
@@ -67,9 +67,11 @@ def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
     signs = signs or [key(symptom.label) for symptom in symptoms]
 
     roots = _named_roots(analysis, links, vocabulary)
+    roots = roots or blamed_roots(analysis, links, vocabulary)
     links = chains.join(links, roots, key)
-    causal = [link for link in links if link.kind == "CAUSES"]
+    causal = [link for link in links if link.kind == "CAUSES" and not link.weak]
     roots = roots or chains.find_roots(causal, signs, key)
+    roots = roots or section_roots(analysis, "factors", links, vocabulary)[:_MOST_ROOTS]
     links += chains.bridges(roots, causal, signs, key)
     stated = bool(roots)
     meanings = [
@@ -148,25 +150,10 @@ def _symptoms(prose: Sequence[Sentence], vocabulary: Vocabulary) -> list[Named]:
 def _named_roots(prose: Sequence[Sentence], links: Sequence[Link], vocabulary: Vocabulary) -> list[Named]:
     named = [root for sentence in prose for root in read_named_roots(sentence.text, vocabulary)]
     roots: dict[Key, Named] = {}
-    for root in named or _section_roots(
-        [each for each in prose if each.section == "cause"], links, vocabulary
-    ):
+    for root in named or section_roots(prose, "cause", links, vocabulary):
         key = key_of(root.label, vocabulary)
         if len(roots) < _MOST_ROOTS and not any(
             same(key, other) or chains.mentions(key, other) for other in roots
         ):
             roots[key] = root
     return list(roots.values())
-
-
-def _section_roots(section: Sequence[Sentence], links: Sequence[Link], vocabulary: Vocabulary) -> list[Named]:
-    """A cause section lists its causes, or opens with the cause or with a chain that leads back to it."""
-    section = [each for each in section if not each.text.endswith((":", "："))] or section
-    roots = []
-    for sentence in [each for each in section if each.item] if section and section[0].item else section[:1]:
-        stated = [link for link in links if link.sentence == sentence.text]
-        effects = {link.effect for link in stated}
-        source = next((link.cause for link in stated if link.cause not in effects), "")
-        if label := root_name(source or sentence.text, vocabulary):
-            roots.append(Named(label, sentence.text))
-    return roots

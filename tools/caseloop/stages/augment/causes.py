@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, is_pinned
 from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
-from caseloop.text.names import Key, key_of, refines, same, spellings
+from caseloop.text.names import Key, refines, spellings
 from caseloop.text.terms import Vocabulary
+from caseloop.text.wordings import Wording, adds_detail, read_wording, turns_round
 
 _MOST_ALIASES = 12
 
@@ -19,9 +20,9 @@ class Causes:
 
     def __init__(self, draft: Draft, vocabulary: Vocabulary, glossary: Glossary) -> None:
         self._draft, self._glossary = draft, glossary
-        self._key = cache(partial(key_of, vocabulary=vocabulary))
+        self._wording = cache(partial(read_wording, vocabulary=vocabulary))
         self._by_label: dict[str, str] = {}
-        self._by_key: dict[Key, dict[str, None]] = {}
+        self._by_key: dict[Key, dict[str, Wording]] = {}
         self._by_term: dict[str, dict[Key, None]] = {}
         self._effects: dict[str, Key] = {}
         topology = draft.topology()
@@ -58,20 +59,24 @@ class Causes:
         return self._met(name, label, effects, citation)
 
     def _find(self, label: str, effects: Sequence[str]) -> str:
-        keys = [self._key(self._glossary.preferred(spelling)) for spelling in spellings(label)]
-        for key in keys:
-            if len(owners := self._by_key.get(key, {})) == 1:
-                return next(iter(owners))
-        key, own = keys[0], self._terms(effects)
+        wordings = [self._wording(self._glossary.preferred(spelling)) for spelling in spellings(label)]
+        for wording in wordings:
+            owners = self._by_key.get(wording.key, {})
+            if len(alike := [name for name in owners if not turns_round(wording, owners[name])]) == 1:
+                return alike[0]
+        wording, key, own = wordings[0], wordings[0].key, self._terms(effects)
         rare = sorted(sorted(key), key=lambda term: len(self._by_term.get(term, ())))[: len(key) // 2 + 1]
         near = {
             name
             for other in {other for term in rare for other in self._by_term.get(term, ())}
-            for name in self._by_key[other]
-            # "X" and "X stalls" are one cause if X is known to cause stalls.
-            if same(key, other)
-            or (refines(key, other) and key - other <= self._effects[name])
-            or (refines(other, key) and other - key <= own)
+            for name, known in self._by_key[other].items()
+            if not turns_round(wording, known)
+            and (
+                adds_detail(wording, known)
+                # "X" and "X stalls" are one cause if X is known to cause stalls.
+                or (refines(key, other) and key - other <= self._effects[name])
+                or (refines(other, key) and other - key <= own)
+            )
         }
         # A vague name must not join two that differ: "valve fault" fits "inlet…" and "outlet…" alike.
         fitting = [name for name in near if not self._differs(key, name)]
@@ -99,11 +104,14 @@ class Causes:
         return name
 
     def _index(self, name: str, wordings: Iterable[str], effects: Iterable[str]) -> None:
-        for key in (self._key(spelling) for wording in wordings for spelling in spellings(wording)):
-            self._by_key.setdefault(key, {})[name] = None
-            for term in key:
-                self._by_term.setdefault(term, {})[key] = None
+        for wording in (self._wording(spelling) for each in wordings for spelling in spellings(each)):
+            self._by_key.setdefault(wording.key, {}).setdefault(name, wording)
+            for term in wording.key:
+                self._by_term.setdefault(term, {})[wording.key] = None
         self._effects[name] = self._effects.get(name, frozenset()) | self._terms(effects)
+
+    def _key(self, name: str) -> Key:
+        return self._wording(name).key
 
     def _terms(self, labels: Iterable[str]) -> Key:
         return frozenset().union(*map(self._key, labels))

@@ -22,6 +22,7 @@ from caseloop.text.writeup import WriteUp
 EXAMPLES = 3  # so many cases of a cause are kept line by line; past that, its indicators speak for it
 
 _STEP_TYPES = ("Symptom", "Observation", "Component", "Conclusion")
+_OPENING = 30  # sentences; a later limit ends a chain only if the chain speaks of it
 _LONGEST_PASSAGE = 2000
 
 
@@ -51,7 +52,10 @@ class Merger:
         return self.draft.node(name, kind, label, citation, **attributes)
 
     def _identity(self, kind: str, label: str) -> tuple[str, Key]:
-        return "step" if kind in _STEP_TYPES else kind, self.key(label)
+        # Alone, a word keeps its own form: a "sink" is not "sinking", and a "fall" need not be a "decline".
+        is_bare = label.isascii() and label.isalpha()
+        key = frozenset({label.lower()}) if is_bare else self.key(label)
+        return "step" if kind in _STEP_TYPES else kind, key
 
 
 def quote(draft: Draft, text: str, case_id: str) -> str:
@@ -137,6 +141,7 @@ class CaseMerge:
     def _symptoms(self) -> None:
         """Each symptom ends the chain that comes nearest to it."""
         limited = set()
+        opening = {each.text for each in [s for s in self._writeup.sentences if s.prose][:_OPENING]}
         for breach in breaches(self._writeup.figures, self._seen):
             citation = self._cite(breach.sentence)
             label = threshold_label(breach.metric, SIGNS[breach.side], breach.threshold, breach.unit)
@@ -148,7 +153,8 @@ class CaseMerge:
             limited.add(breach.sentence)
             for cause in self._owners(breach.name):
                 self._draft.edge(name, cause, "INDICATES", citation, required=True)
-                self._end_chain(cause, name, breach.name, citation)
+                if breach.sentence in opening or breach.name & self._key(" ".join(self._chains[cause][:50])):
+                    self._end_chain(cause, name, breach.name, citation)
         for label, sentence in self._writeup.symptoms:
             key = self._key(label)
             if sentence not in limited and not any(mentions(key, self._key(name)) for name in self._nodes):
@@ -157,6 +163,8 @@ class CaseMerge:
                     self._end_chain(cause, name, key, self._cite(sentence))
 
     def _end_chain(self, cause: str, symptom: str, key: Key, citation: Citation) -> None:
+        if not self._writeup.names_cause and not self._case.root_causes:
+            return  # a write-up's subject is not known to cause anything
         steps = [name for name in reversed(self._chains[cause]) if name in self._nodes]
         nearest = max(steps, key=lambda name: len(self._key(name) & key), default="")
         self._draft.edge(self._nodes.get(nearest, cause), symptom, "CAUSES", citation, inferred=True)

@@ -1,0 +1,107 @@
+"""Model-written postmortems, in the layouts that teams use."""
+
+import pytest
+
+from caseloop.text.terms import Vocabulary
+from caseloop.text.writeup import read_writeup
+
+STYLES = {
+    "five whys": (
+        "## 5 Whys\n\n1. Why did the line stop? The fuse blew.\n2. Why did the fuse blow? The bearing seized.\n"
+        "3. Why did it seize? Because the oil pump strainer was missing.\n",
+        ["oil pump strainer was missing"],
+    ),
+    "five whys, in bold": (
+        "The batch was scrapped.\n\n**Why was it scrapped?**\nIt was too salty.\n\n"
+        "**Why was it too salty?**\nThe dosing scale was never calibrated.\n",
+        ["dosing scale was never calibrated"],
+    ),
+    "five whys, in Chinese": (
+        "为什么停机？因为保险丝熔断。\n\n为什么熔断？因为滤网堵塞。",
+        ["滤网堵塞"],
+    ),
+    "timeline": (
+        "## Timeline\n\n- 09:02 Alarms fire.\n- 09:40 Root cause identified: a reversed check valve.\n",
+        ["reversed check valve"],
+    ),
+    "timeline, as a chain": (
+        "## Timeline\n\n- 09:02 UTC A tripped breaker caused a chiller stop.\n- 09:40 Power is back.\n",
+        ["tripped breaker"],
+    ),
+    "timeline, as a table": (
+        "| Time | Event |\n|---|---|\n| 09:02 | Alarm |\n| 09:40 | We identified the root cause as a dry sump |\n",
+        ["dry sump"],
+    ),
+    "contributing factors": (
+        "## Root cause\n\nThe ledger job ran twice.\n\n## Contributing factors\n\n- No alert on duplicates\n",
+        ["ledger job ran twice"],
+    ),
+    "contributing factors alone": (
+        "## Contributing factors\n\n- Look-alike packaging\n- An unstaffed night pharmacy\n",
+        ["Look-alike packaging", "unstaffed night pharmacy"],
+    ),
+    "table of fields": (
+        "| Field | Value |\n|---|---|\n| Owner | Payments |\n| **Root cause** | Expired signing key |\n",
+        ["Expired signing key"],
+    ),
+    "table of causes": (
+        "| Symptom | Cause | Fix |\n|---|---|---|\n| Squeal | Glazed belt | Replace it |\n",
+        ["Glazed belt"],
+    ),
+    "front matter": (
+        '---\ntitle: Late trains\ndate: 2024-03-01\nroot_cause: "frozen points"\n---\n\nTrains ran late.\n',
+        ["frozen points"],
+    ),
+    "setext": (
+        "Kiln trip\n=========\n\nRoot Cause\n----------\n\nA cracked thermocouple.\n\nNext time\n---------\n\n"
+        "Spares were not in stock.\n",
+        ["cracked thermocouple"],
+    ),
+    "bold label": ("**Root cause** — a *stale* route\\_table entry\n", ["stale route_table entry"]),
+    "numbered headings": (
+        "## Causes\n\n### 1. Blocked drain\n\nLeaves fell.\n\n### 2. Failed float switch\n\nIt was old.\n",
+        ["Blocked drain", "Failed float switch"],
+    ),
+    "background first": (
+        "## Cause\n\nThe mixer reads recipes from a card. This is caused by a worn card slot, which drops bits.\n",
+        ["worn card slot"],
+    ),
+    "setting first": (
+        "## Cause\n\nEach van has a tracker. During the night shift, the trackers were not charged.\n",
+        ["trackers were not charged"],
+    ),
+    "condition": ("## Cause\n\nIf the hopper is empty, the auger cannot prime.\n", ["hopper is empty"]),
+    "promised list": (
+        "## Cause\n\nThe possible causes are as follows:\n\n- The lens is dirty.\n- The lamp is weak.\n",
+        ["lens is dirty", "lamp is weak"],
+    ),
+    "steps": ("## Cause\n\n1. Check the gauge.\n2. Run the pump.\n\nThe seal is torn.\n", ["seal is torn"]),
+    "shared noun": (
+        "## Cause\n\nThe press stops due to hydraulic or electrical faults.\n",
+        ["hydraulic or electrical faults"],
+    ),
+    "blame": (
+        "Orders stalled. The outage was caused by a change that dropped the queue's only consumer.",
+        ["change that dropped the queue's only consumer"],
+    ),
+    "Chinese setting": ("## 原因分析\n\n在灌装过程中，喷嘴发生堵塞，导致液位偏低。", ["喷嘴发生堵塞"]),
+    "Chinese condition": ("## 原因分析\n\n当气压不足时，夹具无法闭合。", ["气压不足"]),
+}
+
+
+@pytest.mark.parametrize(("report", "expected"), STYLES.values(), ids=STYLES)
+def test_the_cause_is_named_as_an_engineer_would(report, expected):
+    writeup = read_writeup(report, "", Vocabulary())
+    assert ([root.label for root in writeup.roots], writeup.names_cause) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "The script creates a folder.",
+        "There was some noise after the service.",
+        "## Root cause\n\nUnknown at this time. Logs were not kept.",
+    ],
+)
+def test_loose_wording_names_no_cause(report):
+    assert not read_writeup(report, "", Vocabulary()).names_cause
