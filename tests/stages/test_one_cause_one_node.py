@@ -52,6 +52,7 @@ a generator failure / a backup generator failure
 a patched kernel / an unpatched kernel
 a full disk / a failed disk
 a missing index / a corrupt index
+a left wing crack / a right wing crack
 a leak in tank 2 / a leak in tank 3
 a worn front brake pad / a worn rear brake pad
 that the backup ran / that the backup never ran

@@ -7,7 +7,7 @@ from caseloop.text.writeup import read_writeup
 
 STYLES = {
     "five whys": (
-        "## 5 Whys\n\n1. Why did the line stop? The fuse blew.\n2. Why did the fuse blow? The bearing seized.\n"
+        "## 5 Whys\n\n1. Why did the line stop? The fuse blew.\n2. Why did it blow? A bearing seized.\n"
         "3. Why did it seize? Because the oil pump strainer was missing.\n",
         ["oil pump strainer was missing"],
     ),
@@ -29,7 +29,7 @@ STYLES = {
         ["tripped breaker"],
     ),
     "timeline, as a table": (
-        "| Time | Event |\n|---|---|\n| 09:02 | Alarm |\n| 09:40 | We identified the root cause as a dry sump |\n",
+        "| Time | Event |\n|---|---|\n| 09:40 | We identified the root cause as a dry sump |\n",
         ["dry sump"],
     ),
     "contributing factors": (
@@ -53,8 +53,8 @@ STYLES = {
         ["frozen points"],
     ),
     "setext": (
-        "Kiln trip\n=========\n\nRoot Cause\n----------\n\nA cracked thermocouple.\n\nNext time\n---------\n\n"
-        "Spares were not in stock.\n",
+        "Kiln trip\n=========\n\nRoot Cause\n----------\n\nA cracked thermocouple.\n\n"
+        "Next time\n---------\n\nSpares were not in stock.\n",
         ["cracked thermocouple"],
     ),
     "bold label": ("**Root cause** — a *stale* route\\_table entry\n", ["stale route_table entry"]),
@@ -63,7 +63,7 @@ STYLES = {
         ["Blocked drain", "Failed float switch"],
     ),
     "background first": (
-        "## Cause\n\nThe mixer reads recipes from a card. This is caused by a worn card slot, which drops bits.\n",
+        "## Cause\n\nThe mixer reads cards. This is caused by a worn card slot, which drops bits.\n",
         ["worn card slot"],
     ),
     "setting first": (

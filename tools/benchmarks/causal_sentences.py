@@ -2,7 +2,7 @@
 
     python -m benchmarks.causal_sentences DATA
 
-DATA is a folder with causal-sentences.jsonl: on each line an `id`, a `sentence`, and its `cause_effect` pairs.
+DATA is a folder with causal-sentences.jsonl: each line has `id`, `sentence` and `cause_effect` pairs.
 """
 
 import re

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from caseloop.text import cues
-from caseloop.text.grammar import AUXILIARIES, is_adverb, is_outcome, is_verb, tells_of_fault
+from caseloop.text.grammar import AUXILIARIES, is_adverb, is_outcome, tells_of_fault
 from caseloop.text.measurements import without_readings
 from caseloop.text.names import is_unknown
 from caseloop.text.spans import (
@@ -16,8 +16,8 @@ from caseloop.text.spans import (
     last_clause,
     opening_noun,
     trim,
-    without_asides,
 )
+from caseloop.text.subjects import noun_before, without_helpers, without_next_subject
 from caseloop.text.terms import NEGATOR, NUMBER, WORD, Vocabulary, alternation, fold
 
 Kind = Literal["CAUSES", "PREVENTS", "ENABLES"]
@@ -38,11 +38,6 @@ _HINT = re.compile(rf"\b([a-z]+) {alternation(cues.HINTING)} ")
 _CAUSE_OF = re.compile(
     r"\b(?:causes? of|reasons? for) ([^,;:]{1,80}?) (?:is|are|was|were|includes?) (?!not\b)"
 )
-_RELATIVE = re.compile(r",? (?:that|which|who)$")
-_RELATIVE_CLAUSE = re.compile(r"(?:^|[,;])([^,;]+) (?:that|which|who) (\w+) (?!.*\band$)[^,;]+$")
-_DEFINITION = re.compile(r"\s*((?:[\w'-]+ +){1,4})(?:is|are) an? ", re.I)
-_NO_NAME = re.compile(r"\b(?:this|that|it|there|here|cause|reason|result|problem|issue)\b", re.I)
-_INSERTED = re.compile(r"(?:^|[,;])([^,;]+),[^;]+,$")
 _TIME = re.compile(r"^\W*(?:at )?(?:[\d-]{10}[ T])?\d\d?:\d\d(?::\d\d)?(?: ?(?:[ap]m|utc|z)\b)?", re.I)
 _NAME_TERMS = 8
 _OUTCOME_TERMS = 3
@@ -79,7 +74,7 @@ def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[L
         end = found[index + 1].start if index + 1 < len(found) else len(sentence)
         left, right = sentence[start : cue.start], sentence[cue.end : end]
         if end < len(sentence) and found[index + 1].finite and cue.finite:
-            right = _without_next_subject(right)
+            right = without_next_subject(right)
         start = cue.end + len(right) if cue.end + len(right) < end else cue.end
         earlier = links[-1] if links else Link("", antecedent, "")
         cause, effect, near = _ends(cue, left, right, earlier, vocabulary)
@@ -165,26 +160,11 @@ def _is_passive(phrase: str, before: str) -> bool:
     return phrase.endswith("ed") and bool(_PASSIVE.search(before[-30:]))
 
 
-def _without_next_subject(right: str) -> str:
-    """In "A caused B and C caused D", C is not an effect of A."""
-    before, joint, subject = right.rpartition(" and ")
-    stem = _without_helpers(subject)
-    return before if joint and stem and len(clauses(subject)) == 1 else right
-
-
 def _interrupts(previous: _Cue, cue: _Cue, between: str) -> bool:
     """Whether the earlier cue only describes this one's subject: "wear caused by grit leads to…"."""
-    stem = _without_helpers(between)
+    stem = without_helpers(between)
     whole = len(clauses(stem)) == 1 and opening_noun(stem) == stem and not stem.endswith(" and")
     return previous.phrase in cues.BACKWARD and not previous.finite and cue.finite and whole
-
-
-def _without_helpers(left: str) -> str:
-    """The words before a verb, less its auxiliaries and adverbs."""
-    words = left.split()
-    while words and (words[-1] in AUXILIARIES or words[-1] in ("be", "been") or is_adverb(words[-1])):
-        words.pop()
-    return " ".join(words).removesuffix(" in turn")
 
 
 def _ends(cue: _Cue, left: str, right: str, earlier: Link, vocabulary: Vocabulary) -> tuple[str, str, str]:
@@ -194,7 +174,8 @@ def _ends(cue: _Cue, left: str, right: str, earlier: Link, vocabulary: Vocabular
         first_clause(right, vocabulary) if phrase.isascii() or phrase in cues.BACKWARD else clauses(right)[0]
     )
     if phrase.isascii() and phrase not in cues.CONSEQUENT + cues.BEFORE_CLAUSE:
-        left, embedded = _noun_before(cue, left, vocabulary)
+        describes = phrase in cues.BACKWARD and not phrase.endswith("due to")
+        left, embedded = noun_before(left, vocabulary, finite=cue.finite, describes=describes)
         after = opening_noun(after) if embedded else after
         after = re.sub(r"(?<=\w),? (and|or) by ", r" \1 ", after)
     if phrase in cues.BACKWARD:
@@ -216,33 +197,6 @@ def _ends(cue: _Cue, left: str, right: str, earlier: Link, vocabulary: Vocabular
     if earlier.cause and re.search(r"\band(?: \w+ly| also| then)? $", left):  # "X caused Y and led to Z"
         return earlier.cause, after, near
     return _subject(left, earlier.effect, vocabulary), after, near
-
-
-def _noun_before(cue: _Cue, left: str, vocabulary: Vocabulary) -> tuple[str, bool]:
-    """What the cue speaks of, and whether the sentence's own verb may be still to come."""
-    stem = _without_helpers(without_asides(left))
-    if relative := _RELATIVE.search(stem):
-        clause = last_clause(stem[: relative.start()], vocabulary)
-        return (left, False) if relative[0].startswith(",") else (_described(clause), True)
-    if not cue.finite:
-        describes = cue.phrase in cues.BACKWARD and not cue.phrase.endswith("due to")
-        if describes and _INSERTED.search(stem[-300:]) is None:
-            left = _described(last_clause(stem, vocabulary)) or left
-        return left, describes
-    if inserted := _INSERTED.search(stem[-300:]):  # "the fan, a cheap one, caused…"
-        return inserted[1], False
-    if (clause := _RELATIVE_CLAUSE.search(stem[-300:])) and (is_verb(clause[2]) or clause[2].endswith("ed")):
-        return clause[1], False  # "cracks that appear in winter are caused by…"
-    if stem.endswith(" and") and (subject := opening_noun(stem)) != stem:  # "the fan is old and causes…"
-        return subject, False
-    return left, False
-
-
-def _described(clause: str) -> str:
-    """What words after the clause would describe. In "rust is a coating caused by…", that is the rust."""
-    noun, defined = closing_noun(clause), _DEFINITION.match(clause)
-    is_defined = defined and len(clause) - len(noun) <= defined.end() and not _NO_NAME.search(defined[1])
-    return defined[1] if defined and is_defined else noun
 
 
 def _subject(left: str, antecedent: str, vocabulary: Vocabulary) -> str:

@@ -14,7 +14,8 @@ FORWARD = phrases("""
     | brought about | brought on | contribute to | contributes to | contributed to | contributing to
     | responsible for | cause of | causes of | cause for | reason for | source of | provoked | provokes
     | sparked | forced | forcing | creates | created | emits | emitted | that is why | which is why | →
-    | provoke | provoking | sparks | instigate | instigates | instigated | brings on | bring on | bringing about
+    | provoke | provoking | sparks | instigate | instigates | instigated | brings on | bring on
+    | bringing about
     | set off | sets off | precipitated | spawned | emit | emitting | give off | gives off | gave off
     | radiates | radiated | sources of | causes for | trigger for | triggers of
     | 造成 | 导致 | 引起 | 引发 | 致使 | 使得 | 触发 | 诱发 | 带来 | 推高 | 拖慢
@@ -29,7 +30,8 @@ BACKWARD = phrases("""
     | arising from | attributed to | attributable to | comes from | came from | come from | originated from
     | originates from | traced to | traced back to | occurs when | happens when
     | coming from | originate from | originating from | derived from | derives from | arises when | occur when
-    | caused due to | caused from | radiated from | fueled by | fuelled by | ensued from | as a consequence of | side effect of | side effects of
+    | caused due to | caused from | radiated from | fueled by | fuelled by | ensued from
+    | as a consequence of | side effect of | side effects of
     | 因为 | 由于 | 源于 | 起因于 | 归因于 | 源自
 """)
 # These more often tell of ordinary work than of a fault, so alone they name no root cause.
@@ -115,13 +117,15 @@ NAMED_ROOTS = (
     rf"(?:confirmed as |identified as )?(?:the|a|another)(?: \w+)? {_ROOT}",
     rf"\bthe (?:\w+ ){{0,2}}causes?(?: of {_CLAUSE}{{1,80}}?)? {_BE}:? (.+)",
     rf"^(?:the|one|a) (?:\w+ )?reason(?: for {_CLAUSE}{{1,80}}?)? {_BE} (that .+)",
-    r"(?:根因|根本原因|真正的?原因|主因|主要原因|故障原因|问题的?原因)(?:就是|是|为|在于|:|确认为|定位为)(.+)",
+    r"(?:根因|根本原因|真正的?原因|主因|主要原因|故障原因|问题的?原因)(?:就是|是|为|在于|:|确认为"
+    r"|定位为)(.+)",
     rf"(?:^|,)({_CLAUSE}{{1,60}}?)(?:才是|就是|是){_CLAUSE}{{0,12}}?(?:根因|根本原因|主因)",
 )
 # "This is caused by X": the writer blames X for the incident itself. The rest of the sentence names X.
 BLAME = (
     r"(?:^|, )(?:this|it|that|(?:th(?:e|is|ese) (?:\S+ ){0,3}?(?:issue|problem|error|failure|incident|outage"
-    r"|behaviou?r)s?))(?: [a-z]+){0,4}? (?:caused by|triggered by|due to|because of|because|the result of|traced to"
+    r"|behaviou?r)s?))(?: [a-z]+){0,4}? (?:caused by|triggered by|due to|because of|because"
+    r"|the result of|traced to"
     r"|traced back to|stems from|(?:occurs?|happens?|arises?) (?:when|if)|indicates that|means that) "
     r"|^(?:because|due to) (?=[^,]+$)|\b(?:causes|reasons)[,:] either "
     r"|(?:问题|故障|报错|现象|错误|事故|这|可能|推测|^|,)(?:是由于|是因为|是由|是因|由于|因为|因(?![此而]))"
@@ -130,12 +134,15 @@ BLAME = (
 # A clause that opens so sets the scene, and is no cause.
 SETTINGS = (
     r"(?:during|in|on|at|for|before|after|according to|as of|as part of|starting|beginning|prior to|upon|with"
-    r"|depending on|based on|by default|instead of|under|from|to|once|while|although|even|as a result|unlike)\b"
-    r"|(?:在|对于|根据|通过|经过?|使用|执行|分析|查看)(?!.*[不未没]).*|.*(?:过程中|情况下|可知|发现|期间|[时后前中])$"
+    r"|depending on|based on|by default|instead of|under|from|to|once|while|although|even"
+    r"|as a result|unlike)\b"
+    r"|(?:在|对于|根据|通过|经过?|使用|执行|分析|查看)(?!.*[不未没]).*|.*(?:过程中|情况下|可知|发现"
+    r"|期间|[时后前中])$"
 )
 # These promise a cause, and name none.
 PROMISES = (
-    r"\b(?:as follows|(?:the following|below)(?=\W*$| (?:\w+ )?(?:reason|cause|factor))|(?:few|several|two|three|many|multiple|various|number of)"
+    r"\b(?:as follows|(?:the following|below)(?=\W*$| (?:\w+ )?(?:reason|cause|factor))|(?:few"
+    r"|several|two|three|many|multiple|various|number of)"
     r"(?: \w+){0,2} (?:reasons|causes|factors))\b|如下|以下|原因较多|[几多两三]种"
 )
 EXCLUSIONS = (

@@ -16,11 +16,13 @@ _SEQUELS = phrases("""
     | 导致 | 造成 | 引起 | 引发 | 从而 | 使得
 """)
 _AFTER_NAME = re.compile(
-    rf"[;。!?]|,(?!\d{{3}})(?! (?:and|or) )|(?<=\S{{8}}):(?= )|(?<=[^\x00-\x7f]):| [-–—]{{1,2}} |—|{alternation(_SEQUELS)}"
+    rf"[;。!?]|,(?!\d{{3}})(?! (?:and|or) )|(?<=\S{{8}}):(?= )|(?<=[^\x00-\x7f]):| [-–—]{{1,2}} |—"
+    rf"|{alternation(_SEQUELS)}"
 )
 _LEAD = re.compile(
     r"\W*(?:(?:that|due to|because of|because|either|if|when|whenever|however|but|so|also|specifically|note"
-    r"|unfortunately|there (?:is|are|was|were|has been)|(?:this|it) (?:is|was)|we (?:have|had|found that))\b\W*"
+    r"|unfortunately|there (?:is|are|was|were|has been)|(?:this|it) (?:is|was)|we (?:have|had"
+    r"|found that))\b\W*"
     r"|如果|若|当(?![前时])|由于|因为|出现了?|发生了?|存在)*"
 )
 _TAIL = re.compile(r"(?:等?原因|等|所|而|相关|有关|现象|的情况|的缘故|(?<![超延小临同])时)+[\s。.]*$")

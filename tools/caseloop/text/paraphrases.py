@@ -4,12 +4,14 @@ from caseloop.text.lexicon import words
 
 # What is wrong with a thing. Each row folds to its first word.
 STATES = (
-    "fail | faulty | defective | defect | malfunction | broken | dead | died | breakdown | broke down | gave out"
+    "fail | faulty | defective | defect | malfunction | broken | dead | died | breakdown"
+    " | broke down | gave out"
     " | stopped working | damaged | 损坏 | 坏了 | 坏掉 | 失效 | 失灵 | 故障 | 失败",
     "wrong | invalid | improper | erroneously | mistaken | 错误 | 不正确 | 有误 | 不当 | 不对 | 无效 | 错",
     "missing | absent | absence | omitted | omission | nonexistent | not present | not found | does not exist"
     " | did not exist | 缺失 | 缺少 | 不存在",
-    "exhausted | insufficient | too few | too little | starved | starvation | 耗尽 | 用尽 | 用完 | 用光 | 不足 | 不够"
+    "exhausted | insufficient | too few | too little | starved | starvation | 耗尽 | 用尽 | 用完"
+    " | 用光 | 不足 | 不够"
     " | 枯竭",
     "full | at capacity | 写满 | 占满 | 打满 | 已满 | 满",
     "high | too many | too much | 过高 | 太高 | 偏高 | 过大 | 太大 | 过多 | 太多 | 升高",
@@ -92,15 +94,17 @@ REWRITES = (
 )
 # These tell one occasion from another, and not one cause from another.
 OCCASIONS = (
-    r"\b(?:on|at|since) (?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?: ?(?:utc|[ap]m))?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    r"\b(?:on|at|since) (?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?: ?(?:utc|[ap]m))?|(?:mon|tues|wednes|thurs"
+    r"|fri|satur|sun)day)\b",
     r"\b(?:yesterday|overnight|today|last (?:night|week|month)|this morning|at midnight)\b",
-    r"\b(?:on|in|at) (?:the )?(?:host|node|server|machine|site|line|rack|room|building|region|unit) [\w.-]*\d[\w.-]*",
+    r"\b(?:on|in|at) (?:the )?(?:host|node|server|machine|site|line|rack|room|building|region"
+    r"|unit) [\w.-]*\d[\w.-]*",
     r"昨[天晚日夜]|今[天日早]|凌晨|\d+月\d+日",
 )
 # To say that one of these had the fault does not change which fault it was.
 MACHINES = words("host server machine system")
 FILLERS = words("""
     number amount completely totally fully badly severely severe heavily partially partly suddenly sudden unexpectedly
-    accidentally accidental inadvertently slightly went go gone came come left
+    accidentally accidental inadvertently slightly went go gone came come
     严重 完全 突然 意外 彻底 存在
 """)

@@ -24,7 +24,7 @@ _LONGEST_SENTENCE = 2000
 def section_roots(
     prose: Sequence[Sentence], name: Section, links: Sequence[Link], vocabulary: Vocabulary
 ) -> list[Named]:
-    """The last answer to "why?", a list of causes, what the writer blames, or the first thing that is wrong."""
+    """The last answer to "why?", a list of causes, what is blamed, or the first thing that is wrong."""
     section = [each for each in prose if each.section == name and len(each.text) <= _LONGEST_SENTENCE]
     section = section[:_MOST_SENTENCES]
     if not section or is_unknown(section[0].text):

@@ -14,8 +14,10 @@ _HEADINGS: tuple[tuple[Section, str], ...] = (
     ("excluded", "ruled out | ruled-out | red herrings | dead ends | 已排除 | 排除项 | 排除的原因"),
     ("factors", "contributing cause | contributing causes | 间接原因 | 次要原因"),
     ("cause", "root cause | root causes | cause | causes | cause analysis | root cause analysis | rca | why"
-     " | whys | reason | reasons | possible cause | possible causes | probable cause | likely cause | direct cause"
-     " | what went wrong | 可能原因 | 直接原因 | 五个为什么 | 根因 | 原因 | 原因分析 | 根本原因 | 问题根因 | 根因分析 | 故障原因 | 问题原因"),
+     " | whys | reason | reasons | possible cause | possible causes | probable cause | likely cause"
+     " | direct cause"
+     " | what went wrong | 可能原因 | 直接原因 | 五个为什么 | 根因 | 原因 | 原因分析 | 根本原因"
+     " | 问题根因 | 根因分析 | 故障原因 | 问题原因"),
     ("factors", "contributing factors | contributing factor | 促成因素 | 影响因素"),
     ("fix", "fix | fixes | resolution | solution | mitigation | remediation | remedy | workaround | procedure"
      " | repair | recovery | corrective action | corrective actions | action items | 处理办法 | 处理方法"
@@ -30,7 +32,8 @@ _SECTIONS = [(section, re.compile(alternation(phrases(row)))) for section, row i
 _FENCE = re.compile(r"\s*(```|~~~)")
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s+(.*)")
 _LABEL = re.compile(
-    r"[\s*_【]*(?:\d+[.、]\s*)?([^:：*_】]{1,30})[*_】]*(?:(?:[:：]|(?<=[*_】])(?:\s+[-–—]\s)?)[*_]*\s*(.*)|$)"
+    r"[\s*_【]*(?:\d+[.、]\s*)?([^:：*_】]{1,30})[*_】]*(?:(?:[:：]"
+    r"|(?<=[*_】])(?:\s+[-–—]\s)?)[*_]*\s*(.*)|$)"
 )
 _UNDERLINE = re.compile(r"(=+|-{3,})\s*")
 _FRONT_MATTER = re.compile(r"---\s*\n((?:[\w-]+:.*\n|[ -].*\n)+?)---\s*$", re.MULTILINE)
@@ -39,14 +42,16 @@ _NUMBERED = re.compile(r"(?:\d{1,2}[.)、]|\D{1,20}\d{1,2}\s*[:：])\s*(.+)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}(?:[.)]\s+|、))")
 _RULE = re.compile(r"[\s|:]*(?:[-=*_][\s|:]*){3,}")
 _INLINE = re.compile(
-    r"\*\*|`|!?\[([^\[\]\n]*)\]\([^()\n]*\)|</?(?:a|b|br|p|span|div|td|tr|th|table|strong|em|code|li|ul)\b[^<>]*>"
+    r"\*\*|`|!?\[([^\[\]\n]*)\]\([^()\n]*\)|</?(?:a|b|br|p|span|div|td|tr|th|table|strong|em|code"
+    r"|li|ul)\b[^<>]*>"
     r"|\\([_*()\[\]<>#|~+!-])|(?<![\w*])(?:\*([^\s*][^*\n]{0,200}?)\*|__?([^\s_][^_\n]{0,200}?)__?)(?![\w*])"
     r"|\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
 )
 _STATEMENT = re.compile("root cause|caused|根因|根本原因|导致")
 _CLOSED = re.compile(r"[.!?:。！？：．][\"'”’)）]*$")
 _END = re.compile(
-    r"[。！？；．]+[”’）]*|(?<![.!?])[.!?]++[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
+    r"[。！？；．]+[”’）]*|(?<![.!?])[.!?]++[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]"
+    r"|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
 )
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.[A-Z]|e\.g|i\.e|vs|Mr|Mrs|Ms|Dr|St|approx|No|Fig)\.$")
 _WRAPPED_FROM = 50  # a shorter English line was ended by its writer
@@ -142,7 +147,7 @@ def _without_front_matter(report: str) -> str:
     matter = _FRONT_MATTER.match(report)
     if not matter:
         return report
-    parts = []
+    parts: list[str] = []
     for name, value, listed in _FIELD.findall(matter[1]):
         label, text = re.sub("[_-]", " ", name), " ".join(value.split()).strip("\"'")
         if label == "title":

@@ -40,7 +40,7 @@ def read_wording(name: str, vocabulary: Vocabulary) -> Wording:
     for token in vocabulary.tokens(text):
         term = _stems().get(token.term, token.term)
         if token.kind in (WORD, NUMBER, NEGATOR) and term not in _vague():
-            # Chinese words are compared by character, as a name is cut into words differently in each wording.
+            # Chinese is compared by character, as each wording of a name is cut into other words.
             terms += term if HAN.match(term) else [term]
             if term not in _states() and token.raw not in paraphrases.MACHINES and not settled:
                 head = terms[-1]
@@ -68,7 +68,7 @@ def turns_round(one: Wording, other: Wording) -> bool:
 
 @cache
 def _synonyms() -> tuple[re.Pattern[str], dict[str, str]]:
-    """Phrases and Chinese words, which are found in the text itself. Single English words go by their stems."""
+    """Phrases and Chinese words are found in the text itself. Single English words go by stem."""
     rows = map(phrases, paraphrases.STATES + paraphrases.THINGS)
     folds = {phrase: row[0] for row in rows for phrase in row if not (phrase.isascii() and phrase.isalpha())}
     return re.compile(alternation(folds)), folds
