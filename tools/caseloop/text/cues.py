@@ -86,8 +86,8 @@ FIXING = phrases("""
 """)
 # Where one clause ends and the next begins, besides punctuation.
 JOINTS = phrases("""
-    but | while | whereas | although | though | when | where | which | who | whose | if | unless | until | that
-    | and then | and this | and it
+    but | while | whereas | although | though | when | where | which | who | whose | if | unless | until
+    | that | and then | and this | and it
     | 所以 | 因此 | 接着 | 然后 | 但是 | 但 | 而是 | 进而 | 从而 | 并且 | 最终
 """)
 # Before a cue, these make it a noun or an adjective: "the cause", "a generated file".

@@ -1,6 +1,7 @@
 """Cutting the words that state a cause down to a label for it."""
 
 import re
+from itertools import islice
 
 from caseloop.text import cues
 from caseloop.text.grammar import AUXILIARIES, PLAIN_VERBS, tells_of_fault
@@ -39,6 +40,7 @@ _EMPTY = frozenset(
 )
 _INSTRUCTION = re.compile(r"请|检查|查看|假定|假设|参见|使用.*查看")
 _ROOT_TERMS = 24
+_MOST_CLAUSES = 12
 
 
 def root_name(text: str, vocabulary: Vocabulary) -> str:
@@ -47,7 +49,7 @@ def root_name(text: str, vocabulary: Vocabulary) -> str:
     folded = _masked(text)
     if is_unknown(text):
         return ""
-    ends = (end.start() for end in _AFTER_NAME.finditer(folded))
+    ends = (end.start() for end in islice(_AFTER_NAME.finditer(folded), _MOST_CLAUSES))
     end = next((end for end in ends if is_specific(text[:end], vocabulary)), len(text))
     if _PROMISE.search(folded, 0, end):
         return ""

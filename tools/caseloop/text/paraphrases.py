@@ -104,7 +104,7 @@ OCCASIONS = (
 # To say that one of these had the fault does not change which fault it was.
 MACHINES = words("host server machine system")
 FILLERS = words("""
-    number amount completely totally fully badly severely severe heavily partially partly suddenly sudden unexpectedly
-    accidentally accidental inadvertently slightly went go gone came come
+    number amount completely totally fully badly severely severe heavily partially partly suddenly
+    sudden unexpectedly accidentally accidental inadvertently slightly went go gone came come
     严重 完全 突然 意外 彻底 存在
 """)

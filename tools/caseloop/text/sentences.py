@@ -36,7 +36,7 @@ _LABEL = re.compile(
     r"|(?<=[*_】])(?:\s+[-–—]\s)?)[*_]*\s*(.*)|$)"
 )
 _UNDERLINE = re.compile(r"(=+|-{3,})\s*")
-_FRONT_MATTER = re.compile(r"---\s*\n((?:[\w-]+:.*\n|[ -].*\n)+?)---\s*$", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"--- *\n((?:[\w-]+:.*\n|[ #-].*\n|\n){1,200}?)--- *$", re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+):[ >|-]*(.*(?:\n +[^\s-].*)*)((?:\n *- .*)*)", re.MULTILINE)
 _NUMBERED = re.compile(r"(?:\d{1,2}[.)、]|\D{1,20}\d{1,2}\s*[:：])\s*(.+)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}(?:[.)]\s+|、))")
