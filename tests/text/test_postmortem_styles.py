@@ -52,6 +52,7 @@ STYLES = {
         '---\ntitle: Late trains\ndate: 2024-03-01\nroot_cause: "frozen points"\n---\n\nTrains ran late.\n',
         ["frozen points"],
     ),
+    "front matter, over Chinese": ("---\nroot_cause: 道岔冻结\n---\n\n列车晚点。\n", ["道岔冻结"]),
     "setext": (
         "Kiln trip\n=========\n\nRoot Cause\n----------\n\nA cracked thermocouple.\n\n"
         "Next time\n---------\n\nSpares were not in stock.\n",

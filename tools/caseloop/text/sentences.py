@@ -154,7 +154,7 @@ def _without_front_matter(report: str) -> str:
             parts.insert(0, f"# {text}")
         elif _section(label, whole=True):
             parts.append(f"{label}: {text}" if text else f"## {label}{listed}\n\n## Notes")
-    return "\n\n".join([*parts, report[matter.end() :]])
+    return "\n\n***\n\n".join([*parts, report[matter.end() :]])
 
 
 def _as_headings(lines: list[str], verbatim: frozenset[str]) -> Iterator[str]:
