@@ -27,10 +27,13 @@ def test_commands_get_feedback_and_keep_their_own_keys(project):
     assert json.loads(next(project.run_folder("case2").glob(f"{FIRST}/judge/*")).read_text())["own"] == 1
 
 
-def test_time_spent_ends_the_loop(project):
+def test_a_spent_budget_stops_the_next_call_and_a_larger_one_goes_on(project):
     project.use_commands()
-    _, shown = project.loop("stop_accuracy=10 max_seconds=0.000001")
-    assert "ACCEPT_WITH_CAVEATS: max_seconds ran out (budget)" in shown
+    _, shown = project.loop("max_seconds=0.000001")
+    assert "ESCALATE: max_seconds ran out (budget)" in shown
+    assert project.calls() == ["augment"]
+    assert "ACCEPT:" in project.loop("max_seconds=1000")[1]
+    assert project.calls() == ["augment", "agent", "judge"]
 
 
 def test_a_diagnosis_cannot_command_the_terminal(project):

@@ -1,4 +1,4 @@
-"""Run the closed loop on one case: `python -m orchastrator.case_loop`, or `run_case_loop`."""
+"""Run the closed loop on a case or a corpus: `python -m orchastrator.case_loop`, or `run_case_loop`."""
 
 if __name__ == "__main__":
     from caseloop.build.process import exit_on_signals
@@ -17,8 +17,8 @@ from msgspec.structs import replace
 
 from caseloop.build.files import disk_errors
 from caseloop.errors import InputError
-from caseloop.loop.layout import OUTPUT_ROOT, Layout, case_folder, run_folder
-from caseloop.loop.plan import Plan
+from caseloop.loop.layout import OUTPUT_ROOT, Layout, run_folder
+from caseloop.loop.plan import Plan, subject
 from caseloop.loop.run import Retry, Run
 from caseloop.loop.settings import (
     DryRun,
@@ -57,6 +57,7 @@ class CaseLoopConfig:
     stop_accuracy: float = 9.0
     stop_overall: float = 8.0
     stop_chain: float = 0.0
+    stop_pass_rate: float = 0.9
     patience: int = 0
     min_improvement: float = 1.0
     judge_provider: str | None = None
@@ -127,7 +128,7 @@ def _plan(config: CaseLoopConfig) -> Plan:
         run_id=config.run_id,
         data=Path(config.data_path),
         settings=_settings(config),
-        layout=Layout(root, case_folder(config.case_id, config.case_num)),
+        layout=Layout(root, subject(config.case_id, Path(config.data_path), config.case_num)),
         base_ckg=Path(config.base_ckg_path) if config.base_ckg_path else None,
         base_fix_db=Path(config.base_fix_db_path) if config.base_fix_db_path else None,
         select_best=config.select_best,
@@ -162,7 +163,14 @@ def _parser() -> argparse.ArgumentParser:
         description="Improve a graph until an agent diagnoses one case as its expert did.",
     )
     add = parser.add_argument
-    add("--data", dest="data_path", type=Path, required=True, metavar="FILE", help="the case file")
+    add(
+        "--data",
+        dest="data_path",
+        type=Path,
+        required=True,
+        metavar="PATH",
+        help="a case file, or a corpus: a folder or a .jsonl file",
+    )
     add("--case-id", required=True, metavar="ID", help="the case's name in the graph and the feedback")
     add("--case-num", type=int, metavar="N", help="the NN of case_NN (default: the id's last digits, or 1)")
     start = parser.add_mutually_exclusive_group(required=True).add_argument
@@ -174,6 +182,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--resume", action="store_true", help="continue the run if it exists")
     add("--max-iters", type=int, metavar="N", help="the most iterations to run (default: 5)")
     add_thresholds(parser)
+    add("--stop-pass-rate", type=float, metavar="SHARE", help="of a corpus, what must pass (default: 0.9)")
     add("--patience", type=int, metavar="N", help="stop after N small gains in a row (default: never)")
     add("--min-improvement", type=float, metavar="GAIN", help="a gain below this is small (default: 1)")
     add(

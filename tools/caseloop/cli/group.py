@@ -12,6 +12,7 @@ from caseloop.text.suggestions import unknown_name
 # In the order that --help lists them.
 COMMANDS = (
     "init",
+    "learn",
     "augment",
     "diagnose",
     "judge",
@@ -46,5 +47,5 @@ def caseloop() -> None:
     Commands use the engines and glossary of the current folder's loopconf.yaml. Without one, they work
     offline. To run the whole loop, start with `caseloop init`.
 
-    Exit status: 0 done, 1 an engine or a write failed, 2 bad usage or input.
+    Exit status: 0 done, 1 an engine or a write failed, 2 bad usage or input, 4 escalated.
     """

@@ -45,8 +45,8 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     run_id: str = ""
     iter_num: int = 0
-    average_score: float = 0
-    accuracy_score: float = 0
+    average_score: float | None = None
+    accuracy_score: float | None = None
     per_case: dict[str, CaseFeedback]
     regressions: tuple[Regression, ...] = ()
     stop_reached: bool = False

@@ -1,28 +1,51 @@
-"""The stop check: one pure function, in exact decimal arithmetic."""
+"""The stop check: one pure function, in exact arithmetic."""
 
-from decimal import Decimal
+from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from caseloop.build.receipts import Spend
 from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.feedback import Thresholds
+from caseloop.formats.verdict import Verdict
 from caseloop.loop.settings import LoopSettings, Scores
 
 FORMAT_VERSION = 1
+SMALL_SHARE = 0.005  # a corpus's plateau
 
 Ruling = Literal["ACCEPT", "ACCEPT_WITH_CAVEATS", "ESCALATE", "REVISE"]
-Reason = Literal["accepted", "plateau", "max_iters", "budget"]
+Reason = Literal["accepted", "unjudged", "plateau", "max_iters", "budget"]
 Trend = Literal["improving", "flat", "declining"]
 
 
+class Tally(msgspec.Struct, frozen=True):
+    """How many of a corpus's judged cases meet the thresholds. At least one was judged."""
+
+    passed: int
+    judged: int
+
+    @property
+    def share(self) -> Fraction:
+        return Fraction(self.passed, self.judged)
+
+    def __str__(self) -> str:
+        return f"{self.passed:,} of {self.judged:,} ({percent(self.passed, self.judged)})"
+
+
 class Standing(msgspec.Struct, frozen=True):
-    """How one iteration did. `regressions` are the ids of earlier cases that its graph gets wrong."""
+    """How one iteration did. `regressions` are the ids of earlier cases that its graph gets wrong.
+
+    A corpus has a `tally`, and its `scores` are means. Both are None if no case was judged.
+    """
 
     iter: int
-    scores: Scores
+    scores: Scores | None
     regressions: tuple[str, ...] = ()
+    tally: Tally | None = None
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,9 +59,9 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     reason: Reason | None
     latest: Standing
     best: Standing
-    first_overall: float
-    trend: Trend | None
-    stalled: int
+    first: Standing
+    trend: Trend | None = None
+    stalled: int = 0
     spend: Spend | None = None
 
     @property
@@ -46,40 +69,87 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
         return self.decision != "REVISE"
 
 
+class BudgetSpent(Exception):
+    """The run has spent `spend`, and so its next call may not be made. `done` of a pass's `total` were."""
+
+    def __init__(self, spend: Spend, done: int, total: int) -> None:
+        super().__init__(spend, done, total)
+        self.spend, self.done, self.total = spend, done, total
+
+
 def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: LoopSettings) -> Decision:
     """The decision after `latest`, on which `spend` was spent."""
-    stalled = 0
-    if previous and _gain(previous.latest.scores.overall, latest.scores.overall) < _exact(
-        loop.min_improvement
-    ):
-        stalled = previous.stalled + 1
+    small = _exact(SMALL_SHARE if latest.tally else loop.min_improvement)
+    stalled = previous.stalled + 1 if previous and _gain(previous.latest, latest) < small else 0
     total = spend + previous.spend if previous and previous.spend else spend
     reason = _reason(latest, stalled, total, loop)
     keeps_best = previous and reason != "accepted" and _rank(previous.best) >= _rank(latest)
     best = previous.best if previous and keeps_best else latest
-    first = previous.first_overall if previous else latest.scores.overall
+    first = previous.first if previous else latest
     return Decision(
         decision=_ruling(reason, best.scores, loop),
         reason=reason,
         latest=latest,
         best=best,
-        first_overall=first,
-        trend=_trend(_gain(first, latest.scores.overall), loop) if previous else None,
+        first=first,
+        trend=_trend(_gain(first, latest), small) if previous else None,
         stalled=stalled,
         spend=total if has_budget(loop) else None,
     )
 
 
+def cut_short(previous: Decision | None, has_graph: bool, spend: Spend, loop: LoopSettings) -> Decision:
+    """The decision when the budget ran out within the iteration after `previous`, which has no scores."""
+    if previous:
+        ruling = _ruling("budget", previous.best.scores, loop)
+        return replace(previous, decision=ruling, reason="budget", spend=spend)
+    only = Standing(1 if has_graph else 0, None)
+    return Decision(decision="ESCALATE", reason="budget", latest=only, best=only, first=only, spend=spend)
+
+
 def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
     """Each condition of acceptance that is not met."""
-    scores = standing.scores
-    wanted = (
-        ("accuracy", scores.accuracy, loop.stop_accuracy),
-        ("composite", scores.overall, loop.stop_overall),
-        ("chain", scores.chain or 0, loop.stop_chain),
-    )
-    unmet = [f"{name} {score:g} is below {goal:g}" for name, score, goal in wanted if score < goal]
+    scores, tally = standing.scores, standing.tally
+    if scores is None:
+        unmet = ["no case was judged"]
+    elif tally:
+        is_enough = tally.share >= _exact(loop.stop_pass_rate)
+        unmet = [] if is_enough else [f"{tally} pass, which is below {loop.stop_pass_rate * 100:g}%"]
+    else:
+        wanted = (
+            ("accuracy", scores.accuracy, loop.stop_accuracy),
+            ("composite", scores.overall, loop.stop_overall),
+            ("chain", scores.chain or 0, loop.stop_chain),
+        )
+        unmet = [f"{name} {score:g} is below {goal:g}" for name, score, goal in wanted if score < goal]
+    if len(standing.regressions) > 1:
+        return [*unmet, f"{len(standing.regressions):,} earlier cases are now diagnosed wrongly"]
     return unmet + [f"the earlier case {case} is now diagnosed wrongly" for case in standing.regressions]
+
+
+def mean_scores(verdicts: Sequence[Verdict]) -> Scores | None:
+    """A mean is rounded down to two decimals, so that rounding never lifts it to a threshold."""
+
+    def mean(scores: Sequence[float]) -> float:
+        return scores[0] if len(scores) == 1 else sum(map(_exact, scores)) * 100 // len(scores) / 100
+
+    if not verdicts:
+        return None
+    chains = [chain for verdict in verdicts if (chain := verdict.chain) is not None]
+    return Scores(
+        mean([verdict.accuracy for verdict in verdicts]),
+        mean([verdict.composite_score for verdict in verdicts]),
+        mean(chains) if chains else None,
+    )
+
+
+def percent(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{part * 1000 // whole / 10:.1f}%"
+
+
+def thresholds(loop: LoopSettings) -> Thresholds:
+    return Thresholds(loop.stop_accuracy, loop.stop_overall, loop.stop_chain)
 
 
 def has_budget(loop: LoopSettings) -> bool:
@@ -102,6 +172,8 @@ def read_decision(path: Path) -> Decision:
 
 
 def _reason(latest: Standing, stalled: int, spend: Spend, loop: LoopSettings) -> Reason | None:
+    if latest.scores is None:
+        return "unjudged"
     if not shortfalls(latest, loop):
         return "accepted"
     if loop.patience and stalled >= loop.patience:
@@ -111,27 +183,38 @@ def _reason(latest: Standing, stalled: int, spend: Spend, loop: LoopSettings) ->
     return "budget" if spent_limits(spend, loop) else None
 
 
-def _ruling(reason: Reason | None, best: Scores, loop: LoopSettings) -> Ruling:
+def _ruling(reason: Reason | None, best: Scores | None, loop: LoopSettings) -> Ruling:
     if reason is None:
         return "REVISE"
     if reason == "accepted":
         return "ACCEPT"
-    return "ACCEPT_WITH_CAVEATS" if min(best.accuracy, best.overall) >= loop.caveat_floor else "ESCALATE"
+    if best is None or min(best.accuracy, best.overall) >= loop.caveat_floor:
+        return "ACCEPT_WITH_CAVEATS"
+    return "ESCALATE"
 
 
-def _rank(standing: Standing) -> tuple[float, float, float]:
-    return standing.scores.accuracy, standing.scores.overall, standing.scores.chain or 0
+def _rank(standing: Standing) -> tuple[Fraction | float, ...]:
+    if standing.tally:
+        return standing.tally.share, -len(standing.regressions)
+    scores = standing.scores
+    return (scores.accuracy, scores.overall, scores.chain or 0) if scores else ()
 
 
-def _trend(gain: Decimal, loop: LoopSettings) -> Trend:
-    if not gain or abs(gain) < _exact(loop.min_improvement):
+def _trend(gain: Fraction, small: Fraction) -> Trend:
+    if not gain or abs(gain) < small:
         return "flat"
     return "improving" if gain > 0 else "declining"
 
 
-def _gain(before: float, after: float) -> Decimal:
-    return _exact(after) - _exact(before)  # in floats, 8.2 - 7.2 is below 1
+def _gain(before: Standing, after: Standing) -> Fraction:
+    return _level(after) - _level(before)  # in floats, 8.2 - 7.2 is below 1
 
 
-def _exact(score: float) -> Decimal:
-    return Decimal(str(score))
+def _level(standing: Standing) -> Fraction:
+    if standing.tally:
+        return standing.tally.share
+    return _exact(standing.scores.overall if standing.scores else 0)
+
+
+def _exact(score: float) -> Fraction:
+    return Fraction(str(score))

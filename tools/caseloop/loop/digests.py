@@ -45,8 +45,9 @@ def fixes(data: bytes) -> object:
     return parse_fixes(data, "") if data else ()
 
 
-def verdict(data: bytes) -> object:
-    return _lasting(msgspec.json.decode(data, type=_Members))
+def verdicts(data: bytes) -> object:
+    """One document, or JSON Lines."""
+    return [_lasting(members) for members in msgspec.json.Decoder(_Members).decode_lines(data)]
 
 
 def feedback(data: bytes) -> object:

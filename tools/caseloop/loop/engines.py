@@ -1,7 +1,7 @@
 """Chooses each stage's engine from the settings. An engine's code loads only when it is called."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property, reduce
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from caseloop.stages.augment.result import Augmented
     from caseloop.stages.judge.result import Judged
 
+    Fold = Callable[[Callable[[Augmented, Case], Augmented], Sequence[Case], Augmented], Augmented]
+
 _DRY_VERSION = 1
 _COMMAND_VERSION = 1
 
@@ -30,16 +32,23 @@ _COMMAND_VERSION = 1
 class Engines:
     """`Engines(load_settings(folder))` gives the three stages as functions of typed values."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, glossary: Glossary | None = None) -> None:
         self._settings = settings
+        self._given_glossary = glossary
 
     @cached_property
     def glossary(self) -> Glossary:
+        if self._given_glossary is not None:
+            return self._given_glossary
         name = self._settings.glossary
         return read_glossary(self._settings.folder / name) if name else Glossary()
 
     def name(self, stage: str) -> str:
         return "dry" if self._settings.dry_run else self._settings.stage(stage).engine
+
+    def is_free(self, stage: str) -> bool:
+        """Whether its calls cost too little to be kept one by one, or held to the budget."""
+        return self.name(stage) in ("dry", "offline")
 
     def check(self, stages: Sequence[str] = ENGINE_STAGES) -> None:
         """Refuse now what would fail once work has begun."""
@@ -78,21 +87,29 @@ class Engines:
         *,
         fixes: "Sequence[Fix]" = (),
         feedback: "Feedback | None" = None,
+        retract: Collection[str] = (),
         call: Call | None = None,
+        fold: "Fold" = reduce,
     ) -> "Augmented":
-        call = call or Call()
-        match self._checked_name("augment"):
-            case "dry":
-                from caseloop.stages.augment import dry
+        """`fold` applies a command to one case after another. Retracting and refitting are done offline."""
+        call, name = call or Call(), self._checked_name("augment")
+        if name == "dry":
+            from caseloop.stages.augment import dry
 
-                return dry.augment(cases, base, fixes, call.iteration)
-            case "command":
-                from caseloop.stages.augment import command
-
-                return command.augment(self._command("augment"), cases, base, fixes, feedback, call)
+            return dry.augment(cases, base, fixes, call.iteration)
+        if name == "command" and cases:
+            return self._augment_by_command(cases, base, fixes, feedback, retract, call, fold)
         from caseloop.stages.augment import offline
 
-        return offline.augment(cases, base, fixes=fixes, feedback=feedback, glossary=self.glossary)
+        return offline.augment(
+            cases,
+            base,
+            fixes=fixes,
+            feedback=feedback,
+            glossary=self.glossary,
+            retract=retract,
+            progress=call.progress,
+        )
 
     def agent(
         self, graph: "Graph", fixes: "Sequence[Fix]" = (), *, call: Call | None = None
@@ -134,6 +151,33 @@ class Engines:
         from caseloop.stages.judge.result import Judged
 
         return Judged(offline.judge(case, agent_report, self.glossary))
+
+    def _augment_by_command(
+        self,
+        cases: "Sequence[Case]",
+        base: "Graph",
+        fixes: "Sequence[Fix]",
+        feedback: "Feedback | None",
+        retract: Collection[str],
+        call: Call,
+        fold: "Fold",
+    ) -> "Augmented":
+        from caseloop.formats.fixes import dump_fixes
+        from caseloop.stages.augment import command
+        from caseloop.stages.augment.result import Augmented
+        from caseloop.stages.augment.retraction import retracted
+
+        start = Augmented(base, tuple(fixes), fix_db=call.fix_db)
+        if retract:
+            from caseloop.stages.augment import offline
+
+            gone = [case for case in cases if case.id in retract]
+            start = offline.augment(gone, base, fixes=fixes, glossary=self.glossary, retract=retract)
+            start = replace(start, fix_db=call.fix_db and dump_fixes(start.fixes, "", call.fix_db))
+        barred = retracted(start.graph.metadata)
+        cases = [case for case in cases if case.id not in barred]
+        start = replace(start, conflicts=start.conflicts + command.twins(cases))
+        return fold(command.learner(self._command("augment"), feedback, call), cases, start)
 
     def _checked_name(self, stage: str) -> str:
         self.check([stage])

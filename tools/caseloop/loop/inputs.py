@@ -1,14 +1,21 @@
 """What a run starts from. Each source is read once, so an edit during a run cannot mix two versions."""
 
+import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+from msgspec.structs import replace
+
 from caseloop.build.files import read_if_present
+from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError
-from caseloop.formats.case import Case, is_corpus, read_case
-from caseloop.formats.document import dump_json, parse_json
+from caseloop.formats.case import Case, read_case, read_cases, skipped_files
+from caseloop.formats.document import dump_json, dump_json_lines, parse_json
 from caseloop.formats.fixes import parse_fixes
+from caseloop.loop import digests
 from caseloop.loop.plan import Plan
 from caseloop.loop.summary import read_summary
 from caseloop.text.decoding import read_bytes, read_text
@@ -19,20 +26,82 @@ if TYPE_CHECKING:
 _EMPTY_GRAPH = dump_json({"entities": [], "relations": [], "metadata": {}})
 
 
+class _Head(msgspec.Struct):
+    """A graph's metadata, which is quick to read without the rest."""
+
+    metadata: dict[str, object] | None = None
+
+
 class Inputs:
-    def __init__(self, plan: Plan) -> None:
+    """`cases` and `base_ckg` stand in for the files that the plan names.
+
+    The `ignored` files are known to hold no cases, so they are not reported as skipped.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        cases: Sequence[Case] | None = None,
+        base_ckg: bytes | None = None,
+        *,
+        ignored: Sequence[Path | None] = (),
+    ) -> None:
+        self._ignored = ignored
         self._plan = plan
+        self._given_cases = cases
+        self._given_base = base_ckg
 
     @cached_property
-    def case(self) -> Case:
-        if is_corpus(self._plan.data):
-            raise InputError(f"{self._plan.data}: a loop runs on one case file, not a folder or JSON Lines.")
-        return read_case(self._plan.data, self._plan.case_id)
+    def cases(self) -> tuple[Case, ...]:
+        plan = self._plan
+        if self._given_cases is not None or plan.data is None:
+            return tuple(self._given_cases or ())
+        return read_corpus(plan.data) if plan.layout.is_corpus else (read_case(plan.data, plan.case_id),)
+
+    @cached_property
+    def unretracted(self) -> tuple[Case, ...]:
+        if not self._plan.layout.is_corpus:
+            return self.cases
+        from caseloop.stages.augment.retraction import retracted
+
+        try:
+            metadata = msgspec.json.decode(self.base_ckg, type=_Head).metadata or {}
+        except msgspec.DecodeError:
+            metadata = self.base_graph.metadata
+        barred = retracted(metadata).union(self._plan.retract)
+        return tuple(case for case in self.cases if case.id not in barred)
+
+    @cached_property
+    def judged(self) -> tuple[Case, ...]:
+        return tuple(case for case in self.unretracted if case.query)
+
+    @cached_property
+    def queries(self) -> str:
+        """The digest of what the agent is asked."""
+        return digest_value([(case.id, case.query) for case in self.judged])
+
+    @cached_property
+    def reports(self) -> str:
+        """The digest of what the experts say."""
+        return digest_value([(case.id, case.report, case.root_causes) for case in self.cases])
+
+    @cached_property
+    def skipped(self) -> list[Path]:
+        if not self._plan.data or not self._plan.layout.is_corpus:
+            return []
+        ignored = {os.path.realpath(path) for path in self._ignored if path}
+        return [path for path in skipped_files(self._plan.data) if os.path.realpath(path) not in ignored]
 
     @cached_property
     def base_ckg(self) -> bytes:
+        if self._given_base is not None:
+            return self._given_base
         path, _ = self._base_paths
         return read_text(path).encode() if path else _EMPTY_GRAPH
+
+    @cached_property
+    def base_digest(self) -> str:
+        return digests.of_bytes(self.base_ckg, digests.graph)
 
     @cached_property
     def base_fix_db(self) -> bytes:
@@ -50,7 +119,8 @@ class Inputs:
     def check(self) -> None:
         """Refuse bad input. A base run's graph is left out: it may not be built yet."""
         plan = self._plan
-        _ = self.case
+        self._check_placement()
+        _ = self.cases
         for path in filter(None, (plan.base_ckg, plan.base_fix_db)):
             if path.resolve().is_relative_to(plan.layout.root.resolve()):
                 raise InputError(
@@ -60,17 +130,32 @@ class Inputs:
         # What matches the snapshot was checked when that was taken, and a large graph is slow to parse.
         if plan.base_ckg and self.base_ckg != read_if_present(plan.layout.base_ckg):
             _ = self.base_graph
+        if plan.retract:
+            from caseloop.stages.augment.retraction import check_retraction
+
+            check_retraction(self.base_graph, self.cases, plan.retract)
         if plan.base_fix_db:
             parse_fixes(self.base_fix_db, str(plan.base_fix_db))
 
     def snapshot(self) -> dict[Path, bytes]:
         layout = self._plan.layout
-        return {
-            layout.human_report: f"{self.case.report}\n".encode(),
-            layout.prompt: f"{self.case.query}\n".encode(),
-            layout.data_source: f"{self._plan.data}\n".encode(errors="replace"),
-            layout.base_ckg: self.base_ckg,
-        } | ({layout.base_fix_db: self.base_fix_db} if self.base_fix_db else {})
+        if layout.is_corpus:
+            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _listed(self.skipped)}
+        else:
+            (case,) = self.cases
+            files = {layout.human_report: _listed([case.report]), layout.prompt: _listed([case.query])}
+        files |= {layout.data_source: _listed([self._plan.data or ""]), layout.base_ckg: self.base_ckg}
+        return files | ({layout.base_fix_db: self.base_fix_db} if self.base_fix_db else {})
+
+    def _check_placement(self) -> None:
+        data, root = self._plan.data, self._plan.layout.root.resolve()
+        if data and root.is_relative_to(data.resolve()):
+            is_hidden = any(part.startswith(".") for part in root.relative_to(data.resolve()).parts)
+            if not is_hidden:
+                raise InputError(
+                    f"{data}: holds the run's own folder, whose files would be read as cases. "
+                    "Move the cases to a folder of their own."
+                )
 
     @cached_property
     def _base_paths(self) -> tuple[Path | None, Path | None]:
@@ -79,5 +164,17 @@ class Inputs:
             return self._plan.base_ckg, self._plan.base_fix_db
         if not base.layout.summary.exists():
             raise InputError(f"its base case {base.case_id} has not finished. Run that case first.")
-        best = base.layout.iteration(read_summary(base.layout.summary).best_iter)
+        if not (best_iter := read_summary(base.layout.summary).best_iter):
+            raise InputError(f"its base case {base.case_id} has no graph yet. Raise that case's budget.")
+        best = base.layout.iteration(best_iter)
         return best.ckg, best.fix_db
+
+
+def read_corpus(path: Path) -> tuple[Case, ...]:
+    """A file's name need not be valid Unicode, but an id must be."""
+    cases = read_cases(path)
+    return tuple(replace(case, id=case.id.encode(errors="replace").decode()) for case in cases)
+
+
+def _listed(lines: Sequence[object]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")

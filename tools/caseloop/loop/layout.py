@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 OUTPUT_ROOT = Path("output/closed_loop_runs")
+CORPUS = "corpus"
 
 
 def run_folder(output_root: Path, run_id: str) -> Path:
@@ -29,32 +30,43 @@ def iteration_name(number: int) -> str:
 class IterationFiles:
     def __init__(self, folder: Path, subject: str) -> None:
         tag = f"{folder.name}_{subject}"
+        report, record = ("jsonl", "jsonl") if subject == CORPUS else ("md", "json")
         self.folder = folder
         self.ckg = folder / f"ckg/candidate_ckg_{tag}.json"
         self.diff = folder / f"ckg/augmentation_diff_{tag}.json"
+        self.notes = folder / f"ckg/notes_{tag}.txt"
         self.fix_db = folder / f"fix/fixes_{tag}.db"
-        self.agent_report = folder / f"agent/agent_report_{tag}.md"
-        self.diagnosis = folder / f"agent/diagnosis_{tag}.json"
-        self.verdict = folder / f"judge/judge_result_{tag}.json"
+        self.agent_report = folder / f"agent/agent_report_{tag}.{report}"
+        self.diagnosis = folder / f"agent/diagnosis_{tag}.{record}"
+        self.verdict = folder / f"judge/judge_result_{tag}.{record}"
         self.feedback = folder / f"feedback/feedback_{tag}.json"
         self.decision = folder / f"decision/decision_{tag}.json"
 
     def receipt(self, stage: str) -> Path:
         return self.folder / f".receipts/{stage}.json"
 
+    def journal(self, stage: str) -> Path:
+        return self.folder / f".receipts/{stage}.calls.jsonl"
+
     def log(self, stage: str) -> Path:
         return self.folder / f"logs/{stage}.log"
 
 
 class Layout:
-    """`subject` names what the loop learns from, as its folder does: `case_02`."""
+    """`subject` names what the loop learns from, as its folder does: `case_02`, or `corpus`."""
 
     def __init__(self, root: Path, subject: str) -> None:
         self.root = root
         self.subject = subject
+        self.is_corpus = subject == CORPUS
         self.memory = memory_path(root)
         self.human_report = root / f"inputs/human_report_{subject}.txt"
         self.prompt = root / f"inputs/prompt_{subject}.txt"
+        if self.is_corpus:
+            self.human_report = self.prompt = root / "inputs/cases.jsonl"
+        self.skipped = root / "inputs/skipped_files.txt"
+        self.published = root / "published.json"
+        self.replaced = root / "replaced"
         self.data_source = root / "inputs/data_source.txt"
         self.base_ckg = root / "inputs/base_ckg_snapshot.json"
         self.base_fix_db = root / "inputs/base_fix_db_snapshot.db"

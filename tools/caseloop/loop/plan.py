@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from caseloop.errors import InputError
-from caseloop.loop.layout import OUTPUT_ROOT, Layout, case_folder, memory_path, run_folder
+from caseloop.formats.case import is_corpus
+from caseloop.loop.layout import CORPUS, OUTPUT_ROOT, Layout, case_folder, memory_path, run_folder
 from caseloop.loop.settings import FILE_NAME, Settings, check_name
 from caseloop.loop.variables import (
     Memory,
@@ -25,16 +26,20 @@ from caseloop.text.suggestions import unknown_name
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
-    """One run. It starts from `base_ckg`, from the best graph of the `base` run, or from nothing."""
+    """One run. It starts from `base_ckg`, from the best graph of the `base` run, or from nothing.
+
+    `data` is None when the cases come from no file.
+    """
 
     case_id: str
     run_id: str
-    data: Path
+    data: Path | None
     settings: Settings
     layout: Layout
     base_ckg: Path | None = None
     base_fix_db: Path | None = None
     base: "Plan | None" = None
+    retract: tuple[str, ...] = ()
     select_best: bool = True
     variables: dict[str, str] = {}
     notes: tuple[str, ...] = ()
@@ -77,6 +82,10 @@ def with_bases(plans: Sequence[Plan]) -> list[Plan]:
     return list(found.values())
 
 
+def subject(case_id: str, data: Path, number: int | None = None) -> str:
+    return CORPUS if is_corpus(data) else case_folder(case_id, number)
+
+
 def _cases(settings: Settings, given: Variables, mentioned: Sequence[str]) -> list[str]:
     if given.get("case"):
         return list(dict.fromkeys(check_name(name.strip(), "case") for name in given["case"].split(",")))
@@ -117,7 +126,9 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
         run_id=run_id,
         data=settings.folder / data,
         settings=apply_variables(settings, variables),
-        layout=Layout(run_folder(settings.folder / OUTPUT_ROOT, run_id), case_folder(case)),
+        layout=Layout(
+            run_folder(settings.folder / OUTPUT_ROOT, run_id), subject(case, settings.folder / data)
+        ),
         base_ckg=settings.folder / variables["base_ckg"] if "base_ckg" in variables else None,
         base=base,
         variables=variables,

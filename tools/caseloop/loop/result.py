@@ -4,25 +4,32 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from caseloop.formats.document import dump_json
-from caseloop.formats.verdict import read_verdict, render_comments
-from caseloop.loop.decision import Decision, shortfalls, spent_limits
+from caseloop.formats.feedback import read_feedback
+from caseloop.formats.verdict import render_comments
+from caseloop.loop.artifacts import Artifacts
+from caseloop.loop.decision import SMALL_SHARE, Decision, Standing, shortfalls, spent_limits, thresholds
 from caseloop.loop.escalation import Escalation
 from caseloop.loop.plan import Plan
-from caseloop.loop.summary import ScoreRow, Summary
+from caseloop.loop.summary import Failure, ScoreRow, Summary
 
 ESCALATED_STATUS = 4
 
 
 class Result(msgspec.Struct, frozen=True):
-    """`explanation` is why the loop stopped, and `comments` is the last verdict in full."""
+    """`explanation` is why the loop stopped, and `comments` is the last verdict in full.
+
+    For a corpus, they are the verdicts on the cases that the best iteration fails. `graphs` has one path for
+    each finished iteration. `graph` is the best, and None if the budget ran out before there was any.
+    """
 
     summary: Summary
     explanation: str
     comments: str
-    graph: Path
+    graph: Path | None
+    graphs: tuple[Path, ...]
     escalation: Escalation | None
 
     @property
@@ -30,10 +37,9 @@ class Result(msgspec.Struct, frozen=True):
         return ESCALATED_STATUS if self.escalation else 0
 
 
-def conclude(plan: Plan, decisions: Sequence[Decision]) -> Result:
-    last = decisions[-1]
-    best = plan.layout.iteration(last.best.iter)
-    dimensions = () if last.decision == "ACCEPT" else read_verdict(best.verdict).dimensions
+def conclude(plan: Plan, artifacts: Artifacts, decisions: Sequence[Decision], last: Decision) -> Result:
+    """`last` is the last of the `decisions`, or the one that cut the next iteration short."""
+    layout, best = plan.layout, plan.layout.iteration(last.best.iter)
     summary = Summary(
         case=plan.case_id,
         run_id=plan.run_id,
@@ -41,20 +47,36 @@ def conclude(plan: Plan, decisions: Sequence[Decision]) -> Result:
         reason=last.reason,
         iterations=len(decisions),
         best_iter=last.best.iter,
-        scores=tuple(ScoreRow(each.latest.iter, *astuple(each.latest.scores)) for each in decisions),
+        scores=tuple(row for each in decisions if (row := _row(each.latest))),
         dry_run=plan.settings.dry_run is not None,
         trend=last.trend,
         caveats=tuple(shortfalls(last.best, plan.settings.loop)),
-        missing=tuple(dict.fromkeys(element for each in dimensions for element in each.missing_elements)),
+        regressions=read_feedback(best.feedback).regressions if last.best.regressions else (),
     )
-    comments = render_comments(read_verdict(plan.layout.iteration(len(decisions)).verdict))
-    escalation = _escalation(plan, summary) if last.decision == "ESCALATE" else None
-    return Result(summary, _explanation(plan, last), comments, best.ckg, escalation)
+    comments = ""
+    if last.best.tally:
+        summary = replace(summary, failures=_failures(plan, artifacts, last.best))
+        verdicts = artifacts.verdicts(best)
+        comments = "\n".join(render_comments(verdicts[failure.id]) for failure in summary.failures)
+    elif last.best.scores:
+        dimensions = () if last.decision == "ACCEPT" else artifacts.verdicts(best)[plan.case_id].dimensions
+        missing = dict.fromkeys(element for each in dimensions for element in each.missing_elements)
+        summary = replace(summary, missing=tuple(missing))
+        comments = render_comments(artifacts.verdicts(layout.iteration(len(decisions)))[plan.case_id])
+    return Result(
+        summary,
+        _explanation(plan, last),
+        comments,
+        best.ckg if last.best.iter else None,
+        tuple(layout.iteration(each.latest.iter).ckg for each in decisions),
+        _escalation(plan, summary) if last.decision == "ESCALATE" else None,
+    )
 
 
 def dump_best(plan: Plan, summary: Summary, root: Path) -> bytes:
     """`root` is the absolute path of the run's folder."""
-    files, row = plan.layout.iteration(summary.best_iter), summary.scores[summary.best_iter - 1]
+    files = plan.layout.iteration(summary.best_iter)
+    row = next((row for row in summary.scores if row.iter == summary.best_iter), None)
     paths = {
         "ckg": files.ckg,
         "ckg_diff": files.diff,
@@ -67,11 +89,7 @@ def dump_best(plan: Plan, summary: Summary, root: Path) -> bytes:
         {
             "case": plan.layout.subject,
             "best_iter": summary.best_iter,
-            "ranking": {
-                "accuracy": row.accuracy,
-                "overall": row.overall,
-                "causal_chain_completeness": row.chain,
-            },
+            "ranking": _ranking(row) if row else None,
             "paths": {name: str(root / path.relative_to(plan.layout.root)) for name, path in paths.items()},
         }
     )
@@ -87,23 +105,58 @@ def has_only_moved(plan: Plan, summary: Summary, best: bytes) -> bool:
         return False
 
 
+def _row(standing: Standing) -> ScoreRow | None:
+    if standing.scores is None:
+        return None
+    row, tally = ScoreRow(standing.iter, *astuple(standing.scores)), standing.tally
+    return replace(row, passed=tally.passed, judged=tally.judged, share=float(tally.share)) if tally else row
+
+
+def _ranking(row: ScoreRow) -> dict[str, float | None]:
+    scores = {"accuracy": row.accuracy, "overall": row.overall, "causal_chain_completeness": row.chain}
+    return scores if row.share is None else {"share": row.share, **scores}
+
+
+def _failures(plan: Plan, artifacts: Artifacts, best: Standing) -> tuple[Failure, ...]:
+    """The worst first."""
+    from caseloop.stages.feedback import passes
+
+    files, goal = plan.layout.iteration(best.iter), thresholds(plan.settings.loop)
+    failed = {case: each for case, each in artifacts.verdicts(files).items() if not passes(each, goal)}
+    lessons = read_feedback(files.feedback).per_case if failed else {}
+    failures = (
+        Failure(
+            case, each.accuracy, each.composite_score, lessons[case].missed, lessons[case].wrongly_claimed
+        )
+        for case, each in failed.items()
+    )
+    return tuple(sorted(failures, key=lambda failure: (failure.accuracy, failure.overall)))
+
+
 def _explanation(plan: Plan, last: Decision) -> str:
-    loop, scores = plan.settings.loop, last.latest.scores
-    if last.reason == "accepted":
+    loop, scores, tally = plan.settings.loop, last.latest.scores, last.latest.tally
+    if last.reason == "unjudged":
+        return "there was no query to test the graph with (unjudged)"
+    if last.reason == "accepted" and tally:
+        return f"{tally} pass at iteration {last.latest.iter} (needs {loop.stop_pass_rate * 100:g}%)"
+    if last.reason == "accepted" and scores:
         return (
             f"iteration {last.latest.iter} reached accuracy {scores.accuracy:g} "
             f"(needs {loop.stop_accuracy:g}) and composite {scores.overall:g} (needs {loop.stop_overall:g})"
         )
     if last.reason == "plateau":
         stalled = f"{last.stalled} iterations in a row each" if last.stalled > 1 else "the last iteration"
-        return f"{stalled} gained less than {loop.min_improvement:g} (plateau)"
+        small = f"{SMALL_SHARE:.1%} of the cases" if tally else f"{loop.min_improvement:g}"
+        return f"{stalled} gained less than {small} (plateau)"
     if last.spend and last.reason == "budget":
         return f"{' and '.join(spent_limits(last.spend, loop))} ran out (budget)"
     return f"iteration {last.latest.iter} was the last allowed (max_iters)"
 
 
 def _escalation(plan: Plan, summary: Summary) -> Escalation:
-    if summary.reason == "plateau" or summary.trend in ("flat", "declining"):
+    if not summary.scores:
+        question = "raise the budget and continue?"
+    elif summary.reason == "plateau" or summary.trend in ("flat", "declining"):
         question = "more iterations are unlikely to help: revise the case, the glossary or an engine?"
     else:
         limit = "max_iters" if summary.reason == "max_iters" else "the budget"

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from caseloop.build.files import read_if_present
@@ -10,7 +11,8 @@ from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, read_receipt,
 from caseloop.build.workspace import Workspace
 from caseloop.errors import CaseloopError, InputError, StageError
 from caseloop.formats.document import dump_json
-from caseloop.loop.decision import Decision, read_decision
+from caseloop.loop.artifacts import Artifacts
+from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.plan import Plan
@@ -23,23 +25,30 @@ from caseloop.services.call import Call
 
 # The flag says that the step was forced: its old outputs are still current, so it must be forced again.
 Retry = Callable[[Plan, Step, bool], str]
+# Copies the best graph out while the run is still locked, and says where to.
+Deliver = Callable[[Result], Path | None]
 
 
 class Run:
-    """Nothing is written until `open`. `retry` gives the command that runs a failed step again."""
+    """Nothing is written until `open`. `retry` gives the command that runs a failed step again.
 
-    def __init__(self, plan: Plan, terminal: Terminal, retry: Retry) -> None:
+    `halt` is the step that the budget stopped, with what was spent by then. No step runs after it.
+    """
+
+    def __init__(self, plan: Plan, terminal: Terminal, retry: Retry, inputs: Inputs | None = None) -> None:
         self.plan = plan
         self.result: Result | None = None
         self.executed = 0
+        self.halt: tuple[Step, Spend] | None = None
         self._terminal = terminal
         self._retry = retry
-        self._inputs = Inputs(plan)
+        self._inputs = inputs or Inputs(plan)
+        self._artifacts = Artifacts(plan)
         self._engines = Engines(plan.settings)
         self._workspace: Workspace | None = None
 
     def steps(self, iteration: int) -> list[Step]:
-        return [kind(self.plan, self._inputs, self._engines, iteration) for kind in STEPS]
+        return [kind(self.plan, self._inputs, self._engines, self._artifacts, iteration) for kind in STEPS]
 
     def check(self) -> None:
         """Refuse bad input, before any folder is made."""
@@ -51,7 +60,7 @@ class Run:
         if self._workspace is None:
             plan, snapshot = self.plan, self._inputs.snapshot()
             self._workspace = Workspace(plan.layout.root)
-            self._terminal.run_opened(plan, self._engines)
+            self._terminal.run_opened(plan, self._engines, self._inputs)
             memory = dump_json(Memory(plan.case_id, plan.variables))
             self._workspace.publish({plan.layout.memory: memory} | snapshot)
             if plan.layout.base_fix_db not in snapshot:
@@ -63,7 +72,7 @@ class Run:
             self._workspace.close()
             self._workspace = None
 
-    def complete(self) -> Result:
+    def complete(self, deliver: Deliver | None = None) -> Result:
         """Run whatever is stale, in order, until the stop check stops."""
         self.check()
         try:
@@ -74,12 +83,14 @@ class Run:
                         self.execute(step)
                 if not self.continues_after(iteration):
                     break
-            return self.finish()
+            return self.finish(deliver)
         finally:
             self.close()
 
     def decision(self, iteration: int) -> Decision | None:
         """The decision on disk. One that is missing or damaged is None, and its stop check is stale."""
+        if self.halt and iteration >= self.halt[0].iteration:
+            return None
         try:
             return read_decision(self.plan.layout.iteration(iteration).decision)
         except InputError:
@@ -99,6 +110,8 @@ class Run:
         return found
 
     def why_stale(self, step: Step) -> list[str]:
+        if self.halt:
+            return []
         if barrier := self._barrier(step):
             return [barrier]
         receipt = read_receipt(step.files.receipt(step.stage))
@@ -108,31 +121,43 @@ class Run:
             return [str(error)]
 
     def execute(self, step: Step) -> None:
+        if self.halt:
+            return
         if barrier := self._barrier(step):
             raise InputError(f"{step.name} cannot run: {barrier}.")
         workspace, log = self.open(), step.files.log(step.stage)
         self._terminal.step_started(step.name)
         try:
             self._execute(step, workspace, log)
+        except BudgetSpent as spent:
+            self.halt = step, spent.spend
+            limits = " and ".join(spent_limits(spent.spend, self.plan.settings.loop))
+            kept = f" after {spent.done:,} of {spent.total:,} cases, which are kept" if spent.done else ""
+            self._terminal.step_ended(step.name, f"stopped: {limits} ran out{kept}. Raise it to go on.")
+            return
         except Exception as error:
             self._terminal.step_ended(step.name, "failed")
             raise self._failure(step, error, log) from error
         self.executed += 1
 
-    def finish(self) -> Result:
+    def finish(self, deliver: Deliver | None = None) -> Result:
         """Write and show the result, once a stop check has stopped the loop."""
         workspace, layout, decisions = self.open(), self.plan.layout, self.decisions()
-        if not decisions or not decisions[-1].stops:
+        last = decisions[-1] if decisions else None
+        if self.halt:
+            step, spend = self.halt
+            last = cut_short(last, step.stage != STEPS[0].stage, spend, self.plan.settings.loop)
+        if last is None or not last.stops:
             raise CaseloopError(f"{layout.root}: the loop has not ended, so there is no result yet.")
-        result = conclude(self.plan, decisions)
-        for folder in layout.iterations_after(len(decisions)):
+        result = conclude(self.plan, self._artifacts, decisions, last)
+        for folder in layout.iterations_after(len(decisions) + bool(self.halt)):
             workspace.retire(folder)
         files = {layout.comments: result.comments.encode()}
         if result.escalation:
             files[layout.escalation] = result.escalation.render().encode()
         else:
             workspace.retire(layout.escalation)
-        if self.plan.select_best:
+        if self.plan.select_best and decisions:
             best, old = (
                 dump_best(self.plan, result.summary, layout.root.resolve()),
                 read_if_present(layout.best),
@@ -143,10 +168,12 @@ class Run:
         else:
             workspace.retire(layout.best)
         # A process killed after its last stage has left a result that nobody has seen.
-        if workspace.publish(files | {layout.summary: dump_json(result.summary)}) or self.executed:
-            self._terminal.run_finished(result, layout.root, workspace.shelf)
+        is_news = workspace.publish(files | {layout.summary: dump_json(result.summary)})
+        graph = deliver(result) if deliver else result.graph
+        if is_news or self.executed or self.halt:
+            self._terminal.run_finished(result, graph, layout, workspace.shelf)
         else:
-            self._terminal.run_was_current(result, layout.comments, workspace.shelf)
+            self._terminal.run_was_current(result, graph, layout, workspace.shelf)
         self.result = result
         return result
 
@@ -169,7 +196,9 @@ class Run:
         if missing := [name for name, digest in fingerprint.items() if digest is None]:
             raise StageError(f"{missing[0]} is missing.")
         workspace.retire(log)
-        call = Call(step.iteration, workspace.staging, log)
+        call = Call(
+            step.iteration, workspace.staging, log, progress=partial(self._terminal.progress, step.name)
+        )
         started = time.monotonic()
         product = step.produce(call)
         spend = call.spend + Spend(seconds=time.monotonic() - started)
@@ -181,9 +210,12 @@ class Run:
         # Either version may have been read, so the receipt vouches for neither.
         vouched = {**fingerprint, **dict.fromkeys(edited)}
         workspace.commit(step.files.receipt(step.stage), vouched, product.files, spend)
+        if self.plan.layout.is_corpus:
+            step.files.journal(step.stage).unlink(missing_ok=True)
         notes = [f"{name} changed while this stage ran, so the next run will redo it." for name in edited]
+        whole = step.files.notes if step.files.notes in product.files else None
         self._terminal.step_ended(
-            step.name, product.headline, spend.seconds, reasons, [*product.notes, *notes]
+            step.name, product.headline, spend.seconds, reasons, [*notes, *product.notes], whole
         )
 
     def _edited_meanwhile(self, step: Step, before: Fingerprint) -> list[str]:

@@ -23,6 +23,7 @@ EngineName = Literal["offline", "command", "openai", "anthropic"]
 # Each description completes "must be ...".
 Score = Annotated[float, Meta(ge=0, le=10, description="a number from 0 to 10")]
 Iterations = Annotated[int, Meta(ge=1, le=9999, description="a whole number from 1 to 9999")]
+_Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1, such as 0.9")]
 _Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 _Limit = Annotated[float, Meta(gt=0, le=1e15, description="a number above 0")]
 _Seconds = Annotated[float, Meta(gt=0, le=1e9, description="a number of seconds above 0")]
@@ -39,6 +40,7 @@ class LoopSettings(msgspec.Struct, frozen=True):
     stop_accuracy: Score = 9.0
     stop_overall: Score = 8.0
     stop_chain: Score = 0.0
+    stop_pass_rate: _Share = 0.9
     patience: _Count = 0
     min_improvement: Score = 1.0
     caveat_floor: Score = 7.0

@@ -5,20 +5,39 @@ from pathlib import Path
 import msgspec
 
 from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.feedback import Regression
 from caseloop.loop.decision import Reason, Ruling, Trend
 
 FORMAT_VERSION = 1
 
 
-class ScoreRow(msgspec.Struct, frozen=True):
+class ScoreRow(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A corpus's scores are means, and it has the counts and the `share` too."""
+
     iter: int
     accuracy: float
     overall: float
     chain: float | None
+    passed: int | None = None
+    judged: int | None = None
+    share: float | None = None
+
+
+class Failure(msgspec.Struct, frozen=True):
+    """A case of a corpus that misses a threshold."""
+
+    id: str
+    accuracy: float
+    overall: float
+    missed: tuple[str, ...]
+    wrongly_claimed: tuple[str, ...]
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    """`caveats` are the conditions that the best iteration misses, and `missing` is what its judge missed."""
+    """`caveats` are the conditions that the best iteration misses, and `missing` is what its judge missed.
+
+    `best_iter` is 0 if the budget ran out before there was any graph.
+    """
 
     format_version: int = FORMAT_VERSION
     case: str
@@ -32,6 +51,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     trend: Trend | None = None
     caveats: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    regressions: tuple[Regression, ...] = ()
+    failures: tuple[Failure, ...] = ()
 
 
 def read_summary(path: Path) -> Summary:

@@ -3,15 +3,19 @@
 import os
 import re
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
+from caseloop.loop.decision import percent
 from caseloop.loop.engines import Engines
+from caseloop.loop.inputs import Inputs
+from caseloop.loop.layout import Layout
 from caseloop.loop.plan import Plan
 from caseloop.loop.result import Result
 from caseloop.loop.settings import ENGINE_STAGES
-from caseloop.loop.summary import Summary
+from caseloop.loop.summary import Failure, ScoreRow, Summary
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "1;31", "1;32", "1;33"
 _DECISION_STYLES = {"ACCEPT": _GREEN, "ACCEPT_WITH_CAVEATS": _YELLOW, "ESCALATE": _RED}
@@ -20,6 +24,11 @@ _STAGE_WIDTH = len("stop_check")
 _HEADLINE_LENGTH = 100
 _SHOWN_ROWS = 20
 _SHOWN_MISSING = 10
+_SHOWN_NOTES = 5
+_LINE_LENGTH = 200
+_BAR_WIDTH = 20
+_REDRAW_SECONDS, _REPORT_SECONDS = 0.1, 30  # how often progress is shown: on a terminal, and when piped
+_CLEAR_LINE = "\r\x1b[K"
 
 
 class Terminal:
@@ -28,12 +37,14 @@ class Terminal:
     def __init__(self, out: TextIO | None = None, errors: TextIO | None = None) -> None:
         self._out = out
         self._errors = errors
-        self._colour = bool(
-            out and out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        )
+        self._redraws = bool(out and out.isatty() and os.environ.get("TERM") != "dumb")
+        self._colour = self._redraws and not os.environ.get("NO_COLOR")
         self._lock = threading.RLock()
         self._running: str | None = None  # the step whose line is still open
         self._blank = True
+        self._has_bar = False
+        self._shown_at = time.monotonic()
+        self._told: set[str] = set()  # a corpus's notes, which recur in each iteration
 
     def say(self, text: str) -> None:
         self._lines([self._paint(text)])
@@ -43,7 +54,7 @@ class Terminal:
             self._close_line()
             _write(self._errors, _CONTROL.sub("\ufffd", message) + "\n")
 
-    def run_opened(self, plan: Plan, engines: Engines) -> None:
+    def run_opened(self, plan: Plan, engines: Engines, inputs: Inputs) -> None:
         names = {stage: engines.name(stage) for stage in ENGINE_STAGES}
         if plan.settings.dry_run:
             how = "dry run"
@@ -51,15 +62,40 @@ class Terminal:
             how = f"{names['judge']} engines"
         else:
             how = ", ".join(f"{name} {stage}" for stage, name in names.items())
-        title = self._paint(plan.case_id, _BOLD) + self._paint(f": {plan.data}, {how}, run_id={plan.run_id}")
+        size, notes = "", list(plan.notes)
+        if plan.layout.is_corpus:
+            size = f"{len(inputs.cases):,} case{'s' * (len(inputs.cases) != 1)}"
+            if (unasked := sum(not case.query for case in inputs.cases)) > 0:
+                size += f" ({unasked:,} with no query, so learnt from but not judged)"
+            skipped = [f"skipped {path}: not a kind of file that holds cases" for path in inputs.skipped]
+            notes += _capped(skipped, _SHOWN_NOTES, plan.layout.skipped)
+        facts = ", ".join(
+            filter(None, (str(plan.data or ""), size, how, plan.run_id and f"run_id={plan.run_id}"))
+        )
+        title = self._paint(plan.case_id, _BOLD) + self._paint(f": {facts}")
         lines = [f"{title} {self._paint(plan.assignments)}".rstrip()]
-        self._lines(([] if self._blank else [""]) + lines + self._notes(plan.notes))
+        self._lines(([] if self._blank else [""]) + lines + self._notes(notes))
 
     def step_started(self, name: str) -> None:
         with self._lock:
             self._close_line()
             _write(self._out, self._label(name))
-            self._running = name
+            self._running, self._shown_at = name, time.monotonic()
+
+    def progress(self, name: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if total < 2 or now - self._shown_at < (_REDRAW_SECONDS if self._redraws else _REPORT_SECONDS):
+            return
+        with self._lock:
+            self._shown_at, count = now, f"{done:,}/{total:,}"
+            if not self._redraws:
+                self._end_step(name, count)
+            elif self._running in (name, None):
+                bar = "#" * (_BAR_WIDTH * done // total)
+                # Wrapping is off meanwhile: a line that wrapped could not be drawn over.
+                line = f"{self._label(name)}[{bar:.<{_BAR_WIDTH}}] {count}"
+                _write(self._out, f"{_CLEAR_LINE}\x1b[?7l{line}\x1b[?7h")
+                self._running, self._has_bar = name, True
 
     def step_ended(
         self,
@@ -68,29 +104,34 @@ class Terminal:
         seconds: float = 0,
         reasons: Sequence[str] = (),
         notes: Sequence[str] = (),
+        kept_in: Path | None = None,
     ) -> None:
-        headline = " ".join(headline.split())
-        if len(headline) > _HEADLINE_LENGTH:
-            headline = headline[: _HEADLINE_LENGTH - 1] + "…"
+        """Notes that are `kept_in` a file are shown once, and only the first few."""
+        headline = _clipped(headline, _HEADLINE_LENGTH)
         aside = f"  {seconds:.1f} s" if seconds >= 1 else ""
         aside += f"  [redone: {'; '.join(reasons)}]" if reasons else ""
         with self._lock:
-            label = self._label(name)
-            if self._running == name:
-                label, self._running = "", None
-            self._lines([label + self._paint(headline) + self._paint(aside, _DIM), *self._notes(notes)])
+            if kept_in:
+                fresh = [note for note in notes if note not in self._told]
+                self._told.update(fresh)
+                notes = _capped(fresh, _SHOWN_NOTES, kept_in)
+            self._end_step(name, self._paint(headline) + self._paint(aside, _DIM), self._notes(notes))
 
-    def run_finished(self, result: Result, folder: Path, shelf: Path | None) -> None:
-        lines = ["", *self._comments(result.comments), "", *self._table(result.summary), ""]
-        lines += [*self._decision(result), self._paint(f"Graph: {result.graph}")]
-        lines += [self._paint(f"Run:   {folder}"), *self._shelved(shelf)]
+    def run_finished(self, result: Result, graph: Path | None, layout: Layout, shelf: Path | None) -> None:
+        lines = (
+            ["", *self._comments(result.comments), ""] if result.comments and not layout.is_corpus else [""]
+        )
+        lines += [*self._table(result.summary), *self._wrong_cases(result.summary), *self._decision(result)]
+        lines += [self._paint(f"Graph: {graph or 'none yet'}")]
+        lines += [self._paint(f"Run:   {layout.root}"), *self._shelved(shelf)]
         if result.escalation:
             lines += ["", self._paint(result.escalation.render().rstrip())]
         self._lines(lines)
 
-    def run_was_current(self, result: Result, comments: Path, shelf: Path | None) -> None:
-        lines = [self._decision(result)[0], self._paint(f"Graph:    {result.graph}")]
-        lines += [self._paint(f"Comments: {comments}"), *self._shelved(shelf)]
+    def run_was_current(self, result: Result, graph: Path | None, layout: Layout, shelf: Path | None) -> None:
+        lines = [self._decision(result)[0], self._paint(f"Graph:    {graph}")]
+        more = f"Summary:  {layout.summary}" if layout.is_corpus else f"Comments: {layout.comments}"
+        lines += [self._paint(more), *self._shelved(shelf)]
         self._lines(
             [*lines, self._paint(f"Nothing to do: every stage of {result.summary.case} is up to date.")]
         )
@@ -105,21 +146,29 @@ class Terminal:
         ]
 
     def _table(self, summary: Summary) -> list[str]:
+        if not summary.scores:
+            return []
+        is_corpus = summary.scores[0].share is not None
+        taught = "these cases" if is_corpus else "this case"
         title = (
             "Synthetic scores (dry run)"
             if summary.dry_run
-            else "Training scores (the graph learnt from this case, so they do not predict new ones)"
+            else f"Training scores (the graph learnt from {taught}, so they do not predict new ones)"
         )
-        lines = [self._paint(title, _BOLD), "  iteration  accuracy  composite  chain"]
+        lines = [
+            self._paint(title, _BOLD),
+            f"  iteration{'  passing' * is_corpus}  accuracy  composite  chain",
+        ]
         for row in summary.scores:
             best = row.iter == summary.best_iter
             if best or min(row.iter, summary.iterations - row.iter + 1) <= _SHOWN_ROWS // 2:
                 chain = "-" if row.chain is None else f"{row.chain:.2f}"
-                text = f"  {row.iter:9}  {row.accuracy:8.2f}  {row.overall:9.2f}  {chain:>5}"
+                share = f"{_share(row):>9}" if is_corpus else ""
+                text = f"  {row.iter:9}{share}  {row.accuracy:8.2f}  {row.overall:9.2f}  {chain:>5}"
                 lines.append(self._paint(f"{text}  best", _BOLD) if best else text)
             elif not lines[-1].endswith("..."):
                 lines.append(f"  {'...':>9}")
-        return lines
+        return [*lines, ""]
 
     def _decision(self, result: Result) -> list[str]:
         summary = result.summary
@@ -129,14 +178,37 @@ class Terminal:
         if summary.decision == "ACCEPT":
             return lines
         if summary.trend:
-            first, last = summary.scores[0].overall, summary.scores[-1].overall
-            lines.append(f"Trend: {summary.trend} (composite {first:g} to {last:g}).")
+            first, last = summary.scores[0], summary.scores[-1]
+            change = f"composite {first.overall:g} to {last.overall:g}"
+            if first.share is not None:
+                change = f"{_share(first)} to {_share(last)} pass"
+            lines.append(f"Trend: {summary.trend} ({change}).")
+        if not summary.scores:
+            return lines
         lines.append(f"Still missing at the best iteration, {summary.best_iter}:")
         missing = [*summary.caveats, *summary.missing]
-        lines += [self._paint(f"  - {text}") for text in missing[:_SHOWN_MISSING]]
-        if len(missing) > _SHOWN_MISSING:
-            lines.append(f"  - and {len(missing) - _SHOWN_MISSING} more, in summary.json")
+        return lines + self._list(missing)
+
+    def _wrong_cases(self, summary: Summary) -> list[str]:
+        regressions = [
+            f"{each.id}: was {_named(each.expected)}, now {_named(each.claimed) or 'no diagnosis'}"
+            for each in summary.regressions
+        ]
+        lines = []
+        for title, cases in (
+            ("Regressions (earlier cases that the base graph got right)", regressions),
+            ("Cases that do not pass", list(map(_failure, summary.failures))),
+        ):
+            if cases:
+                lines += [
+                    self._paint(f"{title}: {len(cases):,}", _BOLD),
+                    *self._list(list(map(_clipped, cases))),
+                    "",
+                ]
         return lines
+
+    def _list(self, items: Sequence[str]) -> list[str]:
+        return [self._paint(f"  - {text}") for text in _capped(items, _SHOWN_MISSING, "summary.json")]
 
     def _label(self, name: str) -> str:
         prefix, _, stage = name.rpartition(".")
@@ -156,10 +228,42 @@ class Terminal:
             self._blank = False
             _write(self._out, "\n".join(lines) + "\n")
 
+    def _end_step(self, name: str, text: str, more: Sequence[str] = ()) -> None:
+        label = self._label(name)
+        if self._running == name:
+            label, self._running = _CLEAR_LINE + label if self._has_bar else "", None
+        self._lines([label + text, *more])
+
     def _close_line(self) -> None:
+        self._has_bar = False
         if self._running:
             self._running = None
             _write(self._out, "...\n")
+
+
+def _capped(items: Sequence[str], most: int, kept_in: Path | str) -> list[str]:
+    rest = [f"and {len(items) - most:,} more, in {kept_in}"] if len(items) > most else []
+    return [*items[:most], *rest]
+
+
+def _clipped(text: str, length: int = _LINE_LENGTH) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _share(row: ScoreRow) -> str:
+    return percent(row.passed or 0, row.judged or 1)
+
+
+def _named(labels: Sequence[str]) -> str:
+    return " and ".join(f'"{_clipped(label, _HEADLINE_LENGTH // 2)}"' for label in labels)
+
+
+def _failure(failure: Failure) -> str:
+    errors = [f"missed {_named(failure.missed)}"] if failure.missed else []
+    errors += [f"wrongly claimed {_named(failure.wrongly_claimed)}"] if failure.wrongly_claimed else []
+    scores = f"accuracy {failure.accuracy:g}, composite {failure.overall:g}"
+    return f"{failure.id}: {', '.join(errors) or scores}"
 
 
 def _write(stream: TextIO | None, text: str) -> None:

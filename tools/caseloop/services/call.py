@@ -1,10 +1,17 @@
 """What an engine may know of the call that it serves."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from caseloop.build.receipts import Spend
+
+Progress = Callable[[int, int], None]
+
+
+def no_progress(done: int, total: int) -> None:
+    """For when nobody is watching."""
 
 
 class Call(msgspec.Struct):
@@ -18,3 +25,4 @@ class Call(msgspec.Struct):
     log: Path | None = None
     fix_db: bytes = b""
     spend: Spend = Spend()
+    progress: Progress = no_progress

@@ -24,10 +24,13 @@ def make_feedback(
     iteration: int,
     thresholds: Thresholds,
     glossary: Glossary,
+    pass_rate: float = 1,
     regressions: Sequence[Regression] = (),
 ) -> Feedback:
-    """Both mappings are by case id. A case may lack its diagnosis, but there is at least one verdict."""
-    first = next(iter(verdicts.values()))
+    """The mappings are by case id, and a case may lack its diagnosis. `pass_rate` of them must pass."""
+    first = next(iter(verdicts.values()), None)
+    passed = sum(passes(verdict, thresholds) for verdict in verdicts.values())
+    is_enough = bool(verdicts) and passed >= Decimal(str(pass_rate)) * len(verdicts)
     return Feedback(
         run_id=run_id,
         iter_num=iteration,
@@ -37,9 +40,11 @@ def make_feedback(
             case: _lesson(verdict, diagnoses.get(case), glossary) for case, verdict in verdicts.items()
         },
         regressions=tuple(regressions),
-        stop_reached=not regressions and all(passes(verdict, thresholds) for verdict in verdicts.values()),
+        stop_reached=is_enough and not regressions,
         stop=thresholds,
-        source=Source(case_name=first.case_name if len(verdicts) == 1 else "", timestamp=first.timestamp),
+        source=Source(case_name=first.case_name if len(verdicts) == 1 else "", timestamp=first.timestamp)
+        if first
+        else Source(),
     )
 
 
@@ -82,6 +87,8 @@ def _lesson(verdict: Verdict, diagnosis: Diagnosis | None, glossary: Glossary) -
     )
 
 
-def _mean(scores: Sequence[float]) -> float:
+def _mean(scores: Sequence[float]) -> float | None:
+    if not scores:
+        return None
     total = sum((Decimal(str(score)) for score in scores), Decimal(0))
     return scores[0] if len(scores) == 1 else float(round(total / len(scores), 2))

@@ -47,7 +47,12 @@ class Session:
         for run in self.runs.values():
             run.close()
         results = [run.result for run in self.runs.values() if run.result]
+        if any(run.halt and not run.result for run in self.runs.values()):
+            return CaseloopError.status  # the stage that was asked for is not done
         return self._failure_status or max((result.status for result in results), default=0)
+
+    def is_halted(self) -> bool:
+        return any(run.halt for run in self.runs.values())
 
     def owns(self, task_name: str) -> bool:
         return task_name == "case_loop" or task_name.rpartition(".iter_")[0] in self.runs
@@ -77,7 +82,7 @@ class Reporter(ConsoleReporter):  # type: ignore[misc]
     def skip_uptodate(self, task: Any) -> None:
         if not self._is_ours(task):
             super().skip_uptodate(task)
-        elif self.session and task.name in self._selected:
+        elif self.session and task.name in self._selected and not self.session.is_halted():
             self.session.terminal.say(f"Nothing to do: {task.name} is up to date.")
 
     def add_failure(self, task: Any, fail: Any) -> None:

@@ -1,15 +1,16 @@
 """Augment by the user's own command."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from caseloop.formats.case import Case
 from caseloop.formats.document import convert, dump_json, read_json
 from caseloop.formats.feedback import Feedback
-from caseloop.formats.fixes import Fix, dump_fixes, read_fixes
-from caseloop.formats.graph import Graph, dump_graph, read_graph
+from caseloop.formats.fixes import dump_fixes, read_fixes
+from caseloop.formats.graph import dump_graph, read_graph
 from caseloop.services.call import Call
 from caseloop.services.command import Command, text_file
 from caseloop.stages.augment.result import Augmented
@@ -21,19 +22,30 @@ class _Conflicts(msgspec.Struct):
     conflicts: tuple[str, ...] = ()
 
 
-def augment(
-    command: Command,
-    cases: Sequence[Case],
-    base: Graph,
-    fixes: Sequence[Fix],
-    feedback: Feedback | None,
-    call: Call,
-) -> Augmented:
+def learner(
+    command: Command, feedback: Feedback | None, call: Call
+) -> Callable[[Augmented, Case], Augmented]:
     """One call for each case, each on the graph that the last one wrote."""
-    result = Augmented(base, tuple(fixes), fix_db=call.fix_db)
-    for case in cases:
-        result = _learn(command, case, result, feedback, call)
-    return result
+    return lambda base, case: _learn(command, case, base, feedback and _about(case, feedback), call)
+
+
+def twins(cases: Sequence[Case]) -> tuple[str, ...]:
+    """Only the user's labels can tell: what a command takes a report's cause to be is its own affair."""
+    first: dict[str, Case] = {}
+    return tuple(
+        f"{case.id} and {twin.id} have the same query but different causes."
+        for case in cases
+        if case.query and case.root_causes
+        if set((twin := first.setdefault(case.query, case)).root_causes) != set(case.root_causes)
+    )
+
+
+def _about(case: Case, feedback: Feedback) -> Feedback:
+    """Of a corpus's feedback, a call gets its own case's part."""
+    if len(feedback.per_case) <= 1:
+        return feedback
+    lesson = feedback.per_case.get(case.id)
+    return replace(feedback, per_case={case.id: lesson} if lesson else {})
 
 
 def _learn(command: Command, case: Case, base: Augmented, feedback: Feedback | None, call: Call) -> Augmented:
@@ -49,7 +61,7 @@ def _learn(command: Command, case: Case, base: Augmented, feedback: Feedback | N
         conflicts = outputs.optional("diff", _read_conflicts) or ()
         written = outputs.optional("fix_db", lambda path: (read_fixes(path), path.read_bytes()))
     fixes, fix_db = written or (base.fixes, base.fix_db)
-    return Augmented(graph, fixes, base.conflicts + conflicts, fix_db=fix_db)
+    return Augmented(graph, fixes, base.conflicts + conflicts, base.notes, fix_db)
 
 
 def _read_conflicts(path: Path) -> tuple[str, ...]:

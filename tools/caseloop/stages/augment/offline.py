@@ -6,25 +6,27 @@ from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 
-from caseloop.errors import InputError
 from caseloop.formats.case import Case
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import BankedCase, Graph, cited_cases
+from caseloop.formats.graph import BankedCase, Graph
 from caseloop.matching.observations import Observer
+from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.causes import apply_glossary
 from caseloop.stages.augment.draft import Draft
 from caseloop.stages.augment.indicators import derive
 from caseloop.stages.augment.lessons import take_lessons
 from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
+from caseloop.stages.augment.retraction import check_retraction, retracted
 from caseloop.text.terms import Vocabulary
 from caseloop.text.writeup import WriteUp, read_writeup
 
 Reader = Callable[[Case, Vocabulary], WriteUp]
 
-_NAMED = 5
+_VAGUE = 'no root cause is named, so the opening line stands in for it. Add a "Root cause:" line.'
+_BARRED = 'retracted, so not learnt again. To undo that, edit "metadata.retracted" in the graph.'
 
 
 def read_offline(case: Case, vocabulary: Vocabulary) -> WriteUp:
@@ -40,10 +42,14 @@ def augment(
     glossary: Glossary = Glossary(),
     retract: Collection[str] = (),
     read: Reader = read_offline,
+    progress: Progress = no_progress,
 ) -> Augmented:
     """A case that the bank holds unchanged is not read again. An edited one replaces what it taught."""
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
-    barred = _retracted(draft, cases, retract)
+    check_retraction(base, cases, retract)
+    barred = retracted(base.metadata).union(retract)
+    if retract:
+        draft.metadata["retracted"] = sorted(barred)
     skipped = [case.id for case in cases if case.id in barred and case.id not in retract]
     fresh = [case for case in cases if case.id not in barred and not is_learnt(case, draft.bank.get(case.id))]
     gone = set(retract) | {case.id for case in fresh if case.id in draft.bank}
@@ -54,7 +60,8 @@ def augment(
     conflicts, vague = [], []
     if fresh:
         merger = Merger(draft, observer, glossary)
-        for case in fresh:
+        for done, case in enumerate(fresh):
+            progress(done, len(fresh))
             writeup = read(case, observer.vocabulary)
             causes = CaseMerge(merger, case, writeup).run()
             draft.bank[case.id] = BankedCase(case.id, case.query, causes, _digest(case))
@@ -65,41 +72,12 @@ def augment(
     if feedback:
         take_lessons(draft, feedback, observer)
     conflicts += derive(draft, observer)
-    notes = [
-        f"{_some(ids)}: {what}"
-        for ids, what in (
-            (
-                vague,
-                'no root cause is named, so the opening line stands in for it. Add a "Root cause:" line.',
-            ),
-            (
-                skipped,
-                'retracted, so not learnt again. To undo that, edit "metadata.retracted" in the graph.',
-            ),
-        )
-        if ids
-    ]
+    notes = [f"{case}: {what}" for ids, what in ((vague, _VAGUE), (skipped, _BARRED)) for case in ids]
     return Augmented(draft.graph(), tuple(known_fixes.values()), tuple(conflicts), tuple(notes))
 
 
 def is_learnt(case: Case, banked: BankedCase | None) -> bool:
     return banked is not None and banked.digest == _digest(case)
-
-
-def _retracted(draft: Draft, cases: Sequence[Case], retract: Collection[str]) -> set[str]:
-    """The graph remembers a retraction, so that learning the same folder again does not undo it."""
-    listed = draft.metadata.get("retracted")
-    barred = set(map(str, listed)) if isinstance(listed, list) else set()
-    if retract:
-        known = {*barred, *draft.bank, *(case.id for case in cases)}
-        known.update(case for entity in draft.entities.values() for case in cited_cases(entity))
-        if unknown := [name for name in retract if name not in known]:
-            raise InputError(
-                f'Cannot retract {_some(unknown)}: the graph has no such case. Its ids are under "cases".'
-            )
-        barred.update(retract)
-        draft.metadata["retracted"] = sorted(barred)
-    return barred
 
 
 def _digest(case: Case) -> str:
@@ -112,7 +90,3 @@ def _fix(case: Case, writeup: WriteUp, cause: str) -> Fix:
     }
     symptoms = " ".join(symptom.sentence for symptom in writeup.symptoms)
     return Fix(case.id, cause, " ".join(writeup.fixes), symptoms, json.dumps(metrics, ensure_ascii=False))
-
-
-def _some(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else "")

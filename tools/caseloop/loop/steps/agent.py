@@ -1,0 +1,56 @@
+"""The step that diagnoses each query."""
+
+from pathlib import Path
+
+from caseloop.build.receipts import Fingerprint
+from caseloop.formats.case import Query
+from caseloop.formats.fixes import parse_fixes
+from caseloop.loop import digests
+from caseloop.loop.steps.step import Product, Step
+from caseloop.services.call import Call
+from caseloop.text.decoding import read_bytes
+
+
+class Agent(Step):
+    stage = "agent"
+    purpose = "diagnose the query from the graph"
+
+    def reads(self) -> tuple[Path, ...]:
+        return self._plan.layout.prompt, self.files.ckg, self.files.fix_db
+
+    def writes(self) -> tuple[Path, ...]:
+        return self.files.agent_report, self.files.diagnosis
+
+    def fingerprint(self) -> Fingerprint:
+        return self._shared() | {self._each("query"): self._inputs.queries}
+
+    def produce(self, call: Call) -> Product:
+        from msgspec.structs import replace
+
+        from caseloop.loop.jobs import AgentJob
+
+        fix_db = read_bytes(self.files.fix_db)
+        job = AgentJob(
+            self._plan.settings,
+            self._engines.glossary,
+            replace(self._artifacts.graph(self.files), cases=None),
+            parse_fixes(fix_db, str(self.files.fix_db)),
+            fix_db,
+        )
+        queries = {case.id: Query(case.id, case.query) for case in self._inputs.judged}
+        answers = self._calls(call, self._shared()).map(job, queries)
+        found = [answer.diagnosis for answer in answers.values()]
+        if self._is_corpus:
+            abstained = sum(diagnosis.abstained for diagnosis in found)
+            headline = f"{len(found) - abstained:,} diagnosed, {abstained:,} abstained"
+        elif found[0].abstained:
+            headline = "abstained"
+        else:
+            headline = "; ".join(cause.label for cause in found[0].claimed) or "named no cause"
+        return Product(self._artifacts.dump_answers(self.files, answers), headline if found else "no queries")
+
+    def _shared(self) -> dict[str, str | None]:
+        return self._engine() | {
+            "the graph": digests.of_file(self.files.ckg, digests.knowledge),
+            "the fix DB": digests.of_file(self.files.fix_db, digests.fixes),
+        }

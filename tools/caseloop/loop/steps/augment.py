@@ -1,0 +1,85 @@
+"""The step that learns a candidate graph."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from caseloop.build.receipts import Fingerprint, digest_value
+from caseloop.formats.document import dump_json
+from caseloop.formats.feedback import read_feedback
+from caseloop.formats.fixes import dump_fixes, parse_fixes
+from caseloop.loop import digests
+from caseloop.loop.steps.step import Product, Step
+from caseloop.services.call import Call
+from caseloop.text.decoding import read_bytes
+
+
+class Augment(Step):
+    stage = "augment"
+    purpose = "learn a candidate graph"
+
+    def reads(self) -> tuple[Path, ...]:
+        layout, last = self._plan.layout, self._previous
+        base = (last.ckg, last.fix_db, last.feedback) if last else (layout.base_ckg,)
+        return *dict.fromkeys((layout.human_report, layout.prompt)), *base
+
+    def writes(self) -> tuple[Path, ...]:
+        notes = (self.files.notes,) if self._is_corpus else ()
+        return self.files.ckg, self.files.diff, self.files.fix_db, *notes
+
+    def fingerprint(self) -> Fingerprint:
+        cases = {self._each("query"): self._inputs.queries, self._each("report"): self._inputs.reports}
+        return self._shared() | cases
+
+    def produce(self, call: Call) -> Product:
+        from caseloop.formats.diff import diff_graphs
+        from caseloop.formats.graph import dump_graph
+
+        last = self._previous
+        base = self._artifacts.graph(last) if last else self._inputs.base_graph
+        call.fix_db = base_db = read_bytes(last.fix_db) if last else self._inputs.base_fix_db
+        learnt = self._engines.augment(
+            self._inputs.unretracted if last else self._inputs.cases,
+            base,
+            fixes=parse_fixes(base_db, str(last.fix_db if last else "")) if base_db else (),
+            feedback=read_feedback(last.feedback) if last else None,
+            retract=() if last else self._plan.retract,
+            call=call,
+            fold=lambda learn, cases, start: self._calls(call, self._shared()).fold(learn, cases, start),
+        )
+        diff = diff_graphs(base, learnt.graph, learnt.conflicts)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        files = {
+            self.files.ckg: dump_graph(learnt.graph),
+            self.files.diff: dump_json(diff),
+            self.files.fix_db: learnt.fix_db or dump_fixes(learnt.fixes, now, base_db),
+        }
+        notes = (*learnt.notes, *(f"conflict: {text}" for text in learnt.conflicts))
+        if self._is_corpus:
+            files[self.files.notes] = "".join(f"{note}\n" for note in notes).encode()
+        headline = (
+            f"entities {len(learnt.graph.entities)} ({_change(diff.added_entities, diff.removed_entities)}), "
+            f"relations {len(learnt.graph.relations)} "
+            f"({_change(diff.added_relations, diff.removed_relations)})"
+        )
+        return Product(files, headline, notes)
+
+    def _shared(self) -> dict[str, str | None]:
+        if last := self._previous:
+            return self._engine() | {
+                "the previous graph": digests.of_file(last.ckg, digests.graph),
+                "the previous fix DB": digests.of_file(last.fix_db, digests.fixes),
+                "the previous feedback": digests.of_file(last.feedback, digests.feedback),
+            }
+        found = self._engine() | {
+            "the base graph": self._inputs.base_digest,
+            "the base fix DB": digests.of_bytes(self._inputs.base_fix_db, digests.fixes),
+        }
+        if self._plan.retract:
+            found["the retraction"] = digest_value(self._plan.retract)
+        if self._plan.retract or not self._inputs.cases:  # done offline, whichever engine learns
+            found["the glossary"] = digest_value(self._engines.glossary)
+        return found
+
+
+def _change(added: tuple[object, ...], removed: tuple[object, ...]) -> str:
+    return f"+{len(added)}" + (f", -{len(removed)}" if removed else "")

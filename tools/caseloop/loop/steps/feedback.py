@@ -1,0 +1,88 @@
+"""The step that gathers what went wrong, and checks that nothing was forgotten."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from caseloop.build.receipts import Fingerprint, digest_value
+from caseloop.formats.document import dump_json
+from caseloop.formats.feedback import Regression
+from caseloop.loop import digests
+from caseloop.loop.decision import thresholds
+from caseloop.loop.steps.step import Product, Step
+from caseloop.services.call import Call
+from caseloop.stages import agent
+
+_VERSION = "1"  # raise it when the same inputs would give other output
+
+
+class Feedback(Step):
+    stage = "feedback"
+    purpose = "tell the next augment what went wrong"
+
+    def reads(self) -> tuple[Path, ...]:
+        return self.files.verdict, self.files.diagnosis, self.files.ckg
+
+    def writes(self) -> tuple[Path, ...]:
+        return (self.files.feedback,)
+
+    def fingerprint(self) -> Fingerprint:
+        found = {
+            "the stage's version": _VERSION,
+            "a threshold": digest_value(thresholds(self._plan.settings.loop)),
+            "the glossary": digest_value(self._engines.glossary),
+            self._each("verdict"): digests.of_file(self.files.verdict, digests.verdicts),
+            self._each("diagnosis"): digests.of_file(self.files.diagnosis),
+        }
+        if self._is_corpus:
+            found["stop_pass_rate"] = str(self._plan.settings.loop.stop_pass_rate)
+        if not self._may_regress():
+            return found
+        return found | {
+            "the regression check's version": str(agent.OFFLINE_VERSION),
+            "the base graph": self._inputs.base_digest,
+            "the graph": digests.of_file(self.files.ckg, digests.graph),
+        }
+
+    def produce(self, call: Call) -> Product:
+        from caseloop.stages.feedback import make_feedback
+
+        loop = self._plan.settings.loop
+        regressions, notes = self._regressions(call)
+        feedback = make_feedback(
+            self._artifacts.verdicts(self.files),
+            self._artifacts.diagnoses(self.files),
+            run_id=self._plan.run_id,
+            iteration=self.iteration,
+            thresholds=thresholds(loop),
+            pass_rate=loop.stop_pass_rate if self._is_corpus else 1,
+            glossary=self._engines.glossary,
+            regressions=regressions,
+        )
+        lessons = feedback.per_case.values()
+        counts = {
+            "missed": sum(len(lesson.missed) for lesson in lessons),
+            "wrongly claimed": sum(len(lesson.wrongly_claimed) for lesson in lessons),
+            "unexplained": 0 if self._is_corpus else sum(len(lesson.unexplained) for lesson in lessons),
+            "regressed": len(regressions),
+        }
+        headline = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+        return Product({self.files.feedback: dump_json(feedback)}, headline or "no misses listed", notes)
+
+    def _may_regress(self) -> bool:
+        return bool(self._plan.base or self._plan.base_ckg) and not self._plan.settings.dry_run
+
+    def _regressions(self, call: Call) -> tuple[tuple[Regression, ...], tuple[str, ...]]:
+        if not self._may_regress():
+            return (), ()
+        base = self._inputs.base_graph
+        if not base.cases:
+            note = "The base graph has no case bank, so regressions cannot be checked."
+            return (), (note,) if base.entities and self.iteration == 1 else ()
+        from caseloop.stages.agent.regressions import find_regressions
+
+        candidate = self._artifacts.graph(self.files)
+        if candidate.cases is None:  # a command that knows nothing of the bank has retracted no case
+            kept = tuple(case for case in base.cases if case.id not in self._plan.retract)
+            candidate = replace(candidate, cases=kept)
+        return find_regressions(base, candidate, self._engines.glossary, call.progress), ()

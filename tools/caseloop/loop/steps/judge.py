@@ -1,0 +1,45 @@
+"""The step that scores each diagnosis."""
+
+from pathlib import Path
+
+from caseloop.build.receipts import Fingerprint
+from caseloop.errors import InputError
+from caseloop.loop import digests
+from caseloop.loop.decision import mean_scores
+from caseloop.loop.steps.step import Product, Step
+from caseloop.services.call import Call
+
+
+class Judge(Step):
+    stage = "judge"
+    purpose = "score the diagnosis against the report"
+
+    def reads(self) -> tuple[Path, ...]:
+        layout = self._plan.layout
+        return *dict.fromkeys((layout.human_report, layout.prompt)), self.files.agent_report
+
+    def writes(self) -> tuple[Path, ...]:
+        return (self.files.verdict,)
+
+    def fingerprint(self) -> Fingerprint:
+        return self._engine() | {
+            self._each("query"): self._inputs.queries,
+            self._each("report"): self._inputs.reports,
+            self._each("diagnosis"): digests.of_file(self.files.agent_report),
+        }
+
+    def produce(self, call: Call) -> Product:
+        from caseloop.loop.jobs import JudgeJob
+
+        reports, cases = self._artifacts.reports(self.files), self._inputs.judged
+        if absent := [case.id for case in cases if case.id not in reports]:
+            raise InputError(f"{self.files.agent_report}: no report on {absent[0]}. Run the agent first.")
+        job = JudgeJob(self._plan.settings, self._engines.glossary)
+        work = {case.id: (case, reports[case.id]) for case in cases}
+        judged = self._calls(call, self._engine()).map(job, work)
+        headline = "nothing to judge"
+        if scores := mean_scores([each.verdict for each in judged.values()]):
+            headline = (
+                f"{'mean ' * self._is_corpus}accuracy {scores.accuracy:g}, composite {scores.overall:g}"
+            )
+        return Product(self._artifacts.dump_verdicts(self.files, judged), headline)

@@ -1,0 +1,91 @@
+"""What all steps have in common. The same steps serve one case and a corpus."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import msgspec
+
+from caseloop.build.receipts import Fingerprint, Spend, digest_value, read_receipt
+from caseloop.loop.artifacts import Artifacts
+from caseloop.loop.decision import has_budget, read_decision
+from caseloop.loop.engines import Engines
+from caseloop.loop.inputs import Inputs
+from caseloop.loop.layout import iteration_name
+from caseloop.loop.plan import Plan
+from caseloop.loop.settings import ENGINE_STAGES
+from caseloop.services.call import Call
+
+if TYPE_CHECKING:
+    from caseloop.loop.calls import Calls
+
+
+class Product(msgspec.Struct, frozen=True):
+    """A step's outputs, and what the terminal says of them. `goes_on` asks for another iteration."""
+
+    files: dict[Path, bytes]
+    headline: str
+    notes: tuple[str, ...] = ()
+    goes_on: bool = False
+
+
+class Step(ABC):
+    """One stage of one iteration."""
+
+    stage: ClassVar[str]
+    purpose: ClassVar[str]
+
+    def __init__(
+        self, plan: Plan, inputs: Inputs, engines: Engines, artifacts: Artifacts, iteration: int
+    ) -> None:
+        self.iteration = iteration
+        self.name = step_name(plan.case_id, iteration, self.stage)
+        self.files = plan.layout.iteration(iteration)
+        self._previous = plan.layout.iteration(iteration - 1) if iteration > 1 else None
+        self._plan = plan
+        self._inputs = inputs
+        self._engines = engines
+        self._artifacts = artifacts
+        self._is_corpus = plan.layout.is_corpus
+
+    @abstractmethod
+    def reads(self) -> tuple[Path, ...]: ...
+
+    @abstractmethod
+    def writes(self) -> tuple[Path, ...]: ...
+
+    @abstractmethod
+    def fingerprint(self) -> Fingerprint:
+        """Everything that can change what `produce` returns."""
+
+    @abstractmethod
+    def produce(self, call: Call) -> Product: ...
+
+    def _engine(self) -> dict[str, str | None]:
+        return dict(self._engines.fingerprint(self.stage, self.iteration))
+
+    def _each(self, name: str) -> str:
+        """What a person calls an input that each case has."""
+        return f"{'a' if self._is_corpus else 'the'} {name}"
+
+    def _calls(self, call: Call, shared: Fingerprint) -> "Calls":
+        """`shared` is all that decides a call's result, apart from its case."""
+        from caseloop.loop.calls import Calls
+
+        loop, is_free = self._plan.settings.loop, self._engines.is_free(self.stage)
+        spent = None
+        if has_budget(loop) and not is_free:
+            earlier = read_decision(self._previous.decision).spend if self._previous else None
+            spent = self._spend(ENGINE_STAGES[: ENGINE_STAGES.index(self.stage)]) + (earlier or Spend())
+        # A single case's one call is kept by the step's receipt.
+        journal = self.files.journal(self.stage) if self._is_corpus and not is_free else None
+        return Calls(call, journal, digest_value(dict(shared)), loop, spent)
+
+    def _spend(self, stages: Iterable[str] = ENGINE_STAGES) -> Spend:
+        receipts = (read_receipt(self.files.receipt(stage)) for stage in stages)
+        return sum((receipt.spend for receipt in receipts if receipt), Spend())
+
+
+def step_name(case_id: str, iteration: int, stage: str) -> str:
+    return f"{case_id}.{iteration_name(iteration)}.{stage}"

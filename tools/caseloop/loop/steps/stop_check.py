@@ -1,0 +1,63 @@
+"""The step that decides whether there is another iteration."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from caseloop.build.receipts import Fingerprint, digest_value
+from caseloop.formats.document import dump_json
+from caseloop.formats.feedback import read_feedback
+from caseloop.loop import digests
+from caseloop.loop.decision import (
+    Standing,
+    Tally,
+    has_budget,
+    mean_scores,
+    read_decision,
+    stop_check,
+    thresholds,
+)
+from caseloop.loop.steps.step import Product, Step
+from caseloop.services.call import Call
+
+_VERSION = "2"  # raise it when the same inputs would give other output
+
+
+class StopCheck(Step):
+    stage = "stop_check"
+    purpose = "decide whether to go on"
+
+    def reads(self) -> tuple[Path, ...]:
+        return self.files.verdict, self.files.feedback, *([self._previous.decision] if self._previous else [])
+
+    def writes(self) -> tuple[Path, ...]:
+        return (self.files.decision,)
+
+    def fingerprint(self) -> Fingerprint:
+        loop = self._plan.settings.loop
+        found = {
+            "the stage's version": _VERSION,
+            # Only whether this is the last iteration counts, so raising the cap redoes one check.
+            "max_iters": "reached" if self.iteration >= loop.max_iters else "not reached",
+            "a stopping rule": digest_value(replace(loop, max_iters=1)),
+            self._each("verdict"): digests.of_file(self.files.verdict, digests.verdicts),
+            "the feedback": digests.of_file(self.files.feedback, digests.feedback),
+        }
+        if self._previous:
+            found["the previous decision"] = digests.of_file(self._previous.decision)
+        return found | {"the spend": digest_value(self._spend())} if has_budget(loop) else found
+
+    def produce(self, call: Call) -> Product:
+        from caseloop.stages.feedback import passes
+
+        loop, verdicts = self._plan.settings.loop, list(self._artifacts.verdicts(self.files).values())
+        regressed = tuple(each.id for each in read_feedback(self.files.feedback).regressions)
+        tally = None
+        if self._is_corpus and verdicts:
+            tally = Tally(sum(passes(verdict, thresholds(loop)) for verdict in verdicts), len(verdicts))
+        latest = Standing(self.iteration, mean_scores(verdicts), regressed, tally)
+        previous = read_decision(self._previous.decision) if self._previous else None
+        decision = stop_check(previous, latest, self._spend(), loop)
+        why = f" ({decision.reason})" if decision.reason not in (None, "accepted") else ""
+        headline = decision.decision + why + (f", {tally} pass" if tally else "")
+        return Product({self.files.decision: dump_json(decision)}, headline, goes_on=not decision.stops)
