@@ -1,9 +1,9 @@
 """Conditions: what a node asks of the observations, as its label and attributes say."""
 
 import operator
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from caseloop.errors import InputError
 from caseloop.formats.graph import Entity, Relation
@@ -27,6 +27,8 @@ _TESTS: dict[str, Callable[[float, float], bool]] = {
 }  # fmt: skip
 _SAME_READING = 1.3  # a quoted observation holds again for readings within this factor
 _SIGN_SHARE = 0.75
+
+_T = TypeVar("_T")
 
 
 class Outcome(NamedTuple):
@@ -73,6 +75,17 @@ class Condition:
             return self._measure(seen, metrics)
         return Outcome(True, _signal(required[0], seen)) if required else self._quote(seen)
 
+    def triggers(self) -> Iterable[str] | None:
+        """The query is silent on the condition unless it has one of these phrases. None if it never is."""
+        if self._phrase:
+            is_short = len(self._phrase) <= LONGEST_PHRASE
+            return None if self.absent else [self._key if is_short else self._phrase[0]]
+        if required := self._signals[0]:
+            return required[0]
+        if self.metric:
+            return self.metric
+        return [term for known in self._observer.statements(self.entity.label)[:1] for term in known.terms]
+
     def _find(self, seen: Observations) -> Statement | None:
         return next(
             (s for s in seen.statements if {word.term for word in s.words} >= set(self._phrase)), None
@@ -115,6 +128,26 @@ class Condition:
             for value in (attributes.get("requires_signal"), excluding)
         )
         return required, excluded
+
+
+class Checklist(Generic[_T]):
+    """Conditions, each with what follows from it. A query is checked only against those that it touches."""
+
+    def __init__(self, items: Iterable[tuple[Condition, _T]]) -> None:
+        self.items = list(items)
+        self._always: list[int] = []
+        self._by_trigger: dict[str, list[int]] = {}
+        for number, (condition, _) in enumerate(self.items):
+            if (triggers := condition.triggers()) is None:
+                self._always.append(number)
+            for trigger in triggers or ():
+                self._by_trigger.setdefault(trigger, []).append(number)
+
+    def touched_by(self, seen: Observations) -> Iterator[tuple[Condition, _T]]:
+        numbers = set(self._always)
+        for trigger in (self._by_trigger.keys() & seen.phrases.keys()).union(*seen.readings):
+            numbers.update(self._by_trigger.get(trigger, ()))
+        return map(self.items.__getitem__, sorted(numbers))
 
 
 def metric_key(name: str, observer: Observer) -> Key:

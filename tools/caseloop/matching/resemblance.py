@@ -1,14 +1,16 @@
 """How much a query reads like what the graph records about a cause: the cosine of TF-IDF vectors."""
 
+import heapq
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from caseloop.matching.observations import DENIED, Statement
 from caseloop.text.terms import term_of
 
 _PAIR_WEIGHT = 0.3  # of two neighbouring terms, against one
+_MOST_TEXTS = 100  # a term counts only in the texts where it weighs most, so a query's cost is bounded
 _COMPOUND = re.compile(r"(?<![A-Za-z])[A-Z]*+[a-z]++[A-Z][A-Za-z]*+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -29,16 +31,20 @@ class Resemblance:
         for number, (_, counts) in enumerate(documents):
             for term, weight in self._vector(counts).items():
                 self._postings.setdefault(term, []).append((number, weight))
+        for postings in self._postings.values():
+            if len(postings) > _MOST_TEXTS:
+                postings[:] = heapq.nlargest(_MOST_TEXTS, postings, key=lambda posting: posting[1])
 
     def of(self, statements: Iterable[Statement]) -> dict[str, float]:
         if not self._postings:
             return {}
-        totals = [0.0] * len(self._owners)
+        totals: defaultdict[int, float] = defaultdict(float)
         for term, weight in self._vector(_counts(statements)).items():
             for number, other in self._postings.get(term, ()):
                 totals[number] += weight * other
         nearest: dict[str, float] = {}
-        for cause, total in zip(self._owners, totals, strict=True):
+        for number, total in sorted(totals.items()):
+            cause = self._owners[number]
             if total > nearest.get(cause, 0):
                 nearest[cause] = total
         return nearest

@@ -8,8 +8,10 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+import msgspec
+
 from caseloop.formats.graph import Entity
-from caseloop.matching.conditions import Condition, Outcome, number_in
+from caseloop.matching.conditions import Checklist, Condition, Outcome, number_in
 from caseloop.matching.observations import Observations, Observer, Statement, compare
 from caseloop.matching.resemblance import Resemblance
 from caseloop.matching.topology import Topology
@@ -21,7 +23,8 @@ _STATED = 4.0  # an indicator that a person stated without a weight
 _MOST_STATED = 10.0
 _FEW = 3  # causes may share a stated indicator's words before it is worth less
 _IDENTICAL = 16.0  # the score of a query that reads exactly like a cause's record
-_CHECKED = 8  # so many of the likest causes are checked for contradictions
+_LIKEST = 30  # so many causes get a score for resemblance
+_CHECKED = 8  # and so many of those are checked for contradictions
 _LONGEST_RECORD = 200  # lines; each is compared with each line of a query
 _SAME_ORDER = 5.0  # readings within this factor tell the same story
 
@@ -35,7 +38,7 @@ class Indicator(NamedTuple):
     required: bool
 
 
-class Hit(NamedTuple):
+class Hit(msgspec.Struct, frozen=True, gc=False):
     node: Entity
     weight: float
     statement: Statement | None
@@ -46,7 +49,7 @@ class Hit(NamedTuple):
         return self.stated and "threshold" in self.node.attributes
 
 
-@dataclass
+@dataclass(slots=True)
 class Assessment:
     """`barred` is what excludes the cause: a rule-out that holds, or required limits that are all kept."""
 
@@ -64,7 +67,7 @@ class Assessment:
 class Scorer:
     def __init__(self, topology: Topology, observer: Observer) -> None:
         self.topology, self.observer = topology, observer
-        self._indicators: dict[str, tuple[Condition, list[Indicator]]] = {}
+        by_sign: dict[str, list[Indicator]] = {}
         for relation in topology.relations:
             if (
                 relation.type in ("INDICATES", "RULES_OUT")
@@ -73,14 +76,12 @@ class Scorer:
                 against, attributes = relation.type == "RULES_OUT", relation.attributes
                 weight = None if attributes.get("weight") is None else number_in(relation, "weight", 0)
                 weight = -abs(weight) if against and weight else weight
-                if relation.source not in self._indicators:
-                    self._indicators[relation.source] = (
-                        Condition(topology.entities[relation.source], observer),
-                        [],
-                    )
                 indicator = Indicator(relation.target, weight, against, bool(attributes.get("required")))
-                self._indicators[relation.source][1].append(indicator)
-        self._metrics = {condition.metric for condition, _ in self._indicators.values()}
+                by_sign.setdefault(relation.source, []).append(indicator)
+        self._indicators = Checklist(
+            (Condition(topology.entities[sign], observer), indicators) for sign, indicators in by_sign.items()
+        )
+        self.metrics = {condition.metric for condition, _ in self._indicators.items}
         self._likeness = {cause.id: number_in(cause, "resemblance", 1) for cause in topology.causes}
         self._records: dict[str, list[Statement]] = {}
 
@@ -88,8 +89,8 @@ class Scorer:
         """Causes of which the query says nothing are left out. Their score is 0."""
         found: dict[str, Assessment] = {}
         kept: dict[str, list[Hit]] = {}
-        for condition, indicators in self._indicators.values():
-            holds, statement = condition.check(seen, self._metrics)
+        for condition, indicators in self._indicators.touched_by(seen):
+            holds, statement = condition.check(seen, self.metrics)
             for cause, weight, rules_out, required in indicators if holds is not None else ():
                 worth = self._worth(condition) if weight is None else weight
                 hit = Hit(condition.entity, worth, statement, weight is None)
@@ -109,7 +110,7 @@ class Scorer:
         return found
 
     def check(self, node: Entity, seen: Observations) -> Outcome:
-        return Condition(node, self.observer).check(seen, self._metrics)
+        return Condition(node, self.observer).check(seen, self.metrics)
 
     def record(self, cause: str) -> list[Statement]:
         """The observations that confirmed the cause in earlier cases."""
@@ -140,7 +141,8 @@ class Scorer:
     def _resemblances(self, seen: Observations) -> dict[str, float]:
         cosines = self._resemblance.of(seen.statements)
         scores = {cause: _IDENTICAL * self._likeness[cause] * cosine for cause, cosine in cosines.items()}
-        for cause in heapq.nlargest(_CHECKED, scores, key=scores.__getitem__):
+        scores = {cause: scores[cause] for cause in heapq.nlargest(_LIKEST, scores, key=scores.__getitem__)}
+        for cause in islice(scores, _CHECKED):
             if scores[cause] > NO_CAUSE and (verdicts := list(self.recurring(cause, seen).values())):
                 scores[cause] *= (sum(verdicts) / len(verdicts)) ** 2
         return scores

@@ -9,6 +9,7 @@ from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, Graph, cited_cases
+from caseloop.matching.conditions import Checklist, Condition
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.scoring import Assessment, Scorer, shares
 from caseloop.matching.topology import Topology
@@ -35,12 +36,12 @@ class Agent:
             )
         self._cases: dict[str, tuple[str, ...]] = {}
         # Signs of things that are not causes. The scorer checks those of causes.
-        self._signs = [
-            (topology.entities[edge.source], edge.type, topology.entities[edge.target])
+        self._signs = Checklist(
+            (Condition(topology.entities[edge.source], self._scorer.observer), edge)
             for edge in graph.relations
             if (edge.type, topology.entities[edge.target].type)
             in (("RULES_OUT", "Hypothesis"), ("INDICATES", "Component"), ("INDICATES", "Observation"))
-        ]
+        )
 
     def diagnose(self, query: Query) -> Diagnosis:
         seen = self._scorer.observer.observe(query.query)
@@ -49,8 +50,9 @@ class Agent:
         claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found[ranked[0]], seen) else []
         claimed += self._claims.further(claimed[0], found, seen) if claimed else []
         explained = {cause: self._claims.explained(cause, found[cause], seen) for cause in claimed}
+        odds = self._confidences(found, claimed)
         causes = [
-            self._cause(cause, found, seen, claimed, explained.get(cause))
+            self._cause(cause, found[cause], seen, odds[cause], explained.get(cause))
             for cause in dict.fromkeys([*claimed, *ranked])
         ]
         ruled_out, involved = self._findings(seen, found, causes)
@@ -69,31 +71,39 @@ class Agent:
             missing=() if claimed else self._missing(found),
         )
 
+    def _confidences(self, found: Mapping[str, Assessment], claimed: Sequence[str]) -> dict[str, float]:
+        """Faults that are claimed together are no rivals of each other."""
+        scores = {cause: each.score for cause, each in found.items()}
+        silent = len(self._topology.causes) - len(found)
+        odds = shares(scores, silent)
+        for name in claimed if len(claimed) > 1 else ():
+            odds[name] = shares({c: s for c, s in scores.items() if c == name or c not in claimed}, silent)[
+                name
+            ]
+        return odds
+
     def _cause(
         self,
         name: str,
-        found: Mapping[str, Assessment],
+        assessment: Assessment,
         seen: Observations,
-        claimed: Sequence[str],
+        confidence: float,
         explained: Sequence[Statement] | None,
     ) -> Cause:
-        entity, assessment = self._topology.entities[name], found[name]
-        # Faults that are claimed together are no rivals of each other.
-        rivals = {
-            c: each.score for c, each in found.items() if c == name or not (c in claimed and name in claimed)
-        }
+        """Only a claimed cause has `explained`."""
+        entity = self._topology.entities[name]
         hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
         evidence = explained or [hit.statement for hit in hits if hit.statement] or self._likest(name, seen)
         if name not in self._cases:
             self._cases[name] = tuple(cited_cases(entity))
         return Cause(
             label=entity.label,
-            confidence=min(round(shares(rivals, len(self._topology.causes) - len(found))[name], 3), 0.99),
+            confidence=min(round(confidence, 3), 0.99),
             evidence=_lines(evidence)[:_QUOTED],
             chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
             cases=self._cases[name],
             fixes=self._fixes_for(entity),
-            claimed=name in claimed,
+            claimed=explained is not None,
             id=name,
             description=entity.description or "",
         )
@@ -118,9 +128,9 @@ class Agent:
         """What the observations rule out, and what else they point to."""
         entities = self._topology.entities
         pairs: dict[str, list[tuple[str, Statement | None]]] = {"RULES_OUT": [], "INDICATES": []}
-        for sign, kind, target in self._signs:
-            if (outcome := self._scorer.check(sign, seen)).holds:
-                pairs[kind].append((target.label, outcome.statement))
+        for sign, edge in self._signs.touched_by(seen):
+            if (outcome := sign.check(seen, self._scorer.metrics)).holds:
+                pairs[edge.type].append((entities[edge.target].label, outcome.statement))
         for name, each in found.items():
             label = entities[name].label
             pairs["RULES_OUT"] += [(label, hit.statement) for hit in each.barred if not hit.is_limit]

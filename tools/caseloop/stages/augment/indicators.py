@@ -8,6 +8,7 @@ from caseloop.formats.graph import BankedCase, Entity, RelationType
 from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations, Observer
 from caseloop.matching.scoring import Scorer, shares
+from caseloop.stages.augment.blocks import blocks
 from caseloop.stages.augment.draft import Citation, Draft, is_derived, node_id, provenance, with_attributes
 from caseloop.stages.augment.examples import Example, Feature
 from caseloop.stages.augment.merging import EXAMPLES
@@ -139,8 +140,9 @@ def _fit(draft: Draft, bank: Bank, observer: Observer) -> None:
         name = _pattern(feature).id
         return not any((name, cause, kind) in draft.relations for kind in ("INDICATES", "RULES_OUT"))
 
-    for weighted in fit(examples, room, len(topology.causes), observer, is_free):
-        _write(draft, weighted)
+    for causes, shown in blocks(examples, list(room)):
+        for weighted in fit(shown, {c: room[c] for c in causes}, len(topology.causes), observer, is_free):
+            _write(draft, weighted)
 
 
 def _is_settled(example: Example, causes: int) -> bool:
