@@ -1,6 +1,7 @@
 # Run a case with `doit case_loop case=case2`. Paths are relative to this file.
 
 # A case file holds an expert's report, an "E2E Test Query" line, and then the bare observations.
+# A folder of them, or a .jsonl file, is a corpus: many cases that share one graph.
 cases:
   case1: {data: data/first}           # chip power, in Traditional Chinese
   case2: {data: data/second}          # chip power, in Simplified Chinese
@@ -13,6 +14,7 @@ loop:
   max_iters: 5
   stop_accuracy: 9      # accept once root cause accuracy reaches this,
   stop_overall: 8       # and the composite score reaches this
+  stop_pass_rate: 0.9   # for a corpus, in this share of its cases
   patience: 2           # give up after this many iterations in a row
   min_improvement: 1.0  # that each gain less than this in composite
 

@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import re
 import subprocess
@@ -66,8 +67,14 @@ class Project:
         return self.folder / "output" / "closed_loop_runs" / f"run_{run_id}"
 
     def artifact(self, pattern, run_id="case2", iteration=1):
-        (path,) = self.run_folder(run_id).glob(f"case_*/iterations/iter_{iteration:04d}/{pattern}")
+        (path,) = self.run_folder(run_id).glob(f"*/iterations/iter_{iteration:04d}/{pattern}")
         return path
+
+    def write_cases(self, name, *cases):
+        return self.write(name, "".join(json.dumps(case) + "\n" for case in cases))
+
+    def summary(self, run_id="case2"):
+        return json.loads((self.run_folder(run_id) / "summary.json").read_text(encoding="utf-8"))
 
     def use_commands(self, more="", **scripts):
         """Three working commands. In a replacement, WORK stands for the working script."""

@@ -45,3 +45,23 @@ def labels(graph, kind):
 
 def blamed(case_id, cause, query=""):
     return Case(case_id, f"The root cause was {cause}.", query)
+
+
+FAULTS = {
+    "blocked filter": "Flow is low. The inlet gauge shows a vacuum.",
+    "worn bearing": "The shaft squeals. The housing is hot.",
+    "loose cable": "The display flickers. The breaker trips.",
+}
+
+
+def records(each=2):
+    """JSON Lines records of three faults that are easy to tell apart."""
+    return [
+        {
+            "id": f"{cause.split()[1]}{n}",
+            "report": f"{query} Root cause: {cause}.",
+            "query": f"{query} Bay {n}.",
+        }
+        for cause, query in FAULTS.items()
+        for n in range(each)
+    ]

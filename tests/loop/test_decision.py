@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.build.receipts import Spend
-from caseloop.loop.decision import Standing, stop_check
+from caseloop.loop.decision import Standing, Tally, cut_short, stop_check
 from caseloop.loop.settings import LoopSettings, Scores
 
 
@@ -56,3 +56,48 @@ def test_the_loop_stops_at_the_first_rule_that_applies(tenths, max_iters, patien
     assert last.latest.iter == len(seen)
     assert last.best.iter == seen.index(max(seen)) + 1
     assert (last.decision == "ESCALATE") == (max(seen) < 70)
+
+
+def decide_corpus(passed, judged=1000, mean=8, regressed=(), **settings):
+    decision = None
+    for number, count in enumerate(passed, 1):
+        lost = ("old",) if number in regressed else ()
+        latest = Standing(number, Scores(mean, mean, None), lost, Tally(count, judged))
+        decision = stop_check(decision, latest, Spend(), LoopSettings(**settings))
+        if decision.stops:
+            break
+    return decision
+
+
+@pytest.mark.parametrize(
+    ("passed", "settings", "expected"),
+    [
+        ([900], {}, ("ACCEPT", "accepted", 1)),
+        ([899], {"mean": 10}, ("REVISE", None, 1)),
+        ([7], {"judged": 100, "stop_pass_rate": 0.07}, ("ACCEPT", "accepted", 1)),  # 0.07 * 100 > 7 in floats
+        ([560, 565], {"patience": 1}, ("REVISE", None, 2)),  # 0.565 - 0.56 < 0.005 in floats
+        ([560, 564], {"patience": 1}, ("ACCEPT_WITH_CAVEATS", "plateau", 2)),
+        ([600, 500, 600], {"max_iters": 3, "mean": 6}, ("ESCALATE", "max_iters", 1)),
+        ([1000], {"regressed": [1]}, ("REVISE", None, 1)),
+        ([800, 800], {"regressed": [1], "max_iters": 2}, ("ACCEPT_WITH_CAVEATS", "max_iters", 2)),
+    ],
+)
+def test_a_corpus_goes_by_its_share(passed, settings, expected):
+    last = decide_corpus(passed, **settings)
+    assert (last.decision, last.reason, last.best.iter) == expected
+
+
+@given(st.lists(st.integers(0, 400), min_size=6, max_size=6), st.integers(0, 3))
+def test_a_corpus_stops_at_the_first_rule_that_applies(passed, patience):
+    def stops(n):
+        flat = 0 < patience < n and all(passed[i] - passed[i - 1] < 2 for i in range(n - patience, n))
+        return passed[n - 1] >= 360 or flat or n == 6
+
+    last = decide_corpus(passed, judged=400, max_iters=6, patience=patience)
+    seen = passed[: next(filter(stops, range(1, 7)))]
+    assert (last.latest.iter, last.best.iter) == (len(seen), seen.index(max(seen)) + 1)
+
+
+def test_an_iteration_that_is_cut_short_leaves_the_best_as_it_was():
+    last = cut_short(decide_corpus([800, 700]), True, Spend(cost=2), LoopSettings(max_cost=1))
+    assert (last.decision, last.reason, last.best.iter) == ("ACCEPT_WITH_CAVEATS", "budget", 1)

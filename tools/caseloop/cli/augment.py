@@ -20,6 +20,8 @@ from caseloop.loop.settings import load_settings
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
 
+_SHOWN_NOTES = 10
+
 
 @click.command()
 @click.option("--report", type=PATH, metavar="FILE", required=True, help="A write-up or a case file.")
@@ -78,7 +80,9 @@ def augment(
         now = datetime.now(UTC).isoformat(timespec="seconds")
         write_output(fix_db_out, result.fix_db or dump_fixes(result.fixes, now, base_db))
     write_output(output, dump_graph(result.graph))  # last, so that after a failure the base is as it was
-    for remark in (*result.notes, *(f"Conflict: {conflict}" for conflict in result.conflicts)):
+    notes, unshown = result.notes[:_SHOWN_NOTES], len(result.notes) - _SHOWN_NOTES
+    notes += (f"… and {counted(unshown, 'more note', 'more notes')}.",) if unshown > 0 else ()
+    for remark in (*notes, *(f"Conflict: {conflict}" for conflict in result.conflicts)):
         note(remark)
     note(f"Wrote {output}: {_summary(result.graph, changes)}.")
 

@@ -53,7 +53,7 @@ def learn(
         loop = replace(settings.loop, max_iters=checked(max_iters, Iterations, "--max-iters"))
         settings = replace(settings, loop=loop)
     gc.set_threshold(_YOUNG_OBJECTS)
-    terminal = Terminal(sys.stdout, sys.stderr)
+    terminal = Terminal(sys.stdout, sys.stderr, explains=False)
     plan = plan_learning(Delivery.folder(out), settings, data=cases, base_ckg=base_ckg, retract=retract)
     delivery = Delivery(plan, out, terminal)
     try:

@@ -32,9 +32,15 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 class Terminal:
-    """Safe to share between threads. With no streams it shows nothing."""
+    """Safe to share between threads. With no streams it shows nothing.
 
-    def __init__(self, out: TextIO | None = None, errors: TextIO | None = None) -> None:
+    `explains` shows why a step is redone, which helps when stages are rebuilt one by one.
+    """
+
+    def __init__(
+        self, out: TextIO | None = None, errors: TextIO | None = None, *, explains: bool = True
+    ) -> None:
+        self._explains = explains
         self._out = out
         self._errors = errors
         self._redraws = bool(out and out.isatty() and os.environ.get("TERM") != "dumb")
@@ -109,7 +115,7 @@ class Terminal:
         """Notes that are `kept_in` a file are shown once, and only the first few."""
         headline = _clipped(headline, _HEADLINE_LENGTH)
         aside = f"  {seconds:.1f} s" if seconds >= 1 else ""
-        aside += f"  [redone: {'; '.join(reasons)}]" if reasons else ""
+        aside += f"  [redone: {'; '.join(reasons)}]" if reasons and self._explains else ""
         with self._lock:
             if kept_in:
                 fresh = [note for note in notes if note not in self._told]

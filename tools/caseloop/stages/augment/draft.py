@@ -109,7 +109,7 @@ class Draft:
             return replace(edge, source=source, target=target) if name in edge.key[:2] else edge
 
         edges, self.relations = (
-            sorted(map(moved, self.relations.values()), key=lambda e: not is_pinned(e)),
+            sorted(map(moved, self.relations.values()), key=lambda e: (not is_pinned(e), is_derived(e))),
             {},
         )
         for edge in (edge for edge in edges if not edge.source == edge.target == into):
@@ -121,7 +121,9 @@ class Draft:
                 tuple(dict.fromkeys(into if each == name else each for each in ids))
                 for ids in (case.causes, case.rivals)
             )
-            self.bank[case.id] = replace(case, causes=causes, rivals=rivals)
+            self.bank[case.id] = replace(
+                case, causes=causes, rivals=tuple(r for r in rivals if r not in causes)
+            )
 
     def topology(self) -> Topology:
         self.settle()
@@ -184,5 +186,21 @@ def _uncited(item: Item, cases: Container[str]) -> Item | None:
         return item
     if not left:
         return None
+    if isinstance(item, Entity):
+        item = _unworded(item, entries, left)
     quote = _citation(left[0])[1]
     return replace(item, source_text=quote) if isinstance(item, Entity) else replace(item, evidence=quote)
+
+
+def _unworded(entity: Entity, before: list[Any], left: list[Any]) -> Entity:
+    """Without the other names that it had from sentences which it no longer cites."""
+    said, still_said = ("\n".join(_citation(e)[1] for e in entries).casefold() for entries in (before, left))
+
+    def is_lost(wording: object) -> bool:
+        return (text := str(wording).casefold()) in said and text not in still_said
+
+    attributes = dict(entity.attributes)
+    if isinstance(aliases := attributes.get("aliases"), list) and any(map(is_lost, aliases)):
+        attributes["aliases"] = [alias for alias in aliases if not is_lost(alias)]
+    description = None if entity.description and is_lost(entity.description) else entity.description
+    return replace(entity, attributes=attributes, description=description)
