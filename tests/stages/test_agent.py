@@ -7,7 +7,7 @@ from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, Graph, Relation
 from caseloop.stages.agent.offline import Agent
-from learning import OVEN, ask, blamed, claimed, learn
+from learning import OVEN, ask, blamed, claimed, learn, records
 
 HOT = "Chamber temperature is 231 °C.\nDoor seal pressure is 2.1 bar.\nThe panel shows code E17.\nIt rained."
 
@@ -113,3 +113,44 @@ def test_a_mistyped_weight_is_an_error():
     nodes = (Entity("a", "Observation", "smoke"), Entity("b", "RootCause", "fire"))
     with pytest.raises(InputError, match='"weight" is'):
         Agent(Graph(nodes, (Relation("a", "b", "INDICATES", attributes={"weight": "a lot"}),)))
+
+
+def test_a_sign_that_every_write_up_uses_does_not_outvote_resemblance():
+    parts = [
+        "boiler",
+        "conveyor",
+        "elevator",
+        "freezer",
+        "grinder",
+        "hoist",
+        "kiln",
+        "lathe",
+        "mixer",
+        "press",
+    ]
+    cases = [Case(part, f"The {part} raised an alarm.\n\nRoot cause: a seized {part}.") for part in parts]
+    cases.append(Case("lamp", "The alarm means a blown lamp.\n\nRoot cause: a blown lamp."))
+    assert ask(learn(*cases), "There is an alarm at the kiln.").causes[0].label == "seized kiln"
+
+
+def test_a_compound_name_resembles_its_words():
+    graph = learn(blamed("a", "an expired session token"), blamed("b", "a jammed tray"))
+    assert ask(graph, "SessionTokenExpired").causes[0].label == "expired session token"
+
+
+def test_a_cause_with_two_kinds_of_incident_is_claimed_on_what_was_seen():
+    glossary = Glossary((("neglect", "worn bearing", "loose cable"),))
+    cases = [Case(**record) for record in records(3)]
+    diagnosis = ask(learn(*cases, glossary=glossary), cases[-1].query, glossary)
+    assert [cause.label for cause in diagnosis.claimed] == ["neglect"]
+
+
+def test_hundreds_of_causes_are_fitted_in_blocks_and_still_told_apart():
+    def case(cause, number):
+        query = f"Lamp L{cause} is lit.\nZone Z{cause // 2} is down.\nShift S{number} saw it."
+        return Case(f"{cause}-{number}", "Report.", query, (f"fault {cause}",))
+
+    graph = learn(*(case(cause, number) for cause in range(130) for number in range(4)))
+    assert [claimed(graph, case(cause, 9).query) for cause in range(130)] == [
+        [f"fault {n}"] for n in range(130)
+    ]

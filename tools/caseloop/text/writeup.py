@@ -62,7 +62,8 @@ def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
 
     links, exclusions = _links_and_exclusions(analysis, vocabulary)
     figures = _figures(analysis, {each.sentence for each in exclusions}, vocabulary)
-    symptoms = _symptoms(analysis, vocabulary)
+    told = [each for each in sentences if each.section != "fix" and (each.prose or each.text in copied)]
+    symptoms = _symptoms(told, vocabulary)
     signs = [limit.bound.name for each in figures for limit in each.limits]
     signs = signs or [key(symptom.label) for symptom in symptoms]
 

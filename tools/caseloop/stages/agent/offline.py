@@ -21,6 +21,7 @@ from caseloop.text.terms import Vocabulary
 _RANKED = 5
 _QUOTED = 6
 _FIXES = 5
+_TEMPER = 0.9  # weights fit the learnt cases better than they will fit new ones
 
 
 class Agent:
@@ -73,7 +74,7 @@ class Agent:
 
     def _confidences(self, found: Mapping[str, Assessment], claimed: Sequence[str]) -> dict[str, float]:
         """Faults that are claimed together are no rivals of each other."""
-        scores = {cause: each.score for cause, each in found.items()}
+        scores = {cause: _TEMPER * each.score for cause, each in found.items()}
         silent = len(self._topology.causes) - len(found)
         odds = shares(scores, silent)
         for name in claimed if len(claimed) > 1 else ():

@@ -18,6 +18,7 @@ _ROUNDS = 3
 _PHRASES_EACH_ROUND = 7
 _SPLITS_EACH_ROUND = 2
 _RIDGE = 0.15
+_ABSENCE = 5.0  # times the ridge: any foreign query lacks a phrase too, so what was seen should decide
 _CAUTION = 1.0  # added to a candidate's curvature, so that a rare one must earn its place
 _LEAST_GAIN = 0.02
 _LEAST_WEIGHT = 0.05
@@ -64,6 +65,7 @@ class _Problem:
         design = indicator_matrix([column.rows * width + cause for column, cause in terms], height * width)
         spread = sparse.csr_array(design.T)
         rows = np.arange(height)
+        ridge = _RIDGE * np.array([_ABSENCE if column.feature.absent else 1 for column, _ in terms])
 
         def odds(weights: Floats) -> Floats:
             scores = self.offsets + (spread @ weights).reshape(height, width)
@@ -73,9 +75,8 @@ class _Problem:
         def loss(weights: Floats) -> tuple[float, Floats]:
             found = odds(weights)
             surprise = -(self.importance * np.log(found[rows, self.truth] + 1e-300)).sum()
-            return surprise + _RIDGE / 2 * (weights**2).sum(), _RIDGE * weights - design @ self.residual(
-                found
-            ).ravel()
+            slope = ridge * weights - design @ self.residual(found).ravel()
+            return surprise + (ridge * weights**2).sum() / 2, slope
 
         if not terms:
             return start, odds(start)
