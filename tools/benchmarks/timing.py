@@ -99,7 +99,7 @@ def timing_table(timings: Mapping[str, Timing]) -> str:
         (name, f"{t.seconds:.3f} s", f"{min(t.rounds):.3f}–{max(t.rounds):.3f} s", f"{t.megabytes:.0f} MB")
         for name, t in timings.items()
     ]
-    return _markdown([("Command", "Median", "Range", "Peak memory"), *rows])
+    return markdown([("Command", "Median", "Range", "Peak memory"), *rows])
 
 
 def target_table(targets: Sequence[Target]) -> str:
@@ -107,10 +107,10 @@ def target_table(targets: Sequence[Target]) -> str:
         (t.name, f"{t.measured:.3g}{t.unit}", f"{t.at_most:g}{t.unit}", "met" if t.met else "MISSED")
         for t in targets
     ]
-    return _markdown([("Measure", "Measured", "At most", "Result"), *rows])
+    return markdown([("Measure", "Measured", "At most", "Result"), *rows])
 
 
-def _markdown(rows: Sequence[Sequence[str]]) -> str:
+def markdown(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)

@@ -15,6 +15,7 @@ COMMANDS = (
     "learn",
     "augment",
     "diagnose",
+    "eval",
     "judge",
 )
 

@@ -1,0 +1,1 @@
+"""How well a graph diagnoses cases that it did not learn from."""
