@@ -1,26 +1,30 @@
-"""The form in which work is handed to a person."""
+"""The form in which work is handed to a person, by the loop and by the verification harness alike."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
+# A loop's thresholds are its first acceptance criterion, with the harness on or off.
+THRESHOLDS_CRITERION = "AC-1"
+
 
 class Escalation(msgspec.Struct, frozen=True, kw_only=True):
-    """`position` says how far the work got, and `unmet` lists what is still open, under `unmet_label`."""
+    """`checkpoint` says how far the work got, and `unmet` are the criteria that are still open."""
 
     task: str
-    position: str
+    lane: str
+    checkpoint: str
     evidence: Path
-    unmet_label: str
-    unmet: Sequence[str]
+    unmet: tuple[str, ...]
     question: str
 
     def render(self) -> str:
-        return (
-            f"ESCALATED — {self.task}\n"
-            f"{self.position}\n"
-            f"Evidence bundle: {self.evidence}/\n"
-            f"{self.unmet_label}: {'; '.join(self.unmet)}\n"
-            f"Decision needed: {self.question}\n"
+        """Always five lines, whatever the fields hold."""
+        lines = (
+            f"ESCALATED — {self.task}",
+            f"Lane: {self.lane} | Last CP: {self.checkpoint}",
+            f"Evidence bundle: {self.evidence}/",
+            f"Open AC IDs: {', '.join(self.unmet) or 'none'}",
+            f"Decision needed: {self.question}",
         )
+        return "".join(" ".join(line.splitlines()) + "\n" for line in lines)

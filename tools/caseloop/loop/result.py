@@ -11,7 +11,7 @@ from caseloop.formats.feedback import read_feedback
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import SMALL_SHARE, Decision, Standing, shortfalls, spent_limits, thresholds
-from caseloop.loop.escalation import Escalation
+from caseloop.loop.escalation import THRESHOLDS_CRITERION, Escalation
 from caseloop.loop.plan import Plan
 from caseloop.loop.summary import Failure, ScoreRow, Summary
 
@@ -163,9 +163,9 @@ def _escalation(plan: Plan, summary: Summary) -> Escalation:
         question = f"raise {limit} and continue, or revise the case first?"
     return Escalation(
         task=plan.case_id,
-        position=f"Stopped by: {summary.reason} | Last iteration: {summary.iterations}",
+        lane="loop",
+        checkpoint=f"stop_check ({summary.reason}, iteration {summary.iterations})",
         evidence=plan.layout.root,
-        unmet_label="Open criteria",
-        unmet=summary.caveats,
+        unmet=(f"{THRESHOLDS_CRITERION} ({'; '.join(summary.caveats)})",),
         question=question,
     )

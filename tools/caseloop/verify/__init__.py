@@ -1,0 +1,1 @@
+"""The V-model harness: lanes, checkpoints and the evidence that a task is done."""
