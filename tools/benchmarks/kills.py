@@ -50,7 +50,7 @@ _SETUPS = {
     "doit, offline engines": ("doit case_loop", ""),
 }
 _STAGE = re.compile(rb"^  (pump\.iter_\d+\.\w+) ", re.MULTILINE)
-_TIMESTAMP = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
+_TIMESTAMP = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|<time>[^<]*</time>")
 _STAGE_FOLDERS = {"augment": ("ckg", "fix"), "stop_check": ("decision",)}
 
 

@@ -34,6 +34,7 @@ from caseloop.loop.settings import (
     loop_value,
 )
 from caseloop.loop.terminal import Terminal
+from caseloop.report import run_page
 from caseloop.loop.variables import read_memory
 from orchastrator._program import add_thresholds, run_program
 
@@ -96,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _claim(config: CaseLoopConfig, terminal: Terminal, retry: Retry) -> Run:
     """A checked run, with a folder that is its own."""
-    run = Run(_plan(config), terminal, retry)
+    run = Run(_plan(config), terminal, retry, page=run_page)
     root = run.plan.layout.root
     if config.resume:
         memory = read_memory(run.plan.layout.memory)

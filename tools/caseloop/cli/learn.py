@@ -16,6 +16,7 @@ from caseloop.loop.learning import plan_learning
 from caseloop.loop.run import Run
 from caseloop.loop.settings import Iterations, checked, load_settings
 from caseloop.loop.terminal import Terminal
+from caseloop.report import run_page
 
 _AGAIN = "run the same command again"
 _YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scanning them often frees nothing
@@ -57,7 +58,7 @@ def learn(
     plan = plan_learning(Delivery.folder(out), settings, data=cases, base_ckg=base_ckg, retract=retract)
     delivery = Delivery(plan, out, terminal)
     try:
-        result = Run(plan, terminal, lambda *_: _AGAIN, delivery.inputs).complete(delivery.deliver)
+        result = Run(plan, terminal, lambda *_: _AGAIN, delivery.inputs, run_page).complete(delivery.deliver)
     except Interrupted:
         terminal.error(f"Interrupted. Finished work is kept: {_AGAIN} to resume.")
         raise

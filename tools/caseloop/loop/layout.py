@@ -72,6 +72,8 @@ class Layout:
         self.base_fix_db = root / "inputs/base_fix_db_snapshot.db"
         self.best = root / subject / "best/best.json"
         self.summary = root / "summary.json"
+        self.page = root / "report.html"
+        self.page_receipt = root / ".receipts/report.json"
         self.comments = root / "final_judge_comments.md"
         self.escalation = root / "escalation.md"
         self._iterations = root / subject / "iterations"

@@ -15,6 +15,7 @@ from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
+from caseloop.loop.page import Finished, Page, refresh_page
 from caseloop.loop.plan import Plan
 from caseloop.loop.result import Result, conclude, dump_best, has_only_moved
 from caseloop.loop.settings import ENGINE_STAGES
@@ -35,8 +36,16 @@ class Run:
     `halt` is the step that the budget stopped, with what was spent by then. No step runs after it.
     """
 
-    def __init__(self, plan: Plan, terminal: Terminal, retry: Retry, inputs: Inputs | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        terminal: Terminal,
+        retry: Retry,
+        inputs: Inputs | None = None,
+        page: Page | None = None,
+    ) -> None:
         self.plan = plan
+        self._page = page
         self.result: Result | None = None
         self.executed = 0
         self.halt: tuple[Step, Spend] | None = None
@@ -170,6 +179,8 @@ class Run:
         # A process killed after its last stage has left a result that nobody has seen.
         is_news = workspace.publish(files | {layout.summary: dump_json(result.summary)})
         graph = deliver(result) if deliver else result.graph
+        if self._page:
+            refresh_page(Finished(self.plan, self._inputs, self._artifacts, result), self._page, workspace)
         if is_news or self.executed or self.halt:
             self._terminal.run_finished(result, graph, layout, workspace.shelf)
         else:

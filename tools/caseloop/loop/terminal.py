@@ -129,15 +129,14 @@ class Terminal:
         )
         lines += [*self._table(result.summary), *self._wrong_cases(result.summary), *self._decision(result)]
         lines += [self._paint(f"Graph: {graph or 'none yet'}")]
-        lines += [self._paint(f"Run:   {layout.root}"), *self._shelved(shelf)]
+        lines += [self._paint(f"Page:  {layout.page}"), *self._shelved(shelf)]
         if result.escalation:
             lines += ["", self._paint(result.escalation.render().rstrip())]
         self._lines(lines)
 
     def run_was_current(self, result: Result, graph: Path | None, layout: Layout, shelf: Path | None) -> None:
-        lines = [self._decision(result)[0], self._paint(f"Graph:    {graph}")]
-        more = f"Summary:  {layout.summary}" if layout.is_corpus else f"Comments: {layout.comments}"
-        lines += [self._paint(more), *self._shelved(shelf)]
+        lines = [self._decision(result)[0], self._paint(f"Graph: {graph}")]
+        lines += [self._paint(f"Page:  {layout.page}"), *self._shelved(shelf)]
         self._lines(
             [*lines, self._paint(f"Nothing to do: every stage of {result.summary.case} is up to date.")]
         )

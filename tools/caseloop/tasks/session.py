@@ -17,6 +17,7 @@ from caseloop.loop.plan import Plan, with_bases
 from caseloop.loop.run import Run
 from caseloop.loop.steps import Step
 from caseloop.loop.terminal import Terminal
+from caseloop.report import run_page
 
 
 class Session:
@@ -25,7 +26,9 @@ class Session:
     def __init__(self, plans: Sequence[Plan], location: Sequence[str]) -> None:
         self._location = location
         self.terminal = Terminal(sys.stdout, sys.stderr)
-        self.runs = {plan.case_id: Run(plan, self.terminal, self._retry) for plan in with_bases(plans)}
+        self.runs = {
+            plan.case_id: Run(plan, self.terminal, self._retry, page=run_page) for plan in with_bases(plans)
+        }
         self.asked = [self.runs[plan.case_id] for plan in plans]
         self._failure_status = 0
 
