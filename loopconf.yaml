@@ -21,6 +21,9 @@ loop:
 # Terms that mean the same.
 glossary: data/glossary.yaml
 
+# Publish each accepted graph to the Neo4j server at NEO4J_URI, under this name.
+# neo4j: {graph: "{case_id}"}
+
 # Every stage uses the offline engine, which needs no key or network, unless it is given another here.
 # stages:
 #   judge:

@@ -17,6 +17,7 @@ COMMANDS = (
     "diagnose",
     "eval",
     "judge",
+    "neo4j",
     "export",
 )
 

@@ -17,6 +17,7 @@ from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.page import Finished, Page, refresh_page
 from caseloop.loop.plan import Plan
+from caseloop.loop.publishing import due_publication, publish
 from caseloop.loop.result import Result, conclude, dump_best, has_only_moved
 from caseloop.loop.settings import ENGINE_STAGES
 from caseloop.loop.steps import STEPS, Step
@@ -181,10 +182,13 @@ class Run:
         graph = deliver(result) if deliver else result.graph
         if self._page:
             refresh_page(Finished(self.plan, self._inputs, self._artifacts, result), self._page, workspace)
-        if is_news or self.executed or self.halt:
+        due = due_publication(self.plan, result, graph)
+        if is_news or self.executed or self.halt or due:
             self._terminal.run_finished(result, graph, layout, workspace.shelf)
         else:
             self._terminal.run_was_current(result, graph, layout, workspace.shelf)
+        if due:
+            publish(due, self.plan, result, self._terminal.say)
         self.result = result
         return result
 

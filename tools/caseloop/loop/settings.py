@@ -90,6 +90,7 @@ class Settings(msgspec.Struct, frozen=True):
     stages: Mapping[str, StageSettings] = {}
     dry_run: DryRun | None = None
     configured: frozenset[str] = frozenset()
+    neo4j_graph: str | None = None
 
     def stage(self, name: str) -> StageSettings:
         return self.stages.get(name) or StageSettings()
@@ -108,7 +109,7 @@ def load_settings(folder: Path = Path()) -> Settings:
 def parse_settings(raw: object, folder: Path, source: str) -> Settings:
     if isinstance(raw, dict):
         check_version(raw.get("format_version"), FORMAT_VERSION, source)
-    top = _section(raw, ("cases", "loop", "glossary", "stages", "format_version"), source)
+    top = _section(raw, ("cases", "loop", "glossary", "stages", "neo4j", "format_version"), source)
     loop = _section(top.get("loop"), LoopSettings.__struct_fields__, f"{source}: loop")
     stages = _section(top.get("stages"), ENGINE_STAGES, f"{source}: stages")
     cases = _section(top.get("cases"), None, f"{source}: cases")
@@ -119,6 +120,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         None if top.get("glossary") is None else checked(top["glossary"], _Text, f"{source}: glossary"),
         {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
         configured=frozenset(loop),
+        neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
     )
 
 
@@ -180,6 +182,17 @@ def _case(name: str, raw: object, source: str) -> str:
     if "data" not in entry:
         raise InputError(f'{source}: {name}: no "data". Write {name}: {{data: PATH}}.')
     return str(checked(entry["data"], _Text, f"{source}: {name}: data"))
+
+
+def _neo4j_graph(raw: object, source: str) -> str | None:
+    if raw is None:
+        return None
+    from caseloop.services.neo4j.schema import check_graph_name
+
+    name, source = _section(raw, ("graph",), source).get("graph"), f"{source}: graph"
+    if not isinstance(name, str) or re.search("[{}]", name.replace("{case_id}", "")):
+        raise InputError(f'{source} must be a name in quotes, such as "incidents" or "{{case_id}}".')
+    return check_graph_name(name, source)
 
 
 def _stage(name: str, raw: object, source: str) -> StageSettings:

@@ -1,0 +1,76 @@
+"""Reaching the server, and putting its failures into words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from caseloop.errors import InputError, StageError
+from caseloop.services.environment import secret
+
+if TYPE_CHECKING:
+    from neo4j import Session
+
+_CONNECT_SECONDS = 15
+_WHERE = "in the environment or in .env"
+_EXAMPLE = "such as bolt://localhost:7687"
+
+
+def server_address(folder: Path) -> str | None:
+    """NEO4J_URI, which is fit to show."""
+    uri = secret("NEO4J_URI", folder)
+    if uri and "@" in uri:
+        raise InputError("NEO4J_URI holds a user or a password. Move them to NEO4J_USER and NEO4J_PASSWORD.")
+    return uri or None
+
+
+@contextmanager
+def connect(folder: Path) -> Iterator["Session"]:
+    """A session on the user's home database. `folder` is where `.env` may be."""
+    try:
+        import neo4j
+        from neo4j import exceptions
+    except ImportError:
+        raise InputError(
+            'The Neo4j driver is not installed. In caseloop\'s checkout, run: pip install ".[neo4j]"'
+        ) from None
+    import logging
+
+    uri = server_address(folder)
+    if uri is None:
+        raise InputError(f"NEO4J_URI is not set. Set it {_WHERE} to the server's address, {_EXAMPLE}.")
+    user, password = secret("NEO4J_USER", folder) or "neo4j", secret("NEO4J_PASSWORD", folder)
+    if not (log := logging.getLogger("neo4j")).handlers:
+        log.addHandler(logging.NullHandler())  # or each retry would be printed
+    try:
+        driver = neo4j.GraphDatabase.driver(
+            uri,
+            auth=(user, password) if password else None,
+            connection_timeout=_CONNECT_SECONDS,
+            connection_acquisition_timeout=_CONNECT_SECONDS,
+            telemetry_disabled=True,
+        )
+    except (exceptions.ConfigurationError, ValueError):
+        raise InputError(
+            f"NEO4J_URI is not a bolt:// or neo4j:// address. Set it {_WHERE} to one, {_EXAMPLE}."
+        ) from None
+    try:
+        with driver:
+            driver.verify_connectivity()  # a transaction would retry for half a minute first
+            with driver.session() as session:
+                yield session
+    except exceptions.AuthError:
+        cause = f'refused the password of user "{user}"' if password else "needs a password"
+        raise StageError(f"Neo4j at {uri} {cause}. Set NEO4J_USER and NEO4J_PASSWORD {_WHERE}.") from None
+    except exceptions.Neo4jError as error:
+        raise StageError(f"Neo4j at {uri} failed: {_brief(error.message)} ({error.code}).") from None
+    except (exceptions.DriverError, OSError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise StageError(
+            f"Neo4j at {uri} cannot be reached: {_brief(error)}. Check NEO4J_URI, and that the server runs."
+        ) from None
+
+
+def _brief(cause: object) -> str:
+    return " ".join(str(cause).split())[:400].rstrip(".")
