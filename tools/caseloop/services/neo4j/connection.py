@@ -1,5 +1,6 @@
 """Reaching the server, and putting its failures into words."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,15 +14,9 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 15
 _WHERE = "in the environment or in .env"
-_EXAMPLE = "such as bolt://localhost:7687"
-
-
-def server_address(folder: Path) -> str | None:
-    """NEO4J_URI, which is fit to show."""
-    uri = secret("NEO4J_URI", folder)
-    if uri and "@" in uri:
-        raise InputError("NEO4J_URI holds a user or a password. Move them to NEO4J_USER and NEO4J_PASSWORD.")
-    return uri or None
+_SET_ADDRESS = f"Set it {_WHERE} to the server's address, such as bolt://localhost:7687."
+_BAD_ADDRESS = f"NEO4J_URI is not a bolt:// or neo4j:// address. {_SET_ADDRESS}"
+_ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://[^/:?#]", re.IGNORECASE)
 
 
 @contextmanager
@@ -36,9 +31,7 @@ def connect(folder: Path) -> Iterator["Session"]:
         ) from None
     import logging
 
-    uri = server_address(folder)
-    if uri is None:
-        raise InputError(f"NEO4J_URI is not set. Set it {_WHERE} to the server's address, {_EXAMPLE}.")
+    uri = _address(folder)
     user, password = secret("NEO4J_USER", folder) or "neo4j", secret("NEO4J_PASSWORD", folder)
     if not (log := logging.getLogger("neo4j")).handlers:
         log.addHandler(logging.NullHandler())  # or each retry would be printed
@@ -51,9 +44,7 @@ def connect(folder: Path) -> Iterator["Session"]:
             telemetry_disabled=True,
         )
     except (exceptions.ConfigurationError, ValueError):
-        raise InputError(
-            f"NEO4J_URI is not a bolt:// or neo4j:// address. Set it {_WHERE} to one, {_EXAMPLE}."
-        ) from None
+        raise InputError(_BAD_ADDRESS) from None
     try:
         with driver:
             driver.verify_connectivity()  # a transaction would retry for half a minute first
@@ -70,6 +61,18 @@ def connect(folder: Path) -> Iterator["Session"]:
         raise StageError(
             f"Neo4j at {uri} cannot be reached: {_brief(error)}. Check NEO4J_URI, and that the server runs."
         ) from None
+
+
+def _address(folder: Path) -> str:
+    """NEO4J_URI, once it is known to be fit to show."""
+    uri = secret("NEO4J_URI", folder)
+    if uri is None:
+        raise InputError(f"NEO4J_URI is not set. {_SET_ADDRESS}")
+    if "@" in uri:
+        raise InputError("NEO4J_URI holds a user or a password. Move them to NEO4J_USER and NEO4J_PASSWORD.")
+    if not _ADDRESS.match(uri):
+        raise InputError(_BAD_ADDRESS)
+    return uri
 
 
 def _brief(cause: object) -> str:
