@@ -40,6 +40,4 @@ def export(ckg: Path, to: str, output: Path | None) -> None:
     else:
         emit(document)
     if to == "mermaid" and len(graph.relations) > _MERMAID_EDGES:
-        note(
-            f"Mermaid draws up to {_MERMAID_EDGES} edges, and this has {len(graph.relations):,}. Try --to html."
-        )
+        note(f"Mermaid draws up to {_MERMAID_EDGES} edges, and this has more. Try --to html.")

@@ -41,7 +41,7 @@ class Diagram(msgspec.Struct, frozen=True):
 
 
 def diagram_of(graph: Graph, diagnosis: Diagnosis | None, added: Mapping[str | RelationKey, int]) -> Diagram:
-    """The diagnosed chains, then the reasoning around them and whatever the run added, while there is room."""
+    """The diagnosed chains, then the reasoning around them and what the run added, as room allows."""
     topology = Topology(graph.entities, graph.relations)
     claimed, chain = _diagnosed(topology, diagnosis)
     near = {*claimed, *(end for edge in chain for end in edge.key[:2])}

@@ -1,6 +1,6 @@
 """Where the boxes and arrows of a small graph go, from the top down."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -101,7 +101,9 @@ def _draw(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
     def port(node: int, neighbour: int) -> int:
         """Arrows meet one side of a box in the order of their other ends."""
         others = [b if a == node else a for route in routes for a, b in pairwise(route) if node in (a, b)]
-        side = sorted((each for each in others if places[each].row == places[neighbour].row), key=places.get)  # type: ignore[arg-type]
+        side = sorted(
+            (each for each in others if places[each].row == places[neighbour].row), key=places.__getitem__
+        )
         step = min(_WIDTH / len(side), 40) if node < len(nodes) else 0
         return round(places[node].centre + step * (side.index(neighbour) - (len(side) - 1) / 2))
 
@@ -121,7 +123,7 @@ def _arrange(count: int, ends: Sequence[tuple[int, int]]) -> tuple[dict[int, _Pl
     """Each node's place, and each link's route. Numbers from `count` up are bends between rows."""
     if not ends:
         return {0: _Place(_MARGIN + _WIDTH // 2, 0)}, []
-    ((positions, _, _, segments),) = from_edges(list(ends), vertex_spacing=_WIDTH + _GAP, dummy_size=0.3)
+    ((positions, _, _, segments),) = from_edges(_downhill(ends), vertex_spacing=_WIDTH + _GAP, dummy_size=0.3)
     points = {int(key): point for key, point in positions}
     levels = sorted({y for _, y in points.values()}, reverse=True)
     left = min(x - (_WIDTH / 2 if key < count else 0) for key, (x, _) in points.items()) - _MARGIN
@@ -133,7 +135,19 @@ def _arrange(count: int, ends: Sequence[tuple[int, int]]) -> tuple[dict[int, _Pl
     ]
 
 
-def _routes(count: int, segments: Sequence[tuple[int | str, int | str]]) -> Iterator[list[int]]:
+def _downhill(ends: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A link that would close a cycle is turned round, so that the earlier links all point down."""
+    below = {node: {node} for pair in ends for node in pair}
+    turned = []
+    for start, end in ends:
+        upper, lower = (end, start) if start in below[end] else (start, end)
+        turned.append((upper, lower))
+        for reached in below.values():
+            reached |= below[lower] if upper in reached else set()
+    return turned
+
+
+def _routes(count: int, segments: Iterable[tuple[int | str, int | str]]) -> Iterator[list[int]]:
     pairs = [(int(start), int(end)) for start, end in segments]
     onward = dict(pairs)
     for route in (list(pair) for pair in pairs if pair[0] < count):

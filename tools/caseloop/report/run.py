@@ -51,6 +51,7 @@ def render(run: Finished) -> bytes:
     changes, added = _changes(run, graph)
     spends = dict(_spends(run))
     values: dict[str, object] = {
+        "name": run.plan.data.name if run.plan.data and not summary.run_id else summary.case,
         "summary": summary,
         "result": run.result,
         "loop_settings": run.plan.settings.loop,

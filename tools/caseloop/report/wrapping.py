@@ -8,6 +8,7 @@ _WIDTHS = (("iIjl.,:;'|! ", 0.36), ('frt()[]-/"', 0.48), ("mwMW@%", 1.0), ("<>=+
 _NARROW = {character: width for characters, width in _WIDTHS for character in characters}
 # A line may break after a space or a separator, and around a wide character.
 _PIECE = re.compile(r"[^\s_/\u2e80-\uffff-]*[\s_/-]|[^\s_/\u2e80-\uffff-]+|.[，。、；：）]?")
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def width_of(text: str) -> float:
@@ -18,7 +19,7 @@ def wrap(label: str, ems: float, most_lines: int) -> list[str]:
     """What does not fit is replaced by an ellipsis."""
     lines = [""]
     for piece in _PIECE.findall(" ".join(label.split())[: int(ems * most_lines * 3)]):
-        for part in [piece] if width_of(piece.rstrip()) <= ems else piece:
+        for part in _parts(piece, ems):
             if width_of((lines[-1] + part).rstrip()) > ems:
                 lines.append("")
             lines[-1] = (lines[-1] + part).lstrip()
@@ -28,6 +29,14 @@ def wrap(label: str, ems: float, most_lines: int) -> list[str]:
             last = last[:-1]
         lines[most_lines - 1 :] = [last + "…"]
     return [line.rstrip() for line in lines]
+
+
+def _parts(piece: str, ems: float) -> list[str]:
+    """A word too long for a line breaks before a capital, or else anywhere."""
+    if width_of(piece.rstrip()) <= ems:
+        return [piece]
+    humps = _HUMP.split(piece)
+    return [part for hump in humps for part in _parts(hump, ems)] if len(humps) > 1 else list(piece)
 
 
 def _width(character: str) -> float:

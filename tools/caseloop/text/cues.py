@@ -159,6 +159,8 @@ EXCLUSIONS = (
     rf"(?:不是|并非)({_CLAUSE}{{1,30}}?)的?(?:问题|原因|缘故)",
     rf"({_CLAUSE}{{1,30}}?)(?:不是|并非)(?:根因|原因|根本原因|主因)",
 )
+# An opening that only says how many faults follow.
+COUNTING = r"(?:\b(?:two|three|four|several)(?: \w+)? (?:problem|issue|fault)s|[两三四几]个(?:问题|故障))\W*$"
 # With a confirmation, "effect is related to cause" names a cause.
 RELATED = rf"({_CLAUSE}{{0,30}}?)[与跟和]({_CLAUSE}{{1,30}}?)(?:相关|有关)"
 

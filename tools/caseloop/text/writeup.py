@@ -1,5 +1,6 @@
 """What an expert's write-up states."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, partial
 from itertools import pairwise
@@ -23,6 +24,7 @@ from caseloop.text.statements import (
 from caseloop.text.terms import Vocabulary, fold
 
 _FIXING = cues.any_of(cues.FIXING)
+_COUNTING = re.compile(cues.COUNTING)
 _LONGEST_SUBJECT = 160
 _MOST_ROOTS = 12
 _MOST_FIXES = 5
@@ -140,7 +142,8 @@ def _symptoms(prose: Sequence[Sentence], vocabulary: Vocabulary) -> list[Named]:
     stated = [each for each in prose if each.section == "symptom"]
     opening = [each for each in prose if each.section != "title"]
     if not stated and len(opening) > 1 and opening[0].section in ("", "other"):
-        stated = [] if read_named_roots(opening[0].text, vocabulary) else opening[:1]
+        is_other = read_named_roots(opening[0].text, vocabulary) or _COUNTING.search(fold(opening[0].text))
+        stated = [] if is_other else opening[:1]
     named = []
     for sentence in stated[:_MOST_SYMPTOMS]:
         fullest = max(clauses(sentence.text), key=lambda clause: len(vocabulary.terms(clause)))

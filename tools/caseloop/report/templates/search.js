@@ -1,6 +1,6 @@
 for (const box of document.querySelectorAll("input[data-filters]")) {
   const items = [...document.getElementById(box.dataset.filters).children];
-  const texts = items.map((item) => item.textContent.toLowerCase().replaceAll("_", " "));
+  const texts = items.map((item) => item.dataset.words.toLowerCase().replaceAll("_", " "));
   box.addEventListener("input", () => {
     const words = box.value.toLowerCase().split(/[\s_]+/);
     items.forEach((item, index) => (item.hidden = !words.every((word) => texts[index].includes(word))));

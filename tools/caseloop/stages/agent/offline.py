@@ -16,7 +16,7 @@ from caseloop.matching.topology import Topology
 from caseloop.stages.agent.chains import chain_of
 from caseloop.stages.agent.claims import Claims
 from caseloop.text.names import key_of
-from caseloop.text.terms import Vocabulary
+from caseloop.text.terms import Vocabulary, fold
 
 _RANKED = 5
 _QUOTED = 6
@@ -121,7 +121,7 @@ class Agent:
         fixes = fixes[:_FIXES]
         stored = self._fixes.get(cause.label.casefold(), [])[:_FIXES]
         fixes += [fix for fix in stored if fix and not any(step in fix for step in fixes)]
-        return tuple(dict.fromkeys(fixes))[:_FIXES]
+        return tuple({fold(fix): fix for fix in fixes}.values())[:_FIXES]
 
     def _findings(
         self, seen: Observations, found: Mapping[str, Assessment], causes: Sequence[Cause]
