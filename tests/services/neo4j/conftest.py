@@ -5,7 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -40,7 +40,9 @@ def held_port():
 
 
 @contextmanager
-def running(home, port, more=""):
+def running(home, more):
+    with held_port() as port:
+        pass
     (home / "neo4j.conf").write_text(CONFIG.format(port=port) + more)
     java = ["java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{INSTALLED}/lib/*"]
     main = ["org.neo4j.server.CommunityEntryPoint", f"--home-dir={home}", f"--config-dir={home}"]
@@ -57,33 +59,40 @@ def running(home, port, more=""):
             time.sleep(0.2)
         yield f"bolt://127.0.0.1:{port}"
     finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(30)
         process.kill()
         process.wait()
 
 
 @pytest.fixture(scope="session")
-def start_server(tmp_path_factory):
-    """Starts a server, with more lines for its configuration, and returns its address and a driver."""
+def start_server():
+    """Runs a server in a folder, with more lines for its configuration, and gives its address."""
     neo4j = pytest.importorskip("neo4j", reason='the Neo4j driver is missing: pip install ".[neo4j]"')
     if not (INSTALLED / "pom.xml").exists() or not shutil.which("java"):
         pytest.skip("the Neo4j server is missing: run .ci/neo4j")
-    with ExitStack() as stack:
 
-        def start(more=""):
-            with held_port() as port:
-                pass
-            uri = stack.enter_context(running(tmp_path_factory.mktemp("neo4j"), port, more))
-            with neo4j.GraphDatabase.driver(uri, auth=("neo4j", "neo4j")) as first:
-                change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $new"
-                first.execute_query(change, new=PASSWORD, database_="system")
-            return uri, stack.enter_context(neo4j.GraphDatabase.driver(uri, auth=("neo4j", PASSWORD)))
+    @contextmanager
+    def start(home, more=""):
+        is_new = not (home / "data").exists()
+        with running(home, more) as uri:
+            if is_new:
+                with neo4j.GraphDatabase.driver(uri, auth=("neo4j", "neo4j")) as first:
+                    change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $new"
+                    first.execute_query(change, new=PASSWORD, database_="system")
+            yield uri
 
-        yield start
+    return start
 
 
 @pytest.fixture(scope="session")
-def server(start_server):
-    return start_server()
+def server(start_server, tmp_path_factory):
+    from neo4j import GraphDatabase
+
+    home = tmp_path_factory.mktemp("neo4j")
+    with start_server(home) as uri, GraphDatabase.driver(uri, auth=("neo4j", PASSWORD)) as driver:
+        yield uri, driver
 
 
 @pytest.fixture(autouse=True)

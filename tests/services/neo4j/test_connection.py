@@ -67,3 +67,14 @@ def test_an_unknown_name_leaves_the_file_alone(caseloop, cypher, graph):
     caseloop.push(graph)
     assert 'unknown graph "plnat". Did you mean "plant"?' in caseloop.try_pull("plnat", status=2)
     assert Path("out.json").read_text() == "mine"
+
+
+@pytest.mark.slow
+def test_a_read_only_database_can_be_pulled_from(caseloop, start_server, tmp_path, monkeypatch, graph):
+    with start_server(tmp_path) as uri:
+        monkeypatch.setenv("NEO4J_URI", uri)
+        caseloop.push(graph)
+    with start_server(tmp_path, "server.databases.default_to_read_only=true\n") as uri:
+        monkeypatch.setenv("NEO4J_URI", uri)
+        assert caseloop.pull() == graph
+        assert "read-only" in caseloop.push(graph, status=1)

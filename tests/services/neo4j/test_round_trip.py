@@ -198,10 +198,3 @@ def test_the_documented_queries_work(caseloop, cypher):
     assert "blocked strainer" in [entity["label"] for entity in caseloop.pull()["entities"]]
     cypher(delete)
     assert cypher("MATCH (n) RETURN n") == []
-
-
-def test_a_read_only_database_can_be_pulled_from(caseloop, start_server, monkeypatch, graph):
-    uri, _ = start_server("server.databases.default_to_read_only=true\n")
-    monkeypatch.setenv("NEO4J_URI", uri)
-    assert 'no graph "plant"' in caseloop.try_pull(status=2)
-    assert "read-only" in caseloop.push(graph, status=1)

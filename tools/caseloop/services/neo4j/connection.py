@@ -1,6 +1,7 @@
 """Reaching the server, and putting its failures into words."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ _CONNECT_SECONDS = 15
 _WHERE = "in the environment or in .env"
 _SET_ADDRESS = f"Set it {_WHERE} to the server's address, such as bolt://localhost:7687."
 _BAD_ADDRESS = f"NEO4J_URI is not a bolt:// or neo4j:// address. {_SET_ADDRESS}"
-_ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://[^/:?#]", re.IGNORECASE)
+_ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://([^/:?#]+|\[.+\])(:\d{1,5})?([/?]|$)", re.IGNORECASE)
 
 
 @contextmanager
@@ -76,4 +77,4 @@ def _address(folder: Path) -> str:
 
 
 def _brief(cause: object) -> str:
-    return " ".join(str(cause).split())[:400].rstrip(".")
+    return textwrap.shorten(str(cause), 300, placeholder=" …").rstrip(".")

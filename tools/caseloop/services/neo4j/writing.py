@@ -52,7 +52,7 @@ def _replace(tx: "ManagedTransaction", document: Json, name: str, keep: Callable
     _write_relations(tx, document["relations"], nodes)
     cases = [_stored(case, CASE, i) | {"graph": name} for i, case in enumerate(document.get("cases") or ())]
     _each(tx, cases, "CREATE (n:CaseloopCase) SET n = row")
-    rest = document | {key: [] for key in ("entities", "relations", "cases") if document.get(key)}
+    rest: Json = document | {key: [] for key in ("entities", "relations", "cases") if document.get(key)}
     tx.run(
         "MATCH (g:CaseloopGraph {name: $name}) SET g += $head, g.pushed_at = datetime()",
         name=name,
