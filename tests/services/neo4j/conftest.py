@@ -5,7 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -59,9 +59,6 @@ def running(home, more):
             time.sleep(0.2)
         yield f"bolt://127.0.0.1:{port}"
     finally:
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(30)
         process.kill()
         process.wait()
 
