@@ -45,7 +45,7 @@ def loop_ledger(time: str, record: Record, outcome: str) -> tuple[bytes, bytes]:
         "run_id": record.run_id,
         "lane": record.lane,
         "outcome": outcome,
-        "last_checkpoint": record.checkpoints[-1].checkpoint if record.checkpoints else "",
+        "last_checkpoint": record.last_checkpoint,
         "verified": str(sum(row.status == "verified" for row in record.criteria)),
         "criteria": str(len(record.criteria)),
         "fixes": str(record.fixes),
@@ -55,7 +55,9 @@ def loop_ledger(time: str, record: Record, outcome: str) -> tuple[bytes, bytes]:
 
 
 def criteria(record: Record) -> bytes:
-    proofs = {row.criterion: row.artifact for row in record.evidence if row.current}
+    # For each criterion, a failure if it has one, and else its row from the latest checkpoint.
+    rows = sorted(record.evidence, key=lambda row: (not row.passed, row.checkpoint))
+    proofs = {row.criterion: row.artifact for row in rows if row.current}
     return _page(
         f"# {as_markdown(record.task)}",
         f"Lane: {record.lane} ({as_markdown(record.lane_reason)})",

@@ -46,7 +46,7 @@ class Harness:
         self.record: Record | None = None
         self._terminal, self._approving, self._approve = terminal, approving, approve
         self._bundle = Bundle(run_id)
-        self._survey = Survey([OUTPUT_ROOT, *filter(None, (each.artifact for each in spec.criteria))])
+        self._survey = Survey(OUTPUT_ROOT)
         self._work = Work(spec, self._bundle, self._survey, self._say)
         self._verifier = Verifier(spec, self._bundle, self._survey)
         self._reached: dict[str, CheckpointRow] = {}
@@ -250,7 +250,7 @@ class Harness:
         return Escalation(
             task=record.task,
             lane=record.lane,
-            checkpoint=[row.checkpoint for row in record.checkpoints if row.status != "SKIP"][-1],
+            checkpoint=record.last_checkpoint,
             evidence=self._bundle.evidence,
             unmet=open_criteria(record),
             question=self._stop.question,

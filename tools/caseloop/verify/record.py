@@ -96,5 +96,9 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     escalation: Escalation | None
 
     @property
+    def last_checkpoint(self) -> str:
+        return next((row.checkpoint for row in reversed(self.checkpoints) if row.status != "SKIP"), "")
+
+    @property
     def status(self) -> int:
         return ESCALATED_STATUS if self.escalation else 0

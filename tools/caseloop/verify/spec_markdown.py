@@ -26,6 +26,7 @@ class Document(msgspec.Struct, frozen=True):
 
 
 def read_markdown(text: str, source: str) -> Document:
+    text = text.replace("\u00a0", " ")  # as pasted from a web page
     front = _FRONT_MATTER.match(text)
     if front:  # blanked, so that the lines keep their numbers
         text = "\n" * front[0].count("\n") + text[front.end() :]

@@ -30,10 +30,10 @@ Stamps = dict[str, Stamp]
 
 
 class Survey:
-    """The `hidden` paths are no part of a folder that holds them. A file is hashed once for each stamp."""
+    """`hidden` is no part of a folder that holds it. A file is hashed once for each stamp."""
 
-    def __init__(self, hidden: Iterable[str | Path]) -> None:
-        self._hidden = {os.path.realpath(path) for path in hidden}
+    def __init__(self, hidden: Path) -> None:
+        self._hidden = os.path.realpath(hidden)
         self._digests: dict[tuple[str, Stamp], str] = {}
 
     def stamps(self, paths: Iterable[str]) -> Stamps:
@@ -80,7 +80,7 @@ class Survey:
         if names is None:
             yield path, Stamp(status.st_ctime_ns, status.st_ino, status.st_size, status.st_mode)
         for name in names or ():
-            if not _BY_PRODUCT.fullmatch(name) and f"{real}/{name}" not in self._hidden:
+            if not _BY_PRODUCT.fullmatch(name) and f"{real}/{name}" != self._hidden:
                 yield from self._walk(name if path == "." else f"{path}/{name}", f"{real}/{name}")
 
     def _file(self, name: str, stamp: Stamp) -> str:

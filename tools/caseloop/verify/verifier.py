@@ -18,7 +18,7 @@ from caseloop.verify.trail import Checked, Fixed, Rigged, now
 
 _OBSERVATION_LENGTH = 1000
 _ARTIFACT_BYTES = 64 * MEGABYTE
-_FIXES = "the count of fixes"  # a fix may have touched anything, so it outdates every check
+_FIXES = "the number of fixes"  # a fix may have touched anything, so it outdates every check
 
 
 class Verifier:
@@ -134,7 +134,7 @@ class Verifier:
         return copy, ""
 
     def _predates(self, image: str, deliverables: Collection[str]) -> bool:
-        if image in deliverables:
+        if any(within(image, each) for each in deliverables):
             return False
         newest = max((stamp.changed for stamp in self._survey.stamps(deliverables).values()), default=0)
         return Path(image).stat().st_ctime_ns < newest
