@@ -21,6 +21,9 @@ loop:
 # Terms that mean the same.
 glossary: data/glossary.yaml
 
+# Check each finished run and keep the evidence, as `verify=on` does.
+# verification_harness: on
+
 # Publish each accepted graph to the Neo4j server at NEO4J_URI, under this name.
 # neo4j: {graph: "{case_id}"}
 

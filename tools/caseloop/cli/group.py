@@ -17,6 +17,7 @@ COMMANDS = (
     "diagnose",
     "eval",
     "judge",
+    "verify",
     "neo4j",
     "export",
 )

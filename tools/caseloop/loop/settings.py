@@ -30,6 +30,9 @@ _Seconds = Annotated[float, Meta(gt=0, le=1e9, description="a number of seconds 
 _Text = Annotated[str, Meta(min_length=1, pattern=r"\A[^\x00]*\Z", description="text")]
 _Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
 
+_SWITCH = {"1": True, "true": True, "yes": True, "on": True}
+_SWITCH |= {"0": False, "false": False, "no": False, "off": False}
+_KEYS = ("cases", "loop", "glossary", "stages", "neo4j", "verification_harness", "format_version")
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -91,6 +94,7 @@ class Settings(msgspec.Struct, frozen=True):
     dry_run: DryRun | None = None
     configured: frozenset[str] = frozenset()
     neo4j_graph: str | None = None
+    verify: bool = False
 
     def stage(self, name: str) -> StageSettings:
         return self.stages.get(name) or StageSettings()
@@ -109,7 +113,7 @@ def load_settings(folder: Path = Path()) -> Settings:
 def parse_settings(raw: object, folder: Path, source: str) -> Settings:
     if isinstance(raw, dict):
         check_version(raw.get("format_version"), FORMAT_VERSION, source)
-    top = _section(raw, ("cases", "loop", "glossary", "stages", "neo4j", "format_version"), source)
+    top = _section(raw, _KEYS, source)
     loop = _section(top.get("loop"), LoopSettings.__struct_fields__, f"{source}: loop")
     stages = _section(top.get("stages"), ENGINE_STAGES, f"{source}: stages")
     cases = _section(top.get("cases"), None, f"{source}: cases")
@@ -121,6 +125,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
         configured=frozenset(loop),
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
+        verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
     )
 
 
@@ -137,6 +142,12 @@ def checked(value: object, kind: Any, source: str) -> Any:
     except (msgspec.ValidationError, UnicodeError):
         shown = "nothing" if value is None else f"{value!r:.60}"
         raise InputError(f"{source} must be {described.__metadata__[0].description}, not {shown}.") from None
+
+
+def switch(text: str, source: str) -> bool:
+    if (word := narrow(text).lower()) not in _SWITCH:
+        raise InputError(f"{source} must be 1 or 0 (on or off), not {text!r:.60}.")
+    return _SWITCH[word]
 
 
 def check_name(name: str, source: str) -> str:

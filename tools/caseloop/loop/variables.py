@@ -20,14 +20,14 @@ from caseloop.loop.settings import (
     checked,
     engine_name,
     loop_value,
+    switch,
 )
 from caseloop.text.suggestions import unknown_name
-from caseloop.text.width import narrow
 
 FORMAT_VERSION = 1
 DRY_VARIABLES = ("dry_run", "dry_run_stop_iter", "dry_run_scores")
 VARIABLES = (
-    *("case", "data", "run_id", "base_ckg", "base_case", "engine"),
+    *("case", "data", "run_id", "base_ckg", "base_case", "engine", "verify"),
     *LoopSettings.__struct_fields__,
     *DRY_VARIABLES,
 )
@@ -36,8 +36,6 @@ Variables = Mapping[str, str]
 
 # Giving one of a pair forgets the other.
 _ALTERNATIVES = (("base_ckg", "base_case"), ("dry_run_stop_iter", "dry_run_scores"))
-_SWITCH = {"1": True, "true": True, "yes": True, "on": True}
-_SWITCH |= {"0": False, "false": False, "no": False, "off": False}
 
 
 class Memory(msgspec.Struct, frozen=True):
@@ -66,7 +64,7 @@ def check_variables(given: Variables, source: str = "") -> None:
     for one, other in _ALTERNATIVES:
         if given.get(one) and given.get(other):
             raise InputError(f"{source}{one} and {other} exclude each other. Give one of them.")
-    if given.get("dry_run") and not _switch(given["dry_run"]):
+    if given.get("dry_run") and not switch(given["dry_run"], "dry_run"):
         for name in DRY_VARIABLES[1:]:
             if given.get(name):
                 raise InputError(f"{source}{name} needs a dry run, but dry_run is off. Drop one of them.")
@@ -85,7 +83,7 @@ def merge(remembered: Variables, given: Variables) -> dict[str, str]:
 
 def is_dry(variables: Variables) -> bool:
     if variables.get("dry_run"):
-        return _switch(variables["dry_run"])
+        return switch(variables["dry_run"], "dry_run")
     return any(map(variables.get, DRY_VARIABLES))
 
 
@@ -94,6 +92,8 @@ def apply_variables(settings: Settings, variables: Variables) -> Settings:
     if "dry_run_stop_iter" in variables:
         loop.setdefault("patience", 0)  # the synthetic scores are flat until that iteration
     settings = replace(settings, loop=replace(settings.loop, **loop), dry_run=_dry_run(variables))
+    if "verify" in variables:
+        settings = replace(settings, verify=switch(variables["verify"], "verify"))
     return _with_engine(settings, variables["engine"]) if "engine" in variables else settings
 
 
@@ -105,6 +105,8 @@ def overrides(settings: Settings, variables: Variables, given: Variables) -> lis
             continue
         if name in settings.configured:
             hides = loop_value(name, text) != getattr(settings.loop, name)
+        elif name == "verify":
+            hides = settings.verify and not switch(text, name)
         else:
             hides = name == "engine" and any(own.engine != text for own in settings.stages.values())
         if hides:
@@ -114,12 +116,6 @@ def overrides(settings: Settings, variables: Variables, given: Variables) -> lis
 
 def override_note(name: str, text: str) -> str:
     return f"{name}={text} is remembered by this run and overrides {FILE_NAME}. To forget it, give {name}="
-
-
-def _switch(text: str) -> bool:
-    if (word := narrow(text).lower()) not in _SWITCH:
-        raise InputError(f"dry_run must be 1 or 0, not {text!r:.60}.")
-    return _SWITCH[word]
 
 
 def _dry_run(variables: Variables) -> DryRun | None:

@@ -14,7 +14,7 @@ from caseloop.loop.plan import plan_runs
 from caseloop.loop.settings import FILE_NAME, load_settings
 from caseloop.loop.steps import STEPS
 from caseloop.loop.terminal import Terminal
-from caseloop.tasks.graph import described_tasks, finish_task, runnable_tasks
+from caseloop.tasks.graph import VERIFY, VERIFY_DOC, described_tasks, finish_task, runnable_tasks
 from caseloop.tasks.internals import Invocation, take_over
 from caseloop.tasks.session import Reporter, Session
 from caseloop.text.suggestions import unknown_name
@@ -69,6 +69,11 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
     running = asked.command == "run"
     if running and asked.tasks == ("test",):
         return  # a broken loopconf.yaml must not stop the tests
+    if "spec" in asked.variables or any(name.partition(".CP")[0] == VERIFY for name in asked.tasks):
+        from caseloop.tasks.verification import verification_tasks
+
+        yield from verification_tasks(asked)
+        return
     stages = [match for name in asked.tasks if (match := _STAGE_TASK.fullmatch(name))]
     plans = plan_runs(load_settings(), asked.variables, [match["case"] for match in stages])
     session = Session(plans, asked.location)
@@ -88,6 +93,7 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
 def _described(session: Session, asked: Invocation) -> list[Task]:
     tasks = [Task("case_loop", None, doc=_DOC)]
     tasks += [task for run in session.runs.values() for task in described_tasks(run)]
+    tasks += [Task(VERIFY, None, doc=VERIFY_DOC)]
     for name in asked.tasks if asked.command == "info" else ():
         if name in session.runs:
             raise InputError(f"{name} is a case. Name one of its stages, such as {name}.iter_0001.judge.")

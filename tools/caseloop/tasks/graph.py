@@ -17,6 +17,9 @@ from caseloop.loop.steps import STEPS, Step, step_name
 from caseloop.tasks.internals import Staleness, placeholders
 from caseloop.tasks.session import Session
 
+VERIFY = "verify"
+VERIFY_DOC = "Verify a task against its acceptance criteria, as in: verify spec=SPEC"
+
 
 def finish_task(case: str) -> str:
     return f"_loop.{case}.finish"
@@ -25,7 +28,7 @@ def finish_task(case: str) -> str:
 def runnable_tasks(session: Session, run: Run) -> Iterator[Task]:
     case, base = run.plan.case_id, run.plan.base
     reached = sum(not decision.stops for decision in run.decisions()) + 1
-    yield _task(session, _open_task(case), run.open, task_dep=[finish_task(base.case_id)] if base else [])
+    yield work_task(session, _open_task(case), run.open, task_dep=[finish_task(base.case_id)] if base else [])
     for iteration in range(1, run.plan.settings.loop.max_iters + 1):
         if iteration <= reached:
             yield from _iteration(session, run, iteration)
@@ -34,8 +37,10 @@ def runnable_tasks(session: Session, run: Run) -> Iterator[Task]:
             create = partial(_iteration, session, run, iteration)
             yield from placeholders(names, _stop_check(case, iteration - 1), create)
         follow = partial(_follow, run, iteration)
-        yield _task(session, _next_task(case, iteration), follow, task_dep=[_stop_check(case, iteration)])
-    yield _task(session, finish_task(case), run.finish, calc_dep=[_next_task(case, 1)])
+        yield work_task(session, _next_task(case, iteration), follow, task_dep=[_stop_check(case, iteration)])
+    yield work_task(
+        session, finish_task(case), partial(session.finish_run, run), calc_dep=[_next_task(case, 1)]
+    )
 
 
 def described_tasks(run: Run) -> Iterator[Task]:
@@ -58,7 +63,9 @@ def _iteration(session: Session, run: Run, iteration: int) -> Iterator[Task]:
     case = run.plan.case_id
     before = _stop_check(case, iteration - 1) if iteration > 1 else _open_task(case)
     for step in run.steps(iteration):
-        yield _task(session, step.name, partial(run.execute, step), task_dep=[before], **_files(run, step))
+        yield work_task(
+            session, step.name, partial(run.execute, step), task_dep=[before], **_files(run, step)
+        )
         before = step.name
 
 
@@ -67,7 +74,7 @@ def _files(run: Run, step: Step) -> dict[str, Any]:
     return {"file_dep": step.reads(), "targets": step.writes(), "uptodate": [check]}
 
 
-def _task(session: Session, name: str, work: Callable[[], object], **attributes: Any) -> Task:
+def work_task(session: Session, name: str, work: Callable[[], object], **attributes: Any) -> Task:
     # Capturing output swaps sys.stdout, which threads would do to each other.
     return Task(name, [session.action(work)], io={"capture": False}, verbosity=0, **attributes)
 

@@ -23,12 +23,14 @@ class Invocation(msgspec.Struct, frozen=True):
     """What doit was asked: its subcommand, the tasks named, and the variables.
 
     `location` is the options that lead doit to this project from the folder that the user is in.
+    `is_forced` is `run -a`.
     """
 
     command: str
     tasks: tuple[str, ...]
     variables: dict[str, str]
     location: tuple[str, ...]
+    is_forced: bool
 
 
 class Staleness:
@@ -65,7 +67,9 @@ def take_over() -> Invocation:
         _show_reasons(command)
     named = () if command.sel_default_tasks else command.sel_tasks
     variables = dict(doit_cmd._CMDLINE_VARS or {})
-    return Invocation(command.get_name(), tuple(named or ()), variables, _location(options))
+    return Invocation(
+        command.get_name(), tuple(named or ()), variables, _location(options), bool(options.get("always"))
+    )
 
 
 def placeholders(names: Sequence[str], after: str, create: Callable[[], Iterator[Task]]) -> Iterator[Task]:

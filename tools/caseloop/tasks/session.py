@@ -46,6 +46,16 @@ class Session:
 
         return act
 
+    def finish_run(self, run: Run) -> None:
+        run.finish()
+        if run.plan.settings.verify:
+            from caseloop.verify.harness import Harness
+            from caseloop.verify.loop_spec import loop_spec
+
+            self.terminal.say("")
+            record = Harness(loop_spec(run.plan), run.plan.run_id, self.terminal).complete()
+            self._failure_status = self._failure_status or record.status
+
     def end(self) -> int:
         for run in self.runs.values():
             run.close()
