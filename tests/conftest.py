@@ -9,13 +9,19 @@ from contextlib import chdir
 import pytest
 from hypothesis import settings
 
+from caseloop.loop.engines import Engines
 from caseloop.loop.plan import plan_runs
 from caseloop.loop.run import Run
-from caseloop.loop.settings import load_settings
+from caseloop.loop.settings import ENGINE_STAGES, Settings, StageSettings, load_settings
 from caseloop.loop.terminal import Terminal
+from scripted_model import KEY, ScriptedModel
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+# No test, and no process that one starts, may reach a hosted model with the developer's own key.
+for name in [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_"))]:
+    del os.environ[name]
 
 CASE = """\
 The pump stopped because the inlet filter was blocked. Replacing the filter fixed it.
@@ -117,3 +123,31 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A scripted server, which the environment names as both providers."""
+    server = ScriptedModel()
+    for provider in ("openai", "anthropic"):
+        monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url(provider))
+        monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def provider(request):
+    pytest.importorskip(request.param)
+    return request.param
+
+
+@pytest.fixture
+def engines(tmp_path, model):
+    """Makes engines that all ask the scripted server, with the settings given."""
+
+    def make(engine="openai", **own):
+        pytest.importorskip(engine)
+        return Engines(Settings(tmp_path, stages=dict.fromkeys(ENGINE_STAGES, StageSettings(engine, **own))))
+
+    return make

@@ -34,8 +34,8 @@ from caseloop.loop.settings import (
     loop_value,
 )
 from caseloop.loop.terminal import Terminal
-from caseloop.report import run_page
 from caseloop.loop.variables import read_memory
+from caseloop.report import run_page
 from orchastrator._program import add_thresholds, run_program
 
 __all__ = ["CaseLoopConfig", "main", "run_case_loop"]
@@ -143,7 +143,7 @@ def _settings(config: CaseLoopConfig) -> Settings:
     stages = dict(settings.stages)
     if config.judge_provider:
         engine = engine_name(config.judge_provider, "judge_provider")
-        stages["judge"] = replace(settings.stage("judge"), engine=engine)
+        stages["judge"] = settings.stage("judge").with_engine(engine)
     return replace(settings, loop=loop, stages=stages, dry_run=_dry_run(config) if config.dry_run else None)
 
 

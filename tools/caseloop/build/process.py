@@ -39,7 +39,7 @@ def exit_on_signals() -> ExitStack:
     return undo
 
 
-def _raise_if_interrupted() -> None:
+def raise_if_interrupted() -> None:
     if _received:
         raise Interrupted(128 + _received[0])
 
@@ -47,7 +47,7 @@ def _raise_if_interrupted() -> None:
 def _interrupt(number: int, _frame: FrameType | None) -> None:
     _received.append(number)
     if len(_received) > 1 or threading.get_ident() not in _deferring:
-        _raise_if_interrupted()
+        raise_if_interrupted()
 
 
 @contextmanager
@@ -55,11 +55,11 @@ def _signals_deferred() -> Iterator[None]:
     """Raised at a random line, a signal could lose a process that has just started. `_wait` raises it."""
     _deferring.add(threading.get_ident())
     try:
-        _raise_if_interrupted()
+        raise_if_interrupted()
         yield
     finally:
         _deferring.discard(threading.get_ident())
-    _raise_if_interrupted()
+    raise_if_interrupted()
 
 
 def run_process(arguments: Sequence[str], *, folder: Path, log: Path, timeout: float | None) -> int | None:
@@ -124,7 +124,7 @@ def _wait(process: subprocess.Popen[bytes], timeout: float | None) -> int | None
     deadline = time.monotonic() + (timeout or float("inf"))
     while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
         waiter.join(min(left, WAKE_SECONDS))
-        _raise_if_interrupted()
+        raise_if_interrupted()
     return process.returncode
 
 

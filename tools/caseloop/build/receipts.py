@@ -28,6 +28,11 @@ class Spend(msgspec.Struct, frozen=True, omit_defaults=True):
             round(self.cost + other.cost, 9),
         )
 
+    def bill(self) -> str:
+        """The cost has no currency: it is in that of the user's prices."""
+        cost = f"{self.cost:,.{2 if self.cost >= 1 else 4 if self.cost >= 0.001 else 6}f}"
+        return f"{self.tokens:,} tokens" + (f", cost {cost}" if self.cost else "")
+
 
 class Receipt(msgspec.Struct, frozen=True):
     """`outputs` are keyed by file name alone, so that a folder can move."""

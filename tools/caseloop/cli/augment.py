@@ -7,7 +7,7 @@ import click
 from msgspec.structs import replace
 
 from caseloop.cli.paths import PATH, as_text, check_outputs, same_file, write_output
-from caseloop.cli.terminal import counted, note
+from caseloop.cli.terminal import counted, note, note_spend
 from caseloop.errors import InputError
 from caseloop.formats.case import Case, read_cases, skipped_files
 from caseloop.formats.diff import Diff, diff_graphs
@@ -65,12 +65,13 @@ def augment(
     cases = _read_cases(report, case_id)
     base = read_graph(ckg) if ckg else Graph()
     base_db = read_bytes(fix_db) if fix_db else b""
+    call = Call(fix_db=base_db)
     result = Engines(load_settings()).augment(
         cases,
         base,
         fixes=parse_fixes(base_db, str(fix_db)) if fix_db else (),
         feedback=_read_feedback(feedback, cases) if feedback else None,
-        call=Call(fix_db=base_db),
+        call=call,
     )
 
     changes = diff_graphs(base, result.graph, result.conflicts)
@@ -85,6 +86,7 @@ def augment(
     for remark in (*notes, *(f"Conflict: {conflict}" for conflict in result.conflicts)):
         note(remark)
     note(f"Wrote {output}: {_summary(result.graph, changes)}.")
+    note_spend(call.spend)
 
 
 def _read_cases(path: Path, case_id: str | None) -> tuple[Case, ...]:

@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from caseloop.cli.paths import PATH, as_text
-from caseloop.cli.terminal import emit, note, show
+from caseloop.cli.terminal import emit, note, note_spend, show
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Query, is_corpus, parse_query, read_queries
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import read_graph
-from caseloop.loop.engines import Engines
+from caseloop.loop.jobs import diagnose_all
 from caseloop.loop.settings import load_settings
 from caseloop.services.call import Call
 from caseloop.text.decoding import MEGABYTE, decode, read_bytes, read_text
@@ -44,15 +44,18 @@ def diagnose(file: Path | None, ckg: Path, cases: Path | None, fix_db: Path | No
         raise click.UsageError("give the observations in one way: FILE, - for standard input, or --cases.")
     db = read_bytes(fix_db) if fix_db else b""
     fixes = parse_fixes(db, str(fix_db)) if fix_db else ()
-    agent = Engines(load_settings()).agent(read_graph(ckg), fixes, call=Call(fix_db=db))
-    for number, query in enumerate(queries):
-        answer = agent(query)
+    call, dropped = Call(fix_db=db), 0
+    for number, answer in enumerate(diagnose_all(load_settings(), read_graph(ckg), queries, fixes, call)):
+        dropped += len(answer.diagnosis.ungrounded or ())
         if as_json:
             emit(dump_json_lines([answer.diagnosis]))
         elif cases:
-            show(("\n" if number else "") + f"# {query.id}\n\n{answer.report}")
+            show(("\n" if number else "") + f"# {answer.diagnosis.id}\n\n{answer.report}")
         else:
             show(answer.report)
+    if dropped:
+        note(f'Dropped {dropped:,} of the model\'s statements. With --json, "ungrounded" lists them.')
+    note_spend(call.spend)
 
 
 def _read_query(file: Path) -> Query:

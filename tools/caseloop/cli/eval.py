@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from caseloop.cli.paths import PATH
-from caseloop.cli.terminal import counted, emit, note, show
+from caseloop.cli.terminal import counted, emit, note, note_spend, show
 from caseloop.errors import InputError
 from caseloop.evaluation.figures import SURE, Figures, add_up
 from caseloop.evaluation.trials import Trial, cross_validate, try_graph
@@ -15,6 +15,7 @@ from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.loop.engines import Engines
 from caseloop.loop.settings import load_settings
+from caseloop.services.call import Call
 
 _NAMED = 3
 
@@ -36,15 +37,16 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
     """
     if (ckg is None) == (folds is None):
         raise click.UsageError("give either --ckg, the graph to test, or --folds.")
-    settings, given = load_settings(), read_cases(cases)
+    settings, given, call = load_settings(), read_cases(cases), Call()
     trials: Sequence[Trial] = ()
     first: Sequence[Trial] = ()
     if ckg:
-        trials = try_graph(given, read_graph(ckg), settings, Engines(settings).glossary)
+        trials = try_graph(given, read_graph(ckg), settings, Engines(settings).glossary, call)
     elif folds:
         results = cross_validate(given, folds, settings, lambda number: note(f"Fold {number} of {folds}"))
         trials = [trial for fold in results for trial in fold.trials]
         first = [trial for fold in results for trial in fold.first]
+        call.spend = sum((fold.spend for fold in results), call.spend)
     if not trials:
         raise InputError(f"{cases}: no case can be scored. Each needs a query, and a cause in its report.")
     scored = {trial.diagnosis.id for trial in trials}
@@ -55,6 +57,7 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
         show("\n".join(_lines(figures)))
     for warning in _warnings(figures):
         note(warning)
+    note_spend(call.spend)
 
 
 def _lines(figures: Figures) -> Iterator[str]:

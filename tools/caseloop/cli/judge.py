@@ -6,12 +6,14 @@ import click
 from msgspec.structs import replace
 
 from caseloop.cli.paths import PATH, as_text, check_outputs, write_output
-from caseloop.cli.terminal import emit, show
+from caseloop.cli.terminal import emit, note_spend, show
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, read_case
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.engines import Engines
+from caseloop.loop.jobs import JudgeJob
 from caseloop.loop.settings import load_settings
+from caseloop.services.call import Call
 from caseloop.text.decoding import read_text
 
 
@@ -38,7 +40,10 @@ def judge(
     report = read_text(agent_report, MAX_CASE_BYTES)
     if not report.strip():
         raise InputError(f"{agent_report}: the file is empty, so there is nothing to score. Check the agent.")
-    judged = Engines(load_settings()).judge(case, report)
+    settings, call = load_settings(), Call()
+    engines = Engines(settings)
+    job = JudgeJob(settings, engines.glossary, engines.model("judge"))
+    judged = engines.calls("judge", call).map(job, {case.id: (case, report)})[case.id]
     document = judged.dump(case.id, as_text(human_report), as_text(agent_report))
     if output:
         write_output(output, document)
@@ -46,3 +51,4 @@ def judge(
         emit(document)
     else:
         show(render_comments(replace(judged.verdict, case_name=case.id)))
+    note_spend(call.spend)

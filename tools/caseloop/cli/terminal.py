@@ -4,6 +4,7 @@ import re
 
 import click
 
+from caseloop.build.receipts import Spend
 from caseloop.errors import CaseloopError
 
 # Printed as they are, these would let a report or a graph move the cursor or retitle the window.
@@ -16,6 +17,11 @@ def show(text: str) -> None:
 
 def note(text: str) -> None:
     click.echo(_printable(text), nl=False, err=True)
+
+
+def note_spend(spend: Spend) -> None:
+    if spend.tokens:
+        note(f"Spent {spend.bill()}.")
 
 
 def emit(data: bytes) -> None:

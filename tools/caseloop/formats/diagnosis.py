@@ -27,7 +27,10 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class Diagnosis(msgspec.Struct, frozen=True):
-    """`involved` are factors that the observations point to, and `missing` says why it abstained."""
+    """`involved` are factors that the observations point to, and `missing` says why it abstained.
+
+    Only a language model's diagnosis has `ungrounded`: what was dropped from its answer.
+    """
 
     id: str
     abstained: bool
@@ -37,6 +40,7 @@ class Diagnosis(msgspec.Struct, frozen=True):
     involved: tuple[Finding, ...] = ()
     exceeded: tuple[Finding, ...] = ()
     missing: tuple[str, ...] = ()
+    ungrounded: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def claimed(self) -> tuple[Cause, ...]:

@@ -1,21 +1,25 @@
 """One pass of an engine over the cases: in order, with progress, within the budget, and resumable."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from types import NoneType
+from typing import TYPE_CHECKING, Generic, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
+from caseloop.build.executors import Executor, InPlace
+from caseloop.build.files import unique_name
 from caseloop.build.journal import Entry, Journal
 from caseloop.build.receipts import Spend, digest_value
-from caseloop.errors import StageError
+from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.case import Case
 from caseloop.loop.decision import BudgetSpent, spent_limits
 from caseloop.loop.settings import LoopSettings
-from caseloop.services.call import Call
+from caseloop.services.call import Call, no_progress
 
 if TYPE_CHECKING:
     from caseloop.loop.jobs import Job
@@ -24,38 +28,83 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Calls:
-    """Finished calls are kept in `journal`, if there is one, under `key` and their case.
+class Budget(msgspec.Struct, frozen=True):
+    """The limits, and what the run had `spent` before this pass."""
 
-    `spent` is what the run had spent before this pass, or None if the pass is not held to the budget.
-    """
+    loop: LoopSettings
+    spent: Spend
+
+
+class _Outcome(msgspec.Struct, Generic[Result], frozen=True):
+    """A call that failed may have been paid for too."""
+
+    name: str
+    spend: Spend
+    value: Result | CaseloopError
+
+
+class Calls:
+    """Finished calls are kept in `journal`, if there is one, under `key` and their case."""
 
     def __init__(
-        self, call: Call, journal: Path | None, key: str, loop: LoopSettings, spent: Spend | None
+        self,
+        call: Call,
+        executor: Executor | None = None,
+        journal: Path | None = None,
+        key: str = "",
+        budget: Budget | None = None,
     ) -> None:
         self._call = call
+        self._executor = executor or InPlace()
         self._journal = Journal(journal) if journal else None
         self._key = key
-        self._loop = loop
-        self._spent = spent
+        self._budget = budget
+        self._spent = budget.spent if budget else Spend()
+        self._clock = time.monotonic()
 
     def map(self, job: "Job[Item, Result]", items: Mapping[str, Item]) -> dict[str, Result]:
         """The job's result for each case, by id. No call depends on another."""
-        results: dict[str, Result] = {}
-        keys: dict[str, str] = {}
-        if self._journal:
-            keys = {name: digest_value((self._key, item)) for name, item in items.items()}
-            kept = self._journal.read(job.returns)
-            results = {name: self._recall(kept[key]) for name, key in keys.items() if key in kept}
-        pending = [name for name in items if name not in results]
-        if pending:
-            work = job.start(self._call)
+        return dict(self.stream(job, items))
+
+    def stream(self, job: "Job[Item, Result]", items: Mapping[str, Item]) -> Iterator[tuple[str, Result]]:
+        """As `map`, with each result as soon as those before it are in.
+
+        After a failure or the end of the budget no call is begun, and those under way are finished and kept.
+        """
+        keys = (
+            {name: digest_value((self._key, item)) for name, item in items.items()} if self._journal else {}
+        )
+        ready = self._recall_all(keys, job.returns)
+        pending, done = [name for name in items if name not in ready], len(ready)
+        failures: dict[str, CaseloopError] = {}
+
+        def allowed() -> Iterator[tuple[str, Item]]:
             for name in pending:
-                self._before(len(results), len(items))
-                results[name], spend = self._make(name, partial(work, items[name]))
-                if self._journal:
-                    self._journal.add(Entry(keys[name], spend, results[name]))
-        return {name: results[name] for name in items}
+                if failures or self._is_spent():
+                    return
+                self._call.progress(done, len(items))
+                yield name, items[name]
+
+        names, turn = list(items), 0
+        start = partial(_start, job, replace(self._call, progress=no_progress))
+        for outcome in self._executor.map(start, allowed()):
+            spend = self._pay(outcome.spend)
+            if isinstance(outcome.value, CaseloopError):
+                failures[outcome.name] = outcome.value
+                if self._journal and spend.tokens:
+                    self._journal.add(Entry(unique_name("failed"), spend, None))
+                continue
+            ready[outcome.name], done = outcome.value, done + 1
+            if self._journal:
+                self._journal.add(Entry(keys[outcome.name], spend, outcome.value))
+            while turn < len(names) and names[turn] in ready:
+                yield names[turn], ready.pop(names[turn])
+                turn += 1
+        for name in filter(failures.__contains__, names):
+            raise _named(failures[name], name, len(items))
+        if done < len(items):
+            raise BudgetSpent(self._spent, done, len(items))
+        yield from ((name, ready[name]) for name in names[turn:])
 
     def fold(self, learn: Callable[[Result, Case], Result], cases: Sequence[Case], start: Result) -> Result:
         """For calls that each build on the last one's result, so that only the latest need be kept."""
@@ -64,30 +113,63 @@ class Calls:
         done = next((count for count, key in enumerate(keys) if key in kept), 0)
         result, total = (self._recall(kept[keys[done]]), kept[keys[done]].spend) if done else (start, Spend())
         for count in range(done, len(cases)):
-            self._before(count, len(cases))
-            result, spend = self._make(cases[count].id, partial(learn, result, cases[count]))
-            total += spend
+            if self._is_spent():
+                raise BudgetSpent(self._spent, count, len(cases))
+            self._call.progress(count, len(cases))
+            try:
+                result = learn(result, cases[count])
+            except StageError as error:
+                raise _named(error, cases[count].id, len(cases)) from None
+            total += self._pay(Spend())
             if self._journal:
                 self._journal.replace(Entry(keys[count + 1], total, result))
         return result
 
-    def _before(self, done: int, total: int) -> None:
-        if self._spent and spent_limits(self._spent, self._loop):
-            raise BudgetSpent(self._spent, done, total)
-        self._call.progress(done, total)
+    def forget(self) -> None:
+        """For a pass whose results proved worthless together. What it spent is still owed."""
+        if self._journal:
+            self._journal.replace(Entry(unique_name("failed"), self._call.spend, None))
 
-    def _make(self, case_id: str, work: Callable[[], Result]) -> tuple[Result, Spend]:
-        earlier, self._call.spend, started = self._call.spend, Spend(), time.monotonic()
-        try:
-            result = work()
-        except StageError as error:
-            raise (StageError(f"{case_id}: {error}") if self._journal else error) from None
-        spend = replace(self._call.spend, seconds=time.monotonic() - started)
-        self._call.spend += earlier
-        self._spent = self._spent and self._spent + spend
-        return result, spend
+    def _is_spent(self) -> bool:
+        return bool(self._budget and spent_limits(self._spent, self._budget.loop))
+
+    def _pay(self, spend: Spend) -> Spend:
+        """Calls overlap, so each is given the time since the last one ended. The step times itself."""
+        before, self._clock = self._clock, time.monotonic()
+        self._call.spend += spend
+        spend = replace(spend, seconds=self._clock - before)
+        self._spent += spend
+        return spend
+
+    def _recall_all(self, keys: Mapping[str, str], kind: type[Result]) -> dict[str, Result]:
+        if not self._journal:
+            return {}
+        for failed in self._journal.read(NoneType).values():
+            self._recall(failed)
+        kept = self._journal.read(kind)
+        return {name: self._recall(kept[key]) for name, key in keys.items() if key in kept}
 
     def _recall(self, entry: Entry[Result]) -> Result:
         self._call.spend += entry.spend
-        self._spent = self._spent and self._spent + entry.spend
+        self._spent += entry.spend
         return entry.value
+
+
+def _start(job: "Job[Item, Result]", shared: Call) -> Callable[[tuple[str, Item]], _Outcome[Result]]:
+    call = replace(shared)
+    work = job.start(call)
+
+    def run(named: tuple[str, Item]) -> _Outcome[Result]:
+        call.spend = Spend()
+        value: Result | CaseloopError
+        try:
+            value = work(named[1])
+        except CaseloopError as error:
+            value = error
+        return _Outcome(named[0], call.spend, value)
+
+    return run
+
+
+def _named(error: CaseloopError, name: str, total: int) -> CaseloopError:
+    return StageError(f"{name}: {error}") if total > 1 and isinstance(error, StageError) else error

@@ -1,7 +1,7 @@
 """Chooses each stage's engine from the settings. An engine's code loads only when it is called."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import cached_property, reduce
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -10,31 +10,45 @@ from msgspec.structs import astuple, replace
 from caseloop.build.receipts import Fingerprint, digest_path, digest_value
 from caseloop.errors import InputError
 from caseloop.formats.glossary import Glossary, read_glossary
-from caseloop.loop.settings import ENGINE_STAGES, FILE_NAME, Settings
+from caseloop.loop.settings import ENGINE_STAGES, FILE_NAME, MODEL_ENGINES, Settings
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
+    from caseloop.build.executors import Executor
     from caseloop.formats.case import Case, Query
     from caseloop.formats.feedback import Feedback
     from caseloop.formats.fixes import Fix
     from caseloop.formats.graph import Graph
+    from caseloop.loop.calls import Calls
     from caseloop.services.command import Command
+    from caseloop.services.llm.client import Client
+    from caseloop.services.llm.model import Model
     from caseloop.stages.agent.result import Answer
+    from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
     from caseloop.stages.judge.result import Judged
 
-    Fold = Callable[[Callable[[Augmented, Case], Augmented], Sequence[Case], Augmented], Augmented]
-
 _DRY_VERSION = 1
 _COMMAND_VERSION = 1
+_MODEL_VERSION = 1  # raise it when the same replies would give other output, or other requests would be made
 
 
 class Engines:
-    """`Engines(load_settings(folder))` gives the three stages as functions of typed values."""
+    """`Engines(load_settings(folder))` gives the three stages as functions of typed values.
 
-    def __init__(self, settings: Settings, glossary: Glossary | None = None) -> None:
+    A worker is given the `glossary` and the `models`, so that it uses their files as they were first read.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        glossary: Glossary | None = None,
+        models: "Mapping[str, Model | None] | None" = None,
+    ) -> None:
         self._settings = settings
         self._given_glossary = glossary
+        self._models = dict(models or {})
+        self._checked: set[str] = set()
 
     @cached_property
     def glossary(self) -> Glossary:
@@ -50,14 +64,34 @@ class Engines:
         """Whether its calls cost too little to be kept one by one, or held to the budget."""
         return self.name(stage) in ("dry", "offline")
 
+    def model(self, stage: str) -> "Model | None":
+        """None unless the stage asks a language model."""
+        if self.name(stage) in MODEL_ENGINES and not self._models.get(stage):
+            from caseloop.loop.models import model_of
+
+            self._models[stage] = model_of(self._settings, stage)
+        return self._models.get(stage)
+
+    def executor(self, stage: str) -> "Executor":
+        from caseloop.build.executors import InPlace, Threads
+
+        return Threads(self._settings.stage(stage).concurrency) if self.model(stage) else InPlace()
+
+    def calls(self, stage: str, call: Call) -> "Calls":
+        """A pass outside any run, which has no journal and no budget."""
+        from caseloop.loop.calls import Calls
+
+        self.check([stage])
+        return Calls(call, self.executor(stage))
+
     def check(self, stages: Sequence[str] = ENGINE_STAGES) -> None:
         """Refuse now what would fail once work has begun."""
         _ = self.glossary
         for stage in stages:
-            if self.name(stage) not in ("dry", "offline", "command"):
-                raise InputError(
-                    f'{stage}: this version has no "{self.name(stage)}" engine. Use "offline" or a command.'
-                )
+            if model := self.model(stage):
+                from caseloop.loop.models import check_model
+
+                check_model(self._settings, stage, model)
             for dep in self._deps(stage):
                 if not (self._settings.folder / dep).exists():
                     raise InputError(f"{dep}: no such file. Correct stages: {stage}: deps in {FILE_NAME}.")
@@ -76,6 +110,10 @@ class Engines:
         else:
             found["the engine's version"] = str(import_module(f"caseloop.stages.{stage}").OFFLINE_VERSION)
             found["the glossary"] = digest_value(self.glossary)
+        if model := self.model(stage):  # these build on the offline engines' code
+            from caseloop.loop.models import model_fingerprint
+
+            found |= model_fingerprint(model) | {"the model engine's version": str(_MODEL_VERSION)}
         return found | {
             f"the dep {dep}": digest_path(self._settings.folder / dep) for dep in self._deps(stage)
         }
@@ -89,27 +127,45 @@ class Engines:
         feedback: "Feedback | None" = None,
         retract: Collection[str] = (),
         call: Call | None = None,
-        fold: "Fold" = reduce,
+        calls: "Callable[[], Calls] | None" = None,
     ) -> "Augmented":
-        """`fold` applies a command to one case after another. Retracting and refitting are done offline."""
+        """`calls` begins the pass, if the engine needs one. Retracting and refitting are done offline."""
         call, name = call or Call(), self._checked_name("augment")
+        calls = calls or partial(self.calls, "augment", call)
         if name == "dry":
             from caseloop.stages.augment import dry
 
             return dry.augment(cases, base, fixes, call.iteration)
         if name == "command" and cases:
-            return self._augment_by_command(cases, base, fixes, feedback, retract, call, fold)
+            return self._augment_by_command(cases, base, fixes, feedback, retract, call, calls())
         from caseloop.stages.augment import offline
 
-        return offline.augment(
+        read, notes = self.reader(
+            offline.fresh_cases(cases, base, retract) if self.model("augment") else (), calls
+        )
+        learnt = offline.augment(
             cases,
             base,
             fixes=fixes,
             feedback=feedback,
             glossary=self.glossary,
             retract=retract,
+            read=read,
             progress=call.progress,
         )
+        return replace(learnt, notes=notes + learnt.notes)
+
+    def reader(
+        self, cases: "Sequence[Case]", calls: "Callable[[], Calls]"
+    ) -> "tuple[Reader, tuple[str, ...]]":
+        """How augment reads write-ups, and notes on that. A language model reads these `cases` now."""
+        if cases and (model := self.model("augment")):
+            from caseloop.loop.reading import ReadJob, read_cases
+
+            return read_cases(cases, ReadJob(model, self.glossary), calls())
+        from caseloop.stages.augment.offline import read_offline
+
+        return read_offline, ()
 
     def agent(
         self, graph: "Graph", fixes: "Sequence[Fix]" = (), *, call: Call | None = None
@@ -126,13 +182,19 @@ class Engines:
 
                 return command.agent(self._command("agent"), graph, fixes, call or Call())
         from caseloop.formats.agent_report import render_report
-        from caseloop.stages.agent import offline
         from caseloop.stages.agent.result import Answer
 
-        agent = offline.Agent(graph, fixes, self.glossary)
+        if client := self._client("agent", call or Call()):
+            from caseloop.stages.agent import llm
+
+            ask = llm.Agent(client, graph, fixes, self.glossary).diagnose
+        else:
+            from caseloop.stages.agent import offline
+
+            ask = offline.Agent(graph, fixes, self.glossary).diagnose
 
         def diagnose(query: "Query") -> Answer:
-            diagnosis = agent.diagnose(query)
+            diagnosis = ask(query)
             return Answer(diagnosis, render_report(diagnosis))
 
         return diagnose
@@ -147,6 +209,10 @@ class Engines:
             from caseloop.stages.judge import command
 
             return command.judge(self._command("judge"), case, agent_report, call)
+        if client := self._client("judge", call):
+            from caseloop.stages.judge import llm
+
+            return llm.judge(client, case, agent_report)
         from caseloop.stages.judge import offline
         from caseloop.stages.judge.result import Judged
 
@@ -160,7 +226,7 @@ class Engines:
         feedback: "Feedback | None",
         retract: Collection[str],
         call: Call,
-        fold: "Fold",
+        calls: "Calls",
     ) -> "Augmented":
         from caseloop.formats.fixes import dump_fixes
         from caseloop.stages.augment import command
@@ -177,11 +243,20 @@ class Engines:
         barred = retracted(start.graph.metadata)
         cases = [case for case in cases if case.id not in barred]
         start = replace(start, conflicts=start.conflicts + command.twins(cases))
-        return fold(command.learner(self._command("augment"), feedback, call), cases, start)
+        return calls.fold(command.learner(self._command("augment"), feedback, call), cases, start)
 
     def _checked_name(self, stage: str) -> str:
-        self.check([stage])
+        if stage not in self._checked:
+            self.check([stage])
+            self._checked.add(stage)
         return self.name(stage)
+
+    def _client(self, stage: str, call: Call) -> "Client | None":
+        if not (model := self.model(stage)):
+            return None
+        from caseloop.services.llm.client import Client
+
+        return Client(model, call)
 
     def _deps(self, stage: str) -> tuple[str, ...]:
         return () if self._settings.dry_run else self._settings.stage(stage).deps

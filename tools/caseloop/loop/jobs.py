@@ -1,7 +1,7 @@
 """Per-case work as plain values, which can be pickled and started anywhere."""
 
-from collections.abc import Callable
-from typing import ClassVar, Protocol, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 import msgspec
 
@@ -14,6 +14,9 @@ from caseloop.loop.settings import Settings
 from caseloop.services.call import Call
 from caseloop.stages.agent.result import Answer
 from caseloop.stages.judge.result import Judged
+
+if TYPE_CHECKING:
+    from caseloop.services.llm.model import Model
 
 _Item = TypeVar("_Item", contravariant=True)
 _Result = TypeVar("_Result", covariant=True)
@@ -38,10 +41,22 @@ class AgentJob(msgspec.Struct, frozen=True):
     graph: Graph
     fixes: tuple[Fix, ...] = ()
     fix_db: bytes = b""
+    model: "Model | None" = None
 
     def start(self, call: Call) -> Callable[[Query], Answer]:
         call.fix_db = self.fix_db
-        return Engines(self.settings, self.glossary).agent(self.graph, self.fixes, call=call)
+        engines = Engines(self.settings, self.glossary, {"agent": self.model})
+        return engines.agent(self.graph, self.fixes, call=call)
+
+
+def diagnose_all(
+    settings: Settings, graph: Graph, queries: Sequence[Query], fixes: Sequence[Fix], call: Call
+) -> Iterator[Answer]:
+    """Outside any run. The answers come in the order of the queries, whose ids may repeat."""
+    engines = Engines(settings)
+    job = AgentJob(settings, engines.glossary, graph, tuple(fixes), call.fix_db, engines.model("agent"))
+    named = {f"{query.id} (query {number})": query for number, query in enumerate(queries, 1)}
+    return (answer for _, answer in engines.calls("agent", call).stream(job, named))
 
 
 class JudgeJob(msgspec.Struct, frozen=True):
@@ -51,7 +66,8 @@ class JudgeJob(msgspec.Struct, frozen=True):
 
     settings: Settings
     glossary: Glossary
+    model: "Model | None" = None
 
     def start(self, call: Call) -> Callable[[tuple[Case, str]], Judged]:
-        engines = Engines(self.settings, self.glossary)
+        engines = Engines(self.settings, self.glossary, {"judge": self.model})
         return lambda item: engines.judge(*item, call=call)

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import astuple, replace
 
+from caseloop.build.receipts import Spend
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.verdict import render_comments
@@ -37,7 +38,9 @@ class Result(msgspec.Struct, frozen=True):
         return ESCALATED_STATUS if self.escalation else 0
 
 
-def conclude(plan: Plan, artifacts: Artifacts, decisions: Sequence[Decision], last: Decision) -> Result:
+def conclude(
+    plan: Plan, artifacts: Artifacts, decisions: Sequence[Decision], last: Decision, spend: dict[str, Spend]
+) -> Result:
     """`last` is the last of the `decisions`, or the one that cut the next iteration short."""
     layout, best = plan.layout, plan.layout.iteration(last.best.iter)
     summary = Summary(
@@ -51,6 +54,7 @@ def conclude(plan: Plan, artifacts: Artifacts, decisions: Sequence[Decision], la
         dry_run=plan.settings.dry_run is not None,
         trend=last.trend,
         caveats=tuple(shortfalls(last.best, plan.settings.loop)),
+        spend=spend,
         regressions=read_feedback(best.feedback).regressions if last.best.regressions else (),
     )
     comments = ""

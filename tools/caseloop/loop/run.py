@@ -35,6 +35,7 @@ class Run:
     """Nothing is written until `open`. `retry` gives the command that runs a failed step again.
 
     `halt` is the step that the budget stopped, with what was spent by then. No step runs after it.
+    A `fresh` run takes no reply from the cache.
     """
 
     def __init__(
@@ -44,9 +45,12 @@ class Run:
         retry: Retry,
         inputs: Inputs | None = None,
         page: Page | None = None,
+        fresh: bool = False,
     ) -> None:
         self.plan = plan
         self._page = page
+        self._fresh = fresh
+        self._unfinished = Spend()  # by the step that the budget stopped
         self.result: Result | None = None
         self.executed = 0
         self.halt: tuple[Step, Spend] | None = None
@@ -159,7 +163,7 @@ class Run:
             last = cut_short(last, step.stage != STEPS[0].stage, spend, self.plan.settings.loop)
         if last is None or not last.stops:
             raise CaseloopError(f"{layout.root}: the loop has not ended, so there is no result yet.")
-        result = conclude(self.plan, self._artifacts, decisions, last)
+        result = conclude(self.plan, self._artifacts, decisions, last, self._spend(len(decisions)))
         for folder in layout.iterations_after(len(decisions) + bool(self.halt)):
             workspace.retire(folder)
         files = {layout.comments: result.comments.encode()}
@@ -192,6 +196,19 @@ class Run:
         self.result = result
         return result
 
+    def _spend(self, iterations: int) -> dict[str, Spend]:
+        """By each stage that asks a language model: in these iterations, and in one that was cut short."""
+        spend = {stage: Spend() for stage in ENGINE_STAGES if self._engines.model(stage)}
+        halted = self.halt[0] if self.halt else None
+        for iteration in range(1, iterations + bool(halted) + 1) if spend else ():
+            for stage in ENGINE_STAGES:
+                if halted and (halted.iteration, halted.stage) == (iteration, stage):
+                    return spend | ({stage: spend[stage] + self._unfinished} if stage in spend else {})
+                receipt = read_receipt(self.plan.layout.iteration(iteration).receipt(stage))
+                if receipt and stage in spend:
+                    spend[stage] += receipt.spend
+        return spend
+
     def _barrier(self, step: Step) -> str | None:
         """Why the step's iteration may not run. Without this, naming a step could run it past the stop."""
         if step.iteration == 1:
@@ -211,11 +228,14 @@ class Run:
         if missing := [name for name, digest in fingerprint.items() if digest is None]:
             raise StageError(f"{missing[0]} is missing.")
         workspace.retire(log)
-        call = Call(
-            step.iteration, workspace.staging, log, progress=partial(self._terminal.progress, step.name)
-        )
+        progress = partial(self._terminal.progress, step.name)
+        call = Call(step.iteration, workspace.staging, log, progress=progress, fresh=self._fresh)
         started = time.monotonic()
-        product = step.produce(call)
+        try:
+            product = step.produce(call)
+        except BudgetSpent:
+            self._unfinished = call.spend + Spend(seconds=time.monotonic() - started)
+            raise
         spend = call.spend + Spend(seconds=time.monotonic() - started)
         if product.goes_on:
             # An earlier stop may have shelved the next iteration. Its receipts say how much still holds.
@@ -225,12 +245,12 @@ class Run:
         # Either version may have been read, so the receipt vouches for neither.
         vouched = {**fingerprint, **dict.fromkeys(edited)}
         workspace.commit(step.files.receipt(step.stage), vouched, product.files, spend)
-        if self.plan.layout.is_corpus:
+        if step.has_journal:
             step.files.journal(step.stage).unlink(missing_ok=True)
         notes = [f"{name} changed while this stage ran, so the next run will redo it." for name in edited]
         whole = step.files.notes if step.files.notes in product.files else None
         self._terminal.step_ended(
-            step.name, product.headline, spend.seconds, reasons, [*notes, *product.notes], whole
+            step.name, product.headline, spend, reasons, [*notes, *product.notes], whole
         )
 
     def _edited_meanwhile(self, step: Step, before: Fingerprint) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from caseloop.errors import InputError
 from caseloop.formats.document import check_version
@@ -17,6 +18,7 @@ from caseloop.text.width import narrow
 FILE_NAME = "loopconf.yaml"
 FORMAT_VERSION = 1
 ENGINE_STAGES = ("augment", "agent", "judge")
+MODEL_ENGINES = ("openai", "anthropic")
 
 EngineName = Literal["offline", "command", "openai", "anthropic"]
 
@@ -28,6 +30,11 @@ _Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 _Limit = Annotated[float, Meta(gt=0, le=1e15, description="a number above 0")]
 _Seconds = Annotated[float, Meta(gt=0, le=1e9, description="a number of seconds above 0")]
 _Text = Annotated[str, Meta(min_length=1, pattern=r"\A[^\x00]*\Z", description="text")]
+_Price = Annotated[float, Meta(ge=0, le=1e9, description="the price of a million tokens, 0 or more")]
+_Several = Annotated[int, Meta(ge=1, le=256, description="a whole number from 1 to 256")]
+_Size = Annotated[int, Meta(ge=1, le=10**9, description="a whole number above 0")]
+_Characters = Annotated[int, Meta(ge=500, le=10**9, description="a number of characters, 500 or more")]
+_Temperature = Annotated[float, Meta(ge=0, le=2, description="a number from 0 to 2")]
 _Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
@@ -53,12 +60,32 @@ class LoopSettings(msgspec.Struct, frozen=True):
 
 
 class StageSettings(msgspec.Struct, frozen=True):
+    """From `model` on, the keys are for a language model."""
+
     engine: EngineName = "offline"
     command: Template = ()
     deps: _Paths = ()
     timeout: _Seconds = 600.0
     model: _Text | None = None
     base_url: _Text | None = None
+    prompt: _Text | None = None
+    excerpt_prompt: _Text | None = None
+    temperature: _Temperature | None = None
+    max_output_tokens: _Size = 8192
+    max_input_chars: _Characters = 24_000
+    samples: _Several = 1
+    concurrency: _Several = 4
+    retries: _Count = 4
+    input_price: _Price | None = None
+    output_price: _Price | None = None
+
+    def with_engine(self, engine: EngineName) -> "StageSettings":
+        """One provider's model, address and prices are not the other's, whose key must not go there."""
+        if {self.engine, engine} == set(MODEL_ENGINES):
+            return replace(
+                self, engine=engine, model=None, base_url=None, input_price=None, output_price=None
+            )
+        return replace(self, engine=engine)
 
 
 class Scores(msgspec.Struct, frozen=True):
@@ -208,6 +235,9 @@ def _neo4j_graph(raw: object, source: str) -> str | None:
 
 def _stage(name: str, raw: object, source: str) -> StageSettings:
     entry = _section(raw, StageSettings.__struct_fields__, source)
+    for key in ("samples", "excerpt_prompt"):
+        if key in entry and name != "judge":
+            raise InputError(f'{source}: only the judge has "{key}". Move it there.')
     command = _template(entry.pop("command"), f"{source}: command") if "command" in entry else ()
     engine = engine_name(entry.pop("engine", "command" if command else "offline"), source)
     if command:

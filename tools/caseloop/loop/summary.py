@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from caseloop.build.receipts import Spend
 from caseloop.formats.document import check_version, convert, read_json
 from caseloop.formats.feedback import Regression
 from caseloop.loop.decision import Reason, Ruling, Trend
@@ -36,7 +37,8 @@ class Failure(msgspec.Struct, frozen=True):
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
     """`caveats` are the conditions that the best iteration misses, and `missing` is what its judge missed.
 
-    `best_iter` is 0 if the budget ran out before there was any graph.
+    `best_iter` is 0 if the budget ran out before there was any graph. `spend` is by stage, for those that
+    ask a language model.
     """
 
     format_version: int = FORMAT_VERSION
@@ -53,6 +55,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     missing: tuple[str, ...] = ()
     regressions: tuple[Regression, ...] = ()
     failures: tuple[Failure, ...] = ()
+    spend: dict[str, Spend] = {}
 
 
 def read_summary(path: Path) -> Summary:

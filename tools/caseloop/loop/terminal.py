@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
+from caseloop.build.receipts import Spend
 from caseloop.loop.decision import percent
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
@@ -107,14 +108,15 @@ class Terminal:
         self,
         name: str,
         headline: str,
-        seconds: float = 0,
+        spend: Spend | None = None,
         reasons: Sequence[str] = (),
         notes: Sequence[str] = (),
         kept_in: Path | None = None,
     ) -> None:
         """Notes that are `kept_in` a file are shown once, and only the first few."""
         headline = _clipped(headline, _HEADLINE_LENGTH)
-        aside = f"  {seconds:.1f} s" if seconds >= 1 else ""
+        aside = f"  {spend.seconds:.1f} s" if spend and spend.seconds >= 1 else ""
+        aside += f"  {spend.bill()}" if spend and spend.tokens else ""
         aside += f"  [redone: {'; '.join(reasons)}]" if reasons and self._explains else ""
         with self._lock:
             if kept_in:
@@ -128,6 +130,8 @@ class Terminal:
             ["", *self._comments(result.comments), ""] if result.comments and not layout.is_corpus else [""]
         )
         lines += [*self._table(result.summary), *self._wrong_cases(result.summary), *self._decision(result)]
+        if spend := result.summary.spend:
+            lines.append(f"Spent: {sum(spend.values(), Spend()).bill()}")
         lines += [self._paint(f"Graph: {graph or 'none yet'}")]
         lines += [self._paint(f"Page:  {layout.page}"), *self._shelved(shelf)]
         if result.escalation:

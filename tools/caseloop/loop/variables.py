@@ -133,4 +133,4 @@ def _with_engine(settings: Settings, name: str) -> Settings:
     for stage in ENGINE_STAGES:
         if engine == "command" and not settings.stage(stage).command:
             raise InputError(f"engine=command: {FILE_NAME} has no command for {stage}. Add it under stages.")
-    return replace(settings, stages={s: replace(settings.stage(s), engine=engine) for s in ENGINE_STAGES})
+    return replace(settings, stages={s: settings.stage(s).with_engine(engine) for s in ENGINE_STAGES})

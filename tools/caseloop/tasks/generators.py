@@ -76,7 +76,7 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
         return
     stages = [match for name in asked.tasks if (match := _STAGE_TASK.fullmatch(name))]
     plans = plan_runs(load_settings(), asked.variables, [match["case"] for match in stages])
-    session = Session(plans, asked.location)
+    session = Session(plans, asked.location, fresh=asked.is_forced)
     for match in stages:
         _check_stage_task(match, session)
     if not running:

@@ -23,11 +23,12 @@ from caseloop.report import run_page
 class Session:
     """`runs` are by case: those that were asked for, then those that they start from."""
 
-    def __init__(self, plans: Sequence[Plan], location: Sequence[str]) -> None:
+    def __init__(self, plans: Sequence[Plan], location: Sequence[str], *, fresh: bool = False) -> None:
         self._location = location
         self.terminal = Terminal(sys.stdout, sys.stderr)
         self.runs = {
-            plan.case_id: Run(plan, self.terminal, self._retry, page=run_page) for plan in with_bases(plans)
+            plan.case_id: Run(plan, self.terminal, self._retry, page=run_page, fresh=fresh)
+            for plan in with_bases(plans)
         }
         self.asked = [self.runs[plan.case_id] for plan in plans]
         self._failure_status = 0

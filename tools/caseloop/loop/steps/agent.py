@@ -36,6 +36,7 @@ class Agent(Step):
             replace(self._artifacts.graph(self.files), cases=None),
             parse_fixes(fix_db, str(self.files.fix_db)),
             fix_db,
+            self._engines.model(self.stage),
         )
         queries = {case.id: Query(case.id, case.query) for case in self._inputs.judged}
         answers = self._calls(call, self._shared()).map(job, queries)
@@ -47,7 +48,13 @@ class Agent(Step):
             headline = "abstained"
         else:
             headline = "; ".join(cause.label for cause in found[0].claimed) or "named no cause"
-        return Product(self._artifacts.dump_answers(self.files, answers), headline if found else "no queries")
+        notes = []
+        if dropped := sum(len(diagnosis.ungrounded or ()) for diagnosis in found):
+            notes.append(
+                f'dropped {dropped:,} of the model\'s statements: see "ungrounded" in {self.files.diagnosis}'
+            )
+        files = self._artifacts.dump_answers(self.files, answers)
+        return Product(files, headline if found else "no queries", tuple(notes))
 
     def _shared(self) -> dict[str, str | None]:
         return self._engine() | {

@@ -23,7 +23,7 @@ class Augment(Step):
         return *dict.fromkeys((layout.human_report, layout.prompt)), *base
 
     def writes(self) -> tuple[Path, ...]:
-        notes = (self.files.notes,) if self._is_corpus else ()
+        notes = (self.files.notes,) if self._is_corpus or self._asks_model else ()
         return self.files.ckg, self.files.diff, self.files.fix_db, *notes
 
     def fingerprint(self) -> Fingerprint:
@@ -44,7 +44,7 @@ class Augment(Step):
             feedback=read_feedback(last.feedback) if last else None,
             retract=() if last else self._plan.retract,
             call=call,
-            fold=lambda learn, cases, start: self._calls(call, self._shared()).fold(learn, cases, start),
+            calls=lambda: self._calls(call, self._shared()),
         )
         diff = diff_graphs(base, learnt.graph, learnt.conflicts)
         now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -54,7 +54,7 @@ class Augment(Step):
             self.files.fix_db: learnt.fix_db or dump_fixes(learnt.fixes, now, base_db),
         }
         notes = (*learnt.notes, *(f"conflict: {text}" for text in learnt.conflicts))
-        if self._is_corpus:
+        if self.files.notes in self.writes():
             files[self.files.notes] = "".join(f"{note}\n" for note in notes).encode()
         headline = (
             f"entities {len(learnt.graph.entities)} ({_change(diff.added_entities, diff.removed_entities)}), "

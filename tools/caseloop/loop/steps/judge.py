@@ -34,7 +34,7 @@ class Judge(Step):
         reports, cases = self._artifacts.reports(self.files), self._inputs.judged
         if absent := [case.id for case in cases if case.id not in reports]:
             raise InputError(f"{self.files.agent_report}: no report on {absent[0]}. Run the agent first.")
-        job = JudgeJob(self._plan.settings, self._engines.glossary)
+        job = JudgeJob(self._plan.settings, self._engines.glossary, self._engines.model(self.stage))
         work = {case.id: (case, reports[case.id]) for case in cases}
         judged = self._calls(call, self._engine()).map(job, work)
         headline = "nothing to judge"

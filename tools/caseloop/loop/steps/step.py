@@ -14,7 +14,7 @@ from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import iteration_name
 from caseloop.loop.plan import Plan
-from caseloop.loop.settings import ENGINE_STAGES
+from caseloop.loop.settings import ENGINE_STAGES, MODEL_ENGINES
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
@@ -62,6 +62,15 @@ class Step(ABC):
     @abstractmethod
     def produce(self, call: Call) -> Product: ...
 
+    @property
+    def has_journal(self) -> bool:
+        """A single case's one command is kept by the step's receipt."""
+        return self._is_corpus or self._asks_model
+
+    @property
+    def _asks_model(self) -> bool:
+        return self._engines.name(self.stage) in MODEL_ENGINES
+
     def _engine(self) -> dict[str, str | None]:
         return dict(self._engines.fingerprint(self.stage, self.iteration))
 
@@ -71,16 +80,18 @@ class Step(ABC):
 
     def _calls(self, call: Call, shared: Fingerprint) -> "Calls":
         """`shared` is all that decides a call's result, apart from its case."""
-        from caseloop.loop.calls import Calls
+        from caseloop.loop.calls import Budget, Calls
 
         loop, is_free = self._plan.settings.loop, self._engines.is_free(self.stage)
-        spent = None
+        budget = None
         if has_budget(loop) and not is_free:
             earlier = read_decision(self._previous.decision).spend if self._previous else None
             spent = self._spend(ENGINE_STAGES[: ENGINE_STAGES.index(self.stage)]) + (earlier or Spend())
-        # A single case's one call is kept by the step's receipt.
-        journal = self.files.journal(self.stage) if self._is_corpus and not is_free else None
-        return Calls(call, journal, digest_value(dict(shared)), loop, spent)
+            budget = Budget(loop, spent)
+        journal = self.files.journal(self.stage) if self.has_journal and not is_free else None
+        # A pass that is to bypass the cache must not take its replies from the journal of one that did not.
+        key = digest_value((dict(shared), "fresh") if call.fresh and self._asks_model else dict(shared))
+        return Calls(call, self._engines.executor(self.stage), journal, key, budget)
 
     def _spend(self, stages: Iterable[str] = ENGINE_STAGES) -> Spend:
         receipts = (read_receipt(self.files.receipt(stage)) for stage in stages)

@@ -8,19 +8,19 @@ from caseloop.formats.case import Query
 from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Entity, Graph, cited_cases
+from caseloop.formats.graph import Graph, cited_cases
 from caseloop.matching.conditions import Checklist, Condition
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.scoring import Assessment, Scorer, shares
 from caseloop.matching.topology import Topology
 from caseloop.stages.agent.chains import chain_of
 from caseloop.stages.agent.claims import Claims
+from caseloop.stages.agent.remedies import Remedies
 from caseloop.text.names import key_of
-from caseloop.text.terms import Vocabulary, fold
+from caseloop.text.terms import Vocabulary
 
 _RANKED = 5
 _QUOTED = 6
-_FIXES = 5
 _TEMPER = 0.9  # weights fit the learnt cases better than they will fit new ones
 
 
@@ -30,11 +30,7 @@ class Agent:
         self._topology = topology = Topology(graph.entities, graph.relations)
         self._scorer = Scorer(topology, Observer(self._vocabulary))
         self._claims = Claims(self._scorer)
-        self._fixes: dict[str, list[str]] = {}
-        for fix in fixes:
-            self._fixes.setdefault(glossary.preferred(fix.root_cause).casefold(), []).append(
-                fix.fix_description
-            )
+        self._remedies = Remedies(topology, fixes, glossary)
         self._cases: dict[str, tuple[str, ...]] = {}
         # Signs of things that are not causes. The scorer checks those of causes.
         self._signs = Checklist(
@@ -103,7 +99,7 @@ class Agent:
             evidence=_lines(evidence)[:_QUOTED],
             chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
             cases=self._cases[name],
-            fixes=self._fixes_for(entity),
+            fixes=self._remedies.of(entity),
             claimed=explained is not None,
             id=name,
             description=entity.description or "",
@@ -115,13 +111,6 @@ class Agent:
         }
         shared = {statement: len(statement.terms & known) for statement in seen.statements}
         return [each for each in heapq.nlargest(3, shared, key=shared.__getitem__) if shared[each]]
-
-    def _fixes_for(self, cause: Entity) -> tuple[str, ...]:
-        fixes = [node.label for node in self._topology.sources(cause.id, "PREVENTS") if node.type == "Action"]
-        fixes = fixes[:_FIXES]
-        stored = self._fixes.get(cause.label.casefold(), [])[:_FIXES]
-        fixes += [fix for fix in stored if fix and not any(step in fix for step in fixes)]
-        return tuple({fold(fix): fix for fix in fixes}.values())[:_FIXES]
 
     def _findings(
         self, seen: Observations, found: Mapping[str, Assessment], causes: Sequence[Cause]

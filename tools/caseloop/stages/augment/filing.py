@@ -8,17 +8,19 @@ from caseloop.formats.graph import Entity, Graph
 from caseloop.matching.observations import Observer
 from caseloop.stages.augment.draft import Draft
 from caseloop.stages.augment.merging import CaseMerge, Merger
-from caseloop.stages.augment.offline import read_offline
+from caseloop.stages.augment.offline import Reader, read_offline
 from caseloop.text.terms import Vocabulary
 
 
-def causes_of(cases: Sequence[Case], graph: Graph, glossary: Glossary) -> dict[str, tuple[Entity, ...]]:
+def causes_of(
+    cases: Sequence[Case], graph: Graph, glossary: Glossary, read: Reader = read_offline
+) -> dict[str, tuple[Entity, ...]]:
     """By case id. A cause that the graph lacks is a new entity. A case that names no cause has none."""
     draft, vocabulary = Draft(graph), Vocabulary(glossary.groups)
     merger = Merger(draft, Observer(vocabulary), glossary)
     found = {}
     for case in cases:
-        writeup = read_offline(case, vocabulary)
+        writeup = read(case, vocabulary)
         names = CaseMerge(merger, case, writeup).run() if writeup.names_cause or case.root_causes else ()
         found[case.id] = tuple(draft.entities[name] for name in names)
     return found

@@ -46,12 +46,11 @@ def augment(
 ) -> Augmented:
     """A case that the bank holds unchanged is not read again. An edited one replaces what it taught."""
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
-    check_retraction(base, cases, retract)
+    fresh = fresh_cases(cases, base, retract)
     barred = retracted(base.metadata).union(retract)
     if retract:
         draft.metadata["retracted"] = sorted(barred)
     skipped = [case.id for case in cases if case.id in barred and case.id not in retract]
-    fresh = [case for case in cases if case.id not in barred and not is_learnt(case, draft.bank.get(case.id))]
     gone = set(retract) | {case.id for case in fresh if case.id in draft.bank}
     if gone:
         draft.retract(gone)
@@ -74,6 +73,13 @@ def augment(
     conflicts += derive(draft, observer)
     notes = [f"{case}: {what}" for ids, what in ((vague, _VAGUE), (skipped, _BARRED)) for case in ids]
     return Augmented(draft.graph(), tuple(known_fixes.values()), tuple(conflicts), tuple(notes))
+
+
+def fresh_cases(cases: Sequence[Case], base: Graph, retract: Collection[str] = ()) -> list[Case]:
+    """Those that `augment` will read."""
+    check_retraction(base, cases, retract)
+    barred, bank = retracted(base.metadata).union(retract), {case.id: case for case in base.cases or ()}
+    return [case for case in cases if case.id not in barred and not is_learnt(case, bank.get(case.id))]
 
 
 def is_learnt(case: Case, banked: BankedCase | None) -> bool:

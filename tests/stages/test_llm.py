@@ -1,0 +1,170 @@
+import json
+
+import pytest
+
+from caseloop.errors import StageError
+from caseloop.formats.case import Case, Query
+from caseloop.formats.graph import Graph, dump_graph
+from scripted_model import Fails, Says, marks
+
+REPORT = """\
+Flow fell to 61 L/min; it should be at least 90 L/min. We looked at the **bearing**, and it was
+fine. The pump starved because scale filled the strainer. Rinsing the basket brought it back."""
+CASE = Case("pump", REPORT, "Flow is 61 L/min.\nThe bearing is cool.")
+CAUSE = "scale filled the strainer"
+QUOTE = f"The pump starved because {CAUSE}."
+FILLER = "".join(f"Shift {number} had nothing to add.\n\n" for number in range(60))
+OVERFLOW = Fails(400, "the request exceeds the available context size")
+
+
+def causes(graph):
+    return [entity.label for entity in graph.entities if entity.type == "RootCause"]
+
+
+def claim(label=CAUSE, **more):
+    return {"label": label, "evidence": ["flow is 61 l/min"], "confidence_percent": 80} | more
+
+
+def test_only_facts_that_quote_the_report_are_learnt(model, engines):
+    invented = [
+        {"name": "sabotage", "quote": "It was sabotage."},
+        {"name": "sunspots", "quote": QUOTE},
+        {"name": "scale filled strainer 7", "quote": QUOTE},
+        {"name": "pump", "quote": ""},
+    ]
+    model.script = [
+        {
+            "root_causes": [{"name": CAUSE, "quote": QUOTE.upper()}, *invented],
+            "links": [{"cause": CAUSE, "effect": "pump starved", "quote": "starved because scale filled"}],
+            "ruled_out": [{"name": "bearing", "quote": "We looked at the bearing, and it was fine."}],
+            "fixes": [{"quote": "Rinsing the basket"}],
+        }
+    ]
+    learnt = engines().augment([CASE], Graph())
+    assert causes(learnt.graph) == [CAUSE]
+    labels = {entity.label: entity.type for entity in learnt.graph.entities}
+    assert (labels["bearing"], labels["Flow < 90 L/min"]) == ("Hypothesis", "Symptom")
+    assert QUOTE in [edge.evidence for edge in learnt.graph.relations if edge.type == "CAUSES"]
+    assert learnt.fixes[0].fix_description == "Rinsing the basket brought it back."
+    assert b"sabotage" not in dump_graph(learnt.graph)
+    assert "dropped 4 of the model's 8 facts" in learnt.notes[0]
+    assert engines(model="another").augment([CASE], learnt.graph).graph == learnt.graph
+    assert len(model.requests) == 1  # a case that is in the bank is not read again
+
+
+def test_chinese_is_quoted_across_line_breaks_and_scripts(model, engines):
+    model.script = [{"root_causes": [{"name": "風扇卡住", "quote": "风扇卡住,导致机柜过热"}]}]
+    learnt = engines().augment([Case("fan", "查了半天。風扇卡\n住，導致機櫃過熱。")], Graph())
+    assert (causes(learnt.graph), learnt.notes) == (["風扇卡住"], ())
+
+
+@pytest.mark.parametrize("roots", [[], [{"name": "sabotage", "quote": "It was sabotage."}]])
+def test_learning_nothing_is_a_failure_and_is_not_reused(model, engines, roots):
+    model.script = [{"root_causes": roots}]
+    with pytest.raises(StageError, match="no fact that quotes a report"):
+        engines().augment([CASE], Graph())
+    assert causes(engines().augment([CASE], Graph()).graph) == [CAUSE]
+
+
+def test_one_report_that_the_model_cannot_read_is_read_offline_with_a_note(engines):
+    learnt = engines().augment([CASE, Case("disk", "Root cause: unrotated logs.")], Graph())
+    assert causes(learnt.graph) == [CAUSE, "unrotated logs"]
+    assert learnt.notes == ("disk: the model gave no grounded root cause, so the report was read offline.",)
+
+
+def test_a_long_report_is_split_and_none_of_it_is_lost(model, engines):
+    report = f"{QUOTE}\n\n{FILLER}{CAUSE.capitalize()} because the softener ran dry."
+    learnt = engines(max_input_chars=500, concurrency=1).augment([Case("long", report)], Graph())
+    parts = [request.material["report"] for request in model.requests]
+    assert "".join(parts) == report
+    assert max(map(len, parts)) <= 500
+    assert causes(learnt.graph) == ["the softener ran dry"]  # the first part's root is only a step
+
+
+@pytest.mark.parametrize("failure", [OVERFLOW, Says('{"root_causes": [', "cut")])
+def test_a_report_that_overflows_is_split_further(model, engines, failure):
+    model.rule = lambda request: failure if len(request.material["report"]) > 900 else None
+    assert causes(engines().augment([Case("long", FILLER + QUOTE)], Graph()).graph) == [CAUSE]
+
+
+@pytest.fixture
+def graph(model, engines):
+    others = [
+        Case(f"c{n}", f"Unit u{n} died because part p{n} broke.", f"Unit u{n} is dead.") for n in range(20)
+    ]
+    graph = engines().augment([*others, CASE], Graph()).graph
+    model.requests.clear()
+    return graph
+
+
+def diagnose(engines, graph):
+    return engines().agent(graph)(Query(CASE.id, CASE.query))
+
+
+def test_the_agent_is_shown_the_relevant_causes_and_fewer_if_they_overflow(model, engines, graph):
+    model.script = [OVERFLOW]
+    answer = diagnose(engines, graph)
+    assert [len(request.material["causes"]) for request in model.requests] == [12, 6]
+    (cause,) = answer.diagnosis.claimed
+    assert (cause.label, cause.confidence, cause.cases) == (CAUSE, 0.9, ("pump",))
+    assert answer.diagnosis.ungrounded == ()
+    assert answer.report.startswith(f"## Root Cause\n1. {CAUSE}")
+
+
+def test_what_is_in_neither_the_graph_nor_the_query_is_dropped_and_listed(model, engines, graph):
+    embellished = claim(
+        evidence=["flow is 61 l/min", "Flow is 6.1 L/min."],
+        chain=["the pump starved", "the moon rose"],
+        explanation="Flow is 17 L/min.",
+    )
+    ruled_out = [{"label": "ghosts", "evidence": ["The bearing is cool."]}]
+    model.script = [{"causes": [claim("gremlins"), embellished], "ruled_out": ruled_out}]
+    diagnosis = diagnose(engines, graph).diagnosis
+    (cause,) = diagnosis.causes
+    assert (cause.evidence, cause.chain) == (("Flow is 61 L/min.",), (CAUSE, "The pump starved"))
+    assert diagnosis.unexplained == ("The bearing is cool.",)
+    assert diagnosis.ungrounded == (
+        *("cause: gremlins", "evidence: Flow is 6.1 L/min.", "step: the moon rose"),
+        *("number: Flow is 17 L/min.", "exclusion: ghosts"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("claims", "reason"),
+    [([claim(evidence=["It smelt."])], "grounded answer"), ([claim(claimed=False)], "More readings.")],
+)
+def test_without_a_grounded_claim_the_agent_abstains(model, engines, graph, claims, reason):
+    model.script = [{"causes": claims, "missing": "More readings."}]
+    answer = diagnose(engines, graph)
+    assert answer.diagnosis.abstained
+    assert reason in answer.report
+
+
+def test_an_empty_graph_costs_nothing(model, engines):
+    assert diagnose(engines, Graph()).diagnosis.abstained
+    assert not model.requests
+
+
+def test_the_judge_takes_the_median_and_reports_the_spread(model, engines):
+    wrong = ["Worn Bearing", "something it never said"]
+    model.script = [marks(2), marks(9, 8, 7, 6, 5, wrong_causes=wrong), marks(10)]
+    judged = engines(samples=3).judge(CASE, "## Root Cause\n1. worn bearing (confidence 0.50)")
+    verdict = json.loads(judged.dump("pump", "", ""))
+    assert [each["score"] for each in verdict["dimensions"]] == [9, 8, 7, 6, 5]
+    assert (verdict["composite_score"], verdict["samples"], verdict["spread"]) == (8, [2, 8, 10], 8)
+    assert verdict["wrong_causes"] == ["worn bearing"]
+    assert "spread 8" in verdict["summary"]
+    assert "temperature" not in model.requests[0].body
+
+
+@pytest.mark.parametrize(("longest", "script"), [(500, []), (9999, [OVERFLOW])])
+def test_a_long_report_is_judged_by_excerpts_from_all_of_it(model, engines, longest, script):
+    model.script = list(script)
+    verdict = engines(max_input_chars=longest).judge(Case("long", FILLER + QUOTE), "A cause.").verdict
+    assert model.requests[-1].material["expert_report"] == QUOTE.rstrip(".")
+    assert "judged by excerpts" in verdict.summary
+
+
+def test_without_excerpts_there_is_no_score(engines):
+    with pytest.raises(StageError, match="quoted nothing"):
+        engines(max_input_chars=500).judge(Case("long", FILLER), "A cause.")

@@ -1,0 +1,1 @@
+"""Language models behind the OpenAI and Anthropic protocols. An SDK loads with the first request."""

@@ -1,0 +1,107 @@
+"""Asking a model for a typed answer."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from caseloop.build.receipts import Spend, digest_value
+from caseloop.errors import StageError
+from caseloop.formats.document import dump_json
+from caseloop.services.call import Call
+from caseloop.services.llm.cache import Cache
+from caseloop.services.llm.model import Model
+from caseloop.services.llm.protocols import Reply, Request
+from caseloop.services.llm.replies import InvalidReply, parse_reply
+from caseloop.services.llm.schema import schema_of
+from caseloop.services.llm.transport import TooLong, Transport
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+_ATTEMPTS = 3
+_ECHOED = 2000  # characters of an invalid reply that the model is shown again
+_BYTES_A_TOKEN = 4
+_SHORTEST_KEY = 12  # anything shorter is a dummy for a local server, and may well be a word of the reply
+# Some servers accept a schema as a parameter and then ignore it, so the prompt states it too.
+_FORMAT = "Answer with one JSON object and nothing else. It must fit this JSON Schema:"
+_REPAIR = "Your reply {}. Answer again, with only the JSON object."
+
+
+class Client:
+    """It adds what it pays to the call's `spend`, whether or not the reply is of any use."""
+
+    def __init__(self, model: Model, call: Call) -> None:
+        self.parameters = model.parameters
+        self.answered: list[str] = []  # the digest of each request
+        self._model, self._call = model, call
+        self._endpoint = model.endpoint()
+        self._transport = Transport(model, self._endpoint)
+        self._cache = Cache(model.folder)
+
+    def ask(self, prompt: str, material: Mapping[str, object], kind: type[T], sample: int = 0) -> T:
+        """`prompt` is a prompt's name. The `material` goes as JSON, so no text of it can pass for our own."""
+        request = self._request(prompt, material, kind)
+        key = self._key(request, sample)
+        with self._cache.turn(key):
+            answer = None if self._call.fresh else self._cache.read(key, kind)
+            if answer is None:
+                self._cache.prepare()
+                answer = self._fetch(request, kind)
+                self._cache.write(key, answer)
+        self.answered.append(key)
+        return answer
+
+    def forget(self, requests: Iterable[str]) -> None:
+        """For answers that fitted their schema, and proved worthless later."""
+        for key in requests:
+            self._cache.remove(key)
+
+    def _request(self, prompt: str, material: Mapping[str, object], kind: type) -> Request:
+        schema = msgspec.json.encode(schema_of(kind, bounded=False)).decode()
+        system = f"{self._model.prompts[prompt]}\n\n{_FORMAT}\n{schema}"
+        return Request(system, (dump_json(material).decode(),), kind)
+
+    def _key(self, request: Request, sample: int) -> str:
+        model, own = self._model, self.parameters
+        where = model.provider, self._endpoint.address, self._endpoint.query, model.name
+        asked = request.system, request.turns, schema_of(request.kind)
+        return digest_value((where, own.temperature, own.max_output_tokens, asked, sample))
+
+    def _fetch(self, request: Request, kind: type[T]) -> T:
+        name, question = self._model.name, request.turns[0]
+        for _ in range(_ATTEMPTS):
+            reply = self._transport.send(request)
+            self._charge(request, reply)
+            text = self._endpoint.redact(reply.text, _SHORTEST_KEY)
+            shown = self._transport.excerpt(text)
+            if reply.is_refusal:
+                raise StageError(
+                    f"{name} refused to answer: {shown}. Check the case, or choose another model."
+                )
+            if reply.is_cut:  # a whole object in it may be only a draft
+                raise TooLong(
+                    f"{name}'s reply was cut off. Raise max_output_tokens "
+                    f"(now {self.parameters.max_output_tokens}), or choose a model with more room."
+                )
+            try:
+                return parse_reply(text, kind)
+            except InvalidReply as error:
+                problem = str(error)
+            echo = text.strip()[-_ECHOED:] or "(nothing)"
+            request = replace(request, turns=(question, echo, _REPAIR.format(problem)))
+        raise StageError(
+            f"{name} gave no valid reply in {_ATTEMPTS} tries. The last one {problem}. It was {shown}. "
+            "Choose a stronger model, or a server that enforces JSON schemas."
+        )
+
+    def _charge(self, request: Request, reply: Reply) -> None:
+        read = _tokens(reply.input_tokens, request.system, *request.turns)
+        written = _tokens(reply.output_tokens, reply.text)
+        cost = (read * self._model.input_price + written * self._model.output_price) / 1e6
+        self._call.spend += Spend(tokens=read + written, cost=cost)
+
+
+def _tokens(count: int | None, *texts: str) -> int:
+    """An estimate if the server gives no count, or a budget would never run out."""
+    return count if count and count > 0 else sum(len(text.encode()) for text in texts) // _BYTES_A_TOKEN

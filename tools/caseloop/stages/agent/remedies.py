@@ -1,0 +1,29 @@
+"""What was done about a cause before."""
+
+from collections.abc import Sequence
+
+from caseloop.formats.fixes import Fix
+from caseloop.formats.glossary import Glossary
+from caseloop.formats.graph import Entity
+from caseloop.matching.topology import Topology
+from caseloop.text.terms import fold
+
+_FIXES = 5
+
+
+class Remedies:
+    def __init__(self, topology: Topology, fixes: Sequence[Fix], glossary: Glossary) -> None:
+        self._topology = topology
+        self._stored: dict[str, list[str]] = {}
+        for fix in fixes:
+            self._stored.setdefault(glossary.preferred(fix.root_cause).casefold(), []).append(
+                fix.fix_description
+            )
+
+    def of(self, cause: Entity) -> tuple[str, ...]:
+        """The graph's actions, then the fix DB's."""
+        fixes = [node.label for node in self._topology.sources(cause.id, "PREVENTS") if node.type == "Action"]
+        fixes = fixes[:_FIXES]
+        stored = self._stored.get(cause.label.casefold(), [])[:_FIXES]
+        fixes += [fix for fix in stored if fix and not any(step in fix for step in fixes)]
+        return tuple({fold(fix): fix for fix in fixes}.values())[:_FIXES]

@@ -1,0 +1,188 @@
+"""Reading write-ups with a language model. What it quotes from them is merged and fitted as offline."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec.structs import astuple, replace
+
+from caseloop.formats.case import Case
+from caseloop.services.llm.client import Client
+from caseloop.services.llm.reading import read_in_parts
+from caseloop.services.llm.schema import Name, Sentence, at_most
+from caseloop.stages.augment.offline import read_offline
+from caseloop.text import chains
+from caseloop.text.causal import Link
+from caseloop.text.names import is_unknown, key_of
+from caseloop.text.quotes import Source, gist, numbers_in
+from caseloop.text.statements import Exclusion, Meaning, Named
+from caseloop.text.terms import Vocabulary
+from caseloop.text.writeup import WriteUp
+
+_OWN_WORDS = 0.5  # the share of a name's terms that must be the report's
+_SHOWN = 3
+
+
+class Fact(msgspec.Struct, frozen=True):
+    quote: Sentence
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ()
+
+
+class Thing(Fact, frozen=True):
+    name: Name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+
+class Step(Fact, frozen=True):
+    cause: Name
+    effect: Name
+    kind: Literal["causes", "prevents", "enables"] = "causes"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.cause, self.effect
+
+
+class Sign(Fact, frozen=True):
+    observation: Name
+    points_to: Name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.observation, self.points_to
+
+
+class Facts(msgspec.Struct, frozen=True):
+    root_causes: Annotated[tuple[Thing, ...], at_most(maxItems=6)]
+    links: Annotated[tuple[Step, ...], at_most(maxItems=24)] = ()
+    symptoms: Annotated[tuple[Thing, ...], at_most(maxItems=4)] = ()
+    signs: Annotated[tuple[Sign, ...], at_most(maxItems=8)] = ()
+    ruled_out: Annotated[tuple[Thing, ...], at_most(maxItems=8)] = ()
+    fixes: Annotated[tuple[Fact, ...], at_most(maxItems=5)] = ()
+
+
+class Extraction(msgspec.Struct, frozen=True):
+    """The `facts` that a text bears out, quoted in its own words, and the names of those that were `dropped`.
+
+    `requests` identify the replies in the cache.
+    """
+
+    facts: Facts
+    dropped: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, astuple(self.facts)))
+
+
+_F = TypeVar("_F", bound=Fact)
+
+
+def extract(client: Client, passage: str, vocabulary: Vocabulary) -> Extraction:
+    source, terms, numbers = Source(passage), set(vocabulary.terms(passage)), numbers_in(passage)
+    dropped, earlier = [], len(client.answered)
+
+    def is_own(name: str) -> bool:
+        """A true quotation does not vouch for whatever name comes with it."""
+        key = key_of(name, vocabulary)
+        is_worded = len(key & terms) >= _OWN_WORDS * len(key) or source.find(name) is not None
+        return bool(gist(name)) and is_worded and numbers_in(name) <= numbers
+
+    def grounded(facts: Sequence[_F]) -> tuple[_F, ...]:
+        kept = []
+        for fact in dict.fromkeys(facts):
+            if (quote := source.find(fact.quote)) and all(map(is_own, fact.names)):
+                kept.append(replace(fact, quote=quote))
+            else:
+                dropped.append(" ".join((" → ".join(fact.names) or fact.quote).split()))
+        return tuple(kept)
+
+    stated = _together(list(read_in_parts(client, "augment", passage, Facts)))
+    return Extraction(
+        Facts(*map(grounded, astuple(stated))), tuple(dropped), tuple(client.answered[earlier:])
+    )
+
+
+def combine(parts: Sequence[Extraction]) -> Extraction:
+    dropped = tuple(name for part in parts for name in part.dropped)
+    return Extraction(_together([part.facts for part in parts]), dropped)
+
+
+def notes_on(case_id: str, found: Extraction) -> list[str]:
+    notes = []
+    if dropped := found.dropped:
+        shown = ", ".join(f'"{name:.60}"' for name in dropped[:_SHOWN]) + ", …" * (len(dropped) > _SHOWN)
+        total = found.count + len(dropped)
+        notes.append(f"{case_id}: dropped {len(dropped)} of the model's {total} facts as ungrounded: {shown}")
+    if not _roots(found.facts):
+        notes.append(f"{case_id}: the model gave no grounded root cause, so the report was read offline.")
+    return notes
+
+
+def write_up(case: Case, facts: Facts, vocabulary: Vocabulary) -> WriteUp:
+    """Readings and limits are still read by rule, so no number in the graph is a model's."""
+    offline = read_offline(case, vocabulary)
+    if not _roots(facts):
+        return offline
+    key = cache(partial(key_of, vocabulary=vocabulary))
+    cite = _citing([each.text for each in offline.sentences])
+    kinds: dict[str, Literal["CAUSES", "PREVENTS", "ENABLES"]] = {
+        "prevents": "PREVENTS",
+        "enables": "ENABLES",
+    }
+    links = [
+        Link(step.cause.strip(), step.effect.strip(), cite(step), kind=kinds.get(step.kind, "CAUSES"))
+        for step in facts.links
+        if key(step.cause) != key(step.effect)
+    ]
+    roots = list({key(each.name): Named(each.name.strip(), cite(each)) for each in _roots(facts)}.values())
+    # One part of a long report may take for the root what another part traces further back.
+    names = {key(root.label) for root in roots}
+    causal = [link for link in chains.join(links, roots, key) if link.kind == "CAUSES"]
+    later = {key(name) for root in roots for name in chains.reach(root.label, causal) if name != root.label}
+    roots = [root for root in roots if key(root.label) not in later or names <= later]
+    exclusions = [Exclusion(each.name.strip(), cite(each), cite(each)) for each in facts.ruled_out]
+    excluding = {each.sentence for each in exclusions}
+    return offline._replace(
+        roots=roots,
+        names_cause=True,
+        links=chains.join(links, roots, key),
+        meanings=[
+            Meaning(each.observation.strip(), each.points_to.strip(), cite(each)) for each in facts.signs
+        ],
+        exclusions=exclusions,
+        figures=[
+            each._replace(limits=[]) if each.sentence in excluding else each for each in offline.figures
+        ],
+        symptoms=[Named(each.name.strip(), cite(each)) for each in facts.symptoms],
+        fixes=list(dict.fromkeys(map(cite, facts.fixes))),
+    )
+
+
+def _roots(facts: Facts) -> list[Thing]:
+    return [root for root in facts.root_causes if not is_unknown(root.name)]
+
+
+def _together(parts: Sequence[Facts]) -> Facts:
+    return Facts(*(sum(lists, ()) for lists in zip(*map(astuple, parts), strict=True)))
+
+
+def _citing(sentences: Sequence[str]) -> Callable[[Fact], str]:
+    """A fact cites the whole sentence that holds its quotation, if one does."""
+    gists = {gist(sentence): sentence for sentence in reversed(sentences)}
+
+    def cite(fact: Fact) -> str:
+        wanted = gist(fact.quote)
+        return gists.get(wanted) or next(
+            (gists[each] for each in reversed(gists) if wanted in each), fact.quote
+        )
+
+    return cite
