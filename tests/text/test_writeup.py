@@ -25,7 +25,7 @@ def links(report):
         ("The fan stopped. This led to overheating.", [("fan stopped", "overheating")]),
         ("Dust caused a jam, which led to a stall.", [("Dust", "jam"), ("jam", "stall")]),
         ("Damp leads to rust, mould and rot.", [("Damp", "rust"), ("Damp", "mould"), ("Damp", "rot")]),
-        ("A leak caused the pressure to fall to 0.2 bar.", [("leak", "pressure to fall")]),
+        ("A leak caused the pressure to fall to 0.2 bar.", [("leak", "pressure falling")]),
         ("A worn belt\ncaused the\nslipping.", [("worn belt", "slipping")]),
         ("We fixed the noise caused by a loose panel.", [("loose panel", "noise")]),
         ("Wear caused by grit leads to play.", [("grit", "Wear"), ("Wear", "play")]),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from caseloop.text import cues
+from caseloop.text.effects import VERBS, absence_of, acts, effect_of, is_unsound, without_infinitive
 from caseloop.text.grammar import AUXILIARIES, is_adverb, is_outcome, tells_of_fault
 from caseloop.text.measurements import without_readings
 from caseloop.text.names import is_unknown
@@ -24,6 +25,10 @@ Kind = Literal["CAUSES", "PREVENTS", "ENABLES"]
 Certainty = Literal["denied", "guessed", "inferred", "stated", "confirmed"]
 
 CUE = cues.any_of(cues.FORWARD, cues.BACKWARD, cues.PREVENTING, cues.ENABLING, cues.CONSEQUENT)
+_ANY_CUE = re.compile(
+    rf"{CUE.pattern}|{alternation(VERBS)}|(?<=,)(?:{'|'.join(cues.ENSUING)})"
+    r"(?!用|能|得|[^,]{0,20}(?:可以|确认|判断|看|排除|怀疑|建议|需要))"
+)
 _CONFIRMING, _GUESSING, _MEANING = map(cues.any_of, (cues.CONFIRMING, cues.GUESSING, cues.MEANING))
 _OPENER = re.compile(rf"(?<![原起主根理自])(?:{alternation(cues.OPENERS)})")
 _AS_NOUN = re.compile(rf"{alternation(cues.DETERMINERS)} $")
@@ -67,7 +72,7 @@ def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[L
     if len(sentence) > _LONGEST_SENTENCE:
         return []
     folded = fold(sentence)
-    found = list(_cues(folded))
+    found = list(_cues(folded, vocabulary))
     links: list[Link] = []
     subject, start = "", 0
     for index, cue in enumerate(found):
@@ -80,6 +85,8 @@ def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[L
         cause, effect, near = _ends(cue, left, right, earlier, vocabulary)
         if index and _interrupts(found[index - 1], cue, left):
             cause, effect = (cause, subject) if cue.phrase in cues.BACKWARD else (subject, effect)
+        if index and found[index - 1].phrase in VERBS and cause == earlier.cause:
+            cause = earlier.effect  # "it drained the tank and caused…" goes on from the tank
         subject = effect
         certainty = _certainty(near, folded[: cue.start], vocabulary)
         kind: Kind = (
@@ -91,10 +98,15 @@ def read_links(sentence: str, antecedent: str, vocabulary: Vocabulary) -> list[L
         )
         backward = cue.phrase in cues.BACKWARD
         causes, effects = _names(cause, vocabulary, backward), _names(effect, vocabulary, not backward)
+        if earlier.kind == "PREVENTS" and kind == "CAUSES" and causes == [earlier.effect]:
+            causes = [absence_of(earlier.effect)]
+            links.append(earlier._replace(effect=causes[0], kind="CAUSES"))
         weak = folded.startswith(cues.MAKING, cue.start) and not tells_of_fault(sentence, vocabulary)
         links += [
             Link(a, b, sentence, certainty, kind, weak) for a in causes for b in effects or [""] if a != b
         ]
+    if links and _is_hindrance(links[-1], vocabulary):
+        links.append(links[-1]._replace(effect=absence_of(links[-1].effect), kind="CAUSES"))
     links += _causes_of(sentence, folded, vocabulary)
     links = [link for link in dict.fromkeys(links) if not _GUESSING.search(fold(link.effect))]
     hinted = _hinted(sentence, folded, vocabulary)
@@ -110,15 +122,25 @@ def name_of(text: str, vocabulary: Vocabulary, *, from_start: bool = True) -> st
     return name if vocabulary.terms(_INCIDENT.sub("", fold(name))) or _is_specific(text) else ""
 
 
+def _is_hindrance(link: Link, vocabulary: Vocabulary) -> bool:
+    """Whether a fault kept something from happening, as against a safeguard."""
+    return link.kind == "PREVENTS" and bool(link.effect) and is_unsound(link.cause, vocabulary)
+
+
 def _is_specific(text: str) -> bool:
     """Whether "failure" or the like is news here, not a reference to the incident."""
     return text.isascii() and bool(text.strip()) and not re.search(r"\b(?:th(?:e|is|at|ese))\b", text.lower())
 
 
-def _cues(folded: str) -> Iterator[_Cue]:
-    for match in CUE.finditer(folded):
+def _cues(folded: str, vocabulary: Vocabulary) -> Iterator[_Cue]:
+    for match in _ANY_CUE.finditer(folded):
         phrase, before, after = " ".join(match[0].split()), folded[: match.start()], folded[match.end() :]
-        if phrase in cues.CONSEQUENT:
+        if phrase in VERBS:
+            if acts(phrase, before[-200:], after[:200], vocabulary):
+                yield _Cue(phrase, *match.span())
+        elif re.search(r"\b(?:like|as if|as though) (?:it|they) $", before[-20:]):
+            continue
+        elif phrase in cues.CONSEQUENT:
             if re.search(r"(?:^|[,;] ?|\band )$", before) and not re.match(
                 r" (?:we|i|far|that|on|many|much|long|few)\b", after
             ):
@@ -173,6 +195,11 @@ def _ends(cue: _Cue, left: str, right: str, earlier: Link, vocabulary: Vocabular
     after = (
         first_clause(right, vocabulary) if phrase.isascii() or phrase in cues.BACKWARD else clauses(right)[0]
     )
+    if phrase in VERBS:
+        subject = _subject(left.rpartition(", and ")[2], earlier.effect, vocabulary)
+        return subject.rpartition(" and ")[2], effect_of(phrase, after), near
+    if phrase.startswith(("caus", "forc")) and phrase not in cues.BACKWARD:
+        after = without_infinitive(after)
     if phrase.isascii() and phrase not in cues.CONSEQUENT + cues.BEFORE_CLAUSE:
         describes = phrase in cues.BACKWARD and not phrase.endswith("due to")
         left, embedded = noun_before(left, vocabulary, finite=cue.finite, describes=describes)

@@ -35,6 +35,7 @@ def join(links: Sequence[Link], roots: Sequence[Named], key: KeyOf) -> list[Link
             other.effect
             for other in nearby
             if other.effect not in ("", link.effect) and other.cause != link.cause and not other.weak
+            if other.kind != "PREVENTS"
             # One word is too little to recognise a long statement by.
             if len(key(other.effect)) <= _MOST_DETAIL * len(key(link.cause))
         ]
@@ -82,7 +83,8 @@ def reach(start: str, links: Iterable[Link]) -> list[str]:
     """Everything downstream of `start`, nearest first."""
     effects: dict[str, list[str]] = {}
     for link in links:
-        effects.setdefault(link.cause, []).append(link.effect)
+        if link.kind != "PREVENTS":
+            effects.setdefault(link.cause, []).append(link.effect)
     found, seen = [start], {start, ""}
     for name in found:
         fresh = [effect for effect in dict.fromkeys(effects.get(name, ())) if effect not in seen]

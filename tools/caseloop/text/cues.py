@@ -62,6 +62,8 @@ PREVENTING = phrases("prevents | prevented | preventing | 阻止 | 防止")
 ENABLING = phrases("made possible | allowed | allowing | 允许")
 # "clause, CUE clause"
 CONSEQUENT = phrases("so | as a result | consequently | therefore | 因而 | 于是 | 以致")
+# The same, but within a sentence only: at its start they mostly sum up.
+ENSUING = phrases("所以 | 因此 | 使 | 让 | 令")
 # In Chinese the cause may stand between one of these and the verb.
 OPENERS = phrases("是因为 | 是由于 | 是由 | 是因 | 是从 | 是被 | 由于 | 因为 | 是 | 由")
 MEANING = phrases("""
@@ -84,6 +86,38 @@ FIXING = phrases("""
     | replacing the | we recommend | restored service
     | 解决 | 修复 | 建议 | 对策 | 后恢复 | 改善 | 处理方式
 """)
+# What follows is what the writer found: for sure the cause, or else the cause if it is a fault.
+REVEALING = phrases("turned out | turns out | 原来是 | 查到是 | 查出是 | 结果是 | 才发现 | 查明")
+FINDING = phrases("""
+    found | discovered | revealed | realised | realized | uncovered | inspection showed | teardown showed
+    | 发现 | 查到 | 查出 | 经排查 | 经查 | 经检查 | 经分析
+""")
+# At the end of a story, these tell what was done about it.
+REPAIRED = phrases("""
+    replaced | repaired | fixed | patched | reverted | rolled back | restored | restarted | rebooted | rebuilt
+    | redeployed | reinstalled | reconfigured | reset | renewed | upgraded | updated | added | removed
+    | installed | fitted | disabled | enabled | cleaned | cleared | flushed | tightened | retightened
+    | tensioned | adjusted | calibrated | recalibrated | realigned | reseated | resealed | rerouted | rewired
+    | swapped | switched | moved | changed | corrected | raised | increased | lowered | reduced | capped
+    | limited | pinned | freed | lubricated | rewrote | wrapped | set | taken out | reworked
+""")
+REPAIRING = phrases("""
+    更换 | 换上 | 换掉 | 换新 | 改用 | 改为 | 清洗 | 清理 | 清洁 | 清除 | 重建 | 重启 | 回滚
+    | 回退 | 拔除 | 移除 | 校准 | 校正 | 调整 | 加装 | 增加 | 升级 | 扩容 | 锁紧 | 紧固
+    | 修正 | 修改 | 补上 | 停用 | 启用 | 将 | 重新
+""")
+CURED = (
+    r"^(?!during|nothing|something)\w+ing .{1,120}? (?:solved|fixed|resolved|cured|restored|cleared|stopped"
+    r"|eliminated|brought .{1,40} back)\b|\b(?:solved|cured) (?:it|the)\b"
+    r"|^(?:after|once|since) .{1,120}(?:went away|disappeared|recovered|(?:back|returned) to normal)"
+    r"|后,?[^,。]{0,12}(?:恢复|消失|排除|不再|未再|没再)"
+)
+# An attempt that was no fix.
+FUTILE = (
+    r"\bno (?:change|improvement|difference|effect)|(?:not|n't) (?:help|fix|solve|resolve)|\bto no avail"
+    r"|\bbut .{0,40}(?:continued|persisted|remained|came back)"
+    r"|(?:没有?|未见?|无)(?:改善|效|解决|恢复|变化)|依旧|仍然?(?:存在|一样)"
+)
 # Where one clause ends and the next begins, besides punctuation.
 JOINTS = phrases("""
     but | while | whereas | although | though | when | where | which | who | whose | if | unless | until
@@ -116,6 +150,7 @@ NAMED_ROOTS = (
     rf"(?:^|[,;:] )({_CLAUSE}{{1,160}}?) (?:{_BE}|as) "
     rf"(?:confirmed as |identified as )?(?:the|a|another)(?: \w+)? {_ROOT}",
     rf"\bthe (?:\w+ ){{0,2}}causes?(?: of {_CLAUSE}{{1,80}}?)? {_BE}:? (.+)",
+    r"^(?:finding|diagnosis): (?=.*\b(?:was|were|had)\b)(.+)",
     rf"^(?:the|one|a) (?:\w+ )?reason(?: for {_CLAUSE}{{1,80}}?)? {_BE} (that .+)",
     r"(?:根因|根本原因|真正的?原因|主因|主要原因|故障原因|问题的?原因)(?:就是|是|为|在于|:|确认为"
     r"|定位为)(.+)",
@@ -153,6 +188,12 @@ EXCLUSIONS = (
     r"|to blame|at fault|involved|responsible|a factor)",
     rf"\b(?:not|n't) an? ({_CLAUSE}{{1,40}}?) (?:problem|issue|fault)",
     rf"\b(?:unrelated to|not related to|nothing to do with|cause {_BE} not) ({_CLAUSE}+)",
+    rf"\bso (?:it|this) {_BE}(?: not|n't) (?:an?|the) ({_CLAUSE}+)",
+    r"\b(?:first|initially|originally),? (?:\w+ ){0,2}(?:thought|suspected|blamed|assumed)"
+    rf"(?: (?:it|this) was)? ({_CLAUSE}{{1,60}}?),? but (?!.*(?:confirm|prove))",
+    rf"\bsuspected ({_CLAUSE}{{1,60}}?)(?: and {_CLAUSE}+)?, but .{{0,40}}(?:continued|persisted|came back)",
+    rf"(?:一开始|起初|最初|原本|起先|先){_CLAUSE}{{0,4}}(?:怀疑|以为)是?({_CLAUSE}{{1,30}}),(?:但|可是|不过"
+    r"|.{0,15}(?:依旧|仍|没有?改善))",
     rf"排除了?({_CLAUSE}{{2,30}})",
     rf"({_CLAUSE}{{1,30}}?)(?:可以|已经|已|被|可)+排除",
     rf"[与跟和]({_CLAUSE}{{1,30}}?)(?:无关|没有关系|没关系|不相关)",

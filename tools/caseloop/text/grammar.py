@@ -47,13 +47,13 @@ FAULTS = words("""
     defect bug regression race deadlock misconfigured misconfiguration misaligned mistake mistakenly
     accidental accidentally incorrectly denied refused rejected disabled disconnected interrupted omitted
     skipped forgot forgotten dropped duplicate occupied dead wear cracked corroded contaminated seized
-    overheated leftover
+    overheated leftover malformed
 """)
 _NOT_STATES = words("business witness harness wilderness")
 _FAULT_PHRASES = re.compile(
     r"\b(?:too|instead of|rather than|no longer|out of)\b"
     "|(?<!而)不(?![同仅论过少])|未|没|无法|无权|异常|故障|错|误|失败|失效|损|坏|断|满|缺|漏|超"
-    "|过[高低大小多少长短期载热]|冲突|占用|卡|堵|松|老化"
+    "|过[高低大小多少长短期载热]|冲突|占用|卡|堵|松|老化|漂移|死锁|结垢|腐蚀|锈|裂|变形|脱落|污染|受潮|烧"
 )
 
 

@@ -24,7 +24,7 @@ _LEAD = re.compile(
     r"\W*(?:(?:that|due to|because of|because|either|if|when|whenever|however|but|so|also|specifically|note"
     r"|unfortunately|there (?:is|are|was|were|has been)|(?:this|it) (?:is|was)|we (?:have|had"
     r"|found that))\b\W*"
-    r"|如果|若|当(?![前时])|由于|因为|出现了?|发生了?|存在)*"
+    r"|如果|若|当(?![前时天日晚])|由于|因为|出现了?|发生了?|存在)*"
 )
 _TAIL = re.compile(r"(?:等?原因|等|所|而|相关|有关|现象|的情况|的缘故|(?<![超延小临同])时)+[\s。.]*$")
 _INSTANCE = re.compile(
@@ -80,7 +80,7 @@ def stated_fault(sentence: str, vocabulary: Vocabulary) -> str:
     ]
     faulty = (start for start, part in parts if tells_of_fault(part, vocabulary) and _may_open(part))
     plain = (start for start, part in parts if not _SETTING.match(fold(part)) and vocabulary.terms(part))
-    is_condition = re.match(r"(?:if|when)\b|如果|若|当(?![前时])", fold(sentence))
+    is_condition = re.match(r"(?:if|when)\b|如果|若|当(?![前时天日晚])", fold(sentence))
     return root_name(text[0 if is_condition else next(faulty, next(plain, 0)) :], vocabulary)
 
 

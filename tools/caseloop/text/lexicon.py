@@ -40,6 +40,18 @@ NEGATORS = words("""
 SIGHTINGS = words("seen observed detected present reported logged noticed occur occurred happen 出现 发生")
 # In a clause that is not negated, these say that its subject is not at fault.
 ALL_CLEAR = words("normal healthy fine nominal ok okay unchanged absent 正常 健康 良好 无异常")
+# These close a clause that says so too, but may as well be part of a name.
+GOING_WELL = words("""
+    normally correctly properly successfully smoothly stable steady good work works worked working succeed
+    succeeds succeeded complete completes completed pass passes passed respond responds responding
+    平稳 稳定 顺畅 成功 合格 通畅
+""")
+# Denied, these say that all is well.
+TROUBLES = words("""
+    problem problems issue issues error errors alarm alarms alert alerts 异常 问题 报错 告警 警报
+""")
+NOT_EXTREME = words("不高 不低 不大 不慢")
+INABILITIES = words("cannot can't couldn't could can won't wouldn't 无法 不能 未能 不了")
 SCOPE_ENDS = words("""
     but however although though yet while whereas because so and
     但 但是 而 而是 不过 所以 因此

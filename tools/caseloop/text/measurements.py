@@ -21,6 +21,8 @@ _NOT_A_NAME = (
 _DIRECTIONS = ("high", "low")
 _CLAUSE_ENDS = frozenset(",;()。、.!?") | {"and", "but", "while", "against", "versus", "vs", "跟", "而", "但"}
 _JOINER = re.compile(r"\b(?:of|the|and|to|in|on|for|across|per)\b|[-_/\s的]")
+_COUNTED = re.compile(r" [a-z]+s\b")  # goes with its number: "grew to 900 jobs"
+_FORMERLY = re.compile(r"(?:\bfrom|[从從]) ?\d[\d.,]* ?[A-Za-z%°]* ?(?=[^ -~]{0,2}$)|\bby(?: up)? ?$")
 _NAME_WORDS = 12
 _TRAILING_WORDS = 2
 _REACH = 5  # how many tokens before a number can make it a limit
@@ -100,8 +102,12 @@ def without_readings(text: str, vocabulary: Vocabulary, keep: Container[float] =
     result = text
     for measure in reversed(read_measures(text, tokens)[0]):
         is_reading = measure.start not in starts or measure.unit == "%"
-        if is_reading and measure.value not in keep:
-            result = f"{result[: measure.start].rstrip()} {result[measure.end :].lstrip()}"
+        before, after = result[: measure.start], result[measure.end :]
+        is_code = not measure.unit and text.startswith(("with", ":", "："), measure.start)
+        if is_reading and not is_code and measure.value not in keep:
+            counted = None if measure.unit else _COUNTED.match(after)
+            before, after = _FORMERLY.sub("", before), after[counted.end() if counted else 0 :]
+            result = f"{before.rstrip()} {after.lstrip()}"
     return re.sub(r"\(\s*\)|\s+(?=[,.;])", "", result).strip(" ,:") or text
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from caseloop.text import cues
 from caseloop.text.causal import CUE, Link
+from caseloop.text.effects import VERBS
 from caseloop.text.grammar import tells_of_fault
 from caseloop.text.labels import is_instruction, is_specific, root_name, stated_fault
 from caseloop.text.names import is_unknown
@@ -68,6 +69,11 @@ def _label(sentence: str, links: Sequence[Link], vocabulary: Vocabulary) -> str:
     if blame := _BLAME.search(folded):
         rest = sentence[blame.end() :]
         if label := (root_name if sentence.isascii() else stated_fault)(rest, vocabulary):
+            return label
+    if links and links[0].effect.rpartition(" ")[2] in VERBS:  # its subject is the cause
+        subject, told, _ = sentence.partition(f" {links[0].effect.rpartition(' ')[2]} ")
+        is_subject = told and links[0].cause in subject and not CUE.search(fold(subject))
+        if is_subject and (label := stated_fault(subject, vocabulary)):
             return label
     cue = CUE.search(folded)
     if cue and any(link.kind == "CAUSES" for link in links):

@@ -16,16 +16,20 @@ _HEADINGS: tuple[tuple[Section, str], ...] = (
     ("cause", "root cause | root causes | cause | causes | cause analysis | root cause analysis | rca | why"
      " | whys | reason | reasons | possible cause | possible causes | probable cause | likely cause"
      " | direct cause"
-     " | what went wrong | 可能原因 | 直接原因 | 五个为什么 | 根因 | 原因 | 原因分析 | 根本原因"
+     " | why it happened | what went wrong"
+     " | 可能原因 | 直接原因 | 五个为什么 | 根因 | 原因 | 原因分析 | 根本原因"
      " | 问题根因 | 根因分析 | 故障原因 | 问题原因"),
     ("factors", "contributing factors | contributing factor | 促成因素 | 影响因素"),
     ("fix", "fix | fixes | resolution | solution | mitigation | remediation | remedy | workaround | procedure"
      " | repair | recovery | corrective action | corrective actions | action items | 处理办法 | 处理方法"
-     " | 解决方案 | 解决办法 | 解决方法 | 处理步骤 | 修复 | 对策 | 处理 | 处置 | 改善措施"),
-    ("symptom", "symptom | symptoms | impact | problem | what happened | observations | 现象 | 问题现象"
-     " | 故障现象 | 症状 | 问题描述 | 影响"),
+     " | 解决方案 | 解决办法 | 解决方法 | 处理步骤 | 修复 | 对策 | 处理 | 处置 | 改善措施"
+     " | actions taken | action taken | what we did | countermeasure | countermeasures | correction | 措施"
+     " | 解决 | 处理措施 | 处理结果 | 纠正措施"),
+    ("symptom", "symptom | symptoms | impact | problem | what happened | observation | observations"
+     " | 现象 | 问题现象"
+     " | 故障现象 | 症状 | 问题描述 | 影响 | 故障描述 | 异常现象 | complaint | what we saw"),
     ("other", "summary | overview | background | timeline | investigation | analysis | conclusion | notes"
-     " | lessons learned | 背景 | 概述 | 排查过程 | 分析 | 结论 | 总结"),
+     " | lessons learned | 背景 | 概述 | 排查过程 | 排查 | 分析 | 结论 | 总结"),
 )  # fmt: skip
 _SECTIONS = [(section, re.compile(alternation(phrases(row)))) for section, row in _HEADINGS]
 
@@ -54,6 +58,10 @@ _END = re.compile(
     r"|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
 )
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.[A-Z]|e\.g|i\.e|vs|Mr|Mrs|Ms|Dr|St|approx|No|Fig)\.$")
+_BARE_TITLE = re.compile(
+    r"(?:[a-z][ -~]{5,70}(?<![.!?:, ])\n\n(?=[a-z])"
+    r"|[^\n,。]{2,30}(?:报告|记录|纪录|复盘|报修单|通报)\n)"
+)
 _WRAPPED_FROM = 50  # a shorter English line was ended by its writer
 
 
@@ -128,6 +136,13 @@ def _lines(report: str, verbatim: frozenset[str]) -> Iterator[Sentence | None]:
             rest = [listed[1]] if listed else re.split("[:：]", title, maxsplit=1)[1:] if named else []
             rest = [title] if named == "cause" and title.endswith(("?", "？")) else rest
             yield from (Sentence(part.strip(), section, 0, item=bool(listed)) for part in ("", *rest, ""))
+        elif (
+            number == 0
+            and _BARE_TITLE.match(fold(report[:200]))
+            and not _STATEMENT.search(fold(text))
+            and not _is_labelled(text)
+        ):
+            yield Sentence(text, "title", 0)
         elif _RULE.fullmatch(text):
             yield Sentence("", section, 0)
         elif (label := _LABEL.match(without_bullet(text.lstrip("> ")))) and (
@@ -178,6 +193,11 @@ def _cells(cells: list[str], columns: list[Section], section: Section) -> Iterat
         named = beside if beside and index else above if above in ("cause", "fix") else ""
         if not _section(cell, whole=True) and (named or _STATEMENT.search(fold(cell))):
             yield from (Sentence(text, named or section, 0, item=named == "cause") for text in ("", cell, ""))
+
+
+def _is_labelled(line: str) -> bool:
+    label = _LABEL.match(line)
+    return bool(label and _label(label[1], label[2]))
 
 
 def _label(label: str, rest: str | None) -> Section:

@@ -14,7 +14,7 @@ _ASIDE = re.compile(r" ?[(（][^()（）]*[)）]")
 _ITEM = r"[^\s,;:]+(?: [^\s,;:]+){0,3}?"
 _LIST = re.compile(rf"\s*(?:{_ITEM} ?, ){{1,8}}(?:{_ITEM} ?,? )?(?:and|or) ")
 _CONJUNCTION = re.compile(r",\s*(?:and |or )?|\s(?:and/or|and|or|as well as)\s|、|以及")
-_EXAMPLES = re.compile(rf"(?<=\w),? {alternation(cues.EXAMPLES)}")
+_EXAMPLES = re.compile(rf"(?<=\w)(?<!look)(?<!looks)(?<!looked),? {alternation(cues.EXAMPLES)}")
 _WORD = re.compile(r"\S+")
 _LINKING = PREPOSITIONS | {"and", "or", "both", "all", "as"}
 _LONGEST_ITEM = 6  # words; past that, "and" more likely joins clauses than names
@@ -127,7 +127,7 @@ def trim(text: str, vocabulary: Vocabulary, *, head: int = 0, tail: int = 0) -> 
     if not tokens:
         return ""
     start, end = tokens[0].start, tokens[-1].end
-    if particle := re.match(r" (?:out|over|off|up|down)\b", text[end:]):
+    if particle := re.match(r" (?:(?:out|over|off|up|down)\b|A\b(?! [a-z]))", text[end:]):
         end += particle.end()
     phrase = text[start:end]
     for opening, closing in ("()", "（）", "[]", "“”", "「」"):

@@ -14,9 +14,9 @@ from caseloop.text.terms import HAN, NEGATOR, Vocabulary, fold
 _NAMED_ROOTS, _EXCLUSIONS = (
     [re.compile(each) for each in row] for row in (cues.NAMED_ROOTS, cues.EXCLUSIONS)
 )
-_MENTIONS_CAUSE = re.compile("cause|culprit|reason|因")
+_MENTIONS_CAUSE = re.compile("cause|culprit|reason|finding:|diagnosis:|因")
 _MENTIONS_EXCLUSION = re.compile(
-    r"\brul|exclu|not\b|n't|unrelated|nothing|排除|无关|没有?关系|不相关|不是|并非"
+    r"\brul|exclu|not\b|n't|unrelated|nothing|\bbut\b|怀疑|以为|排除|无关|没有?关系|不相关|不是|并非"
 )
 _MEANING, _GUESSING = cues.any_of(cues.MEANING), cues.any_of(cues.GUESSING)
 _NOT = re.compile(r"not\b|不是|并非")

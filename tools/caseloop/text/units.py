@@ -32,7 +32,7 @@ _ROWS: dict[str, dict[str, float]] = {
     "pressure": {"pa": 1, "kpa": 1e3, "mpa": 1e6, "mbar": 100, "bar": 1e5, "psi": 6894.76},
     "mass": {"mg": 1e-3, "g": 1, "kg": 1e3},
     "volume": {"ml": 1e-3, "l litres liters": 1},
-    "flow": {"l/min lpm": 1, "l/s": 60, "m3/h m³/h": 1000 / 60},
+    "flow": {"l/min lpm": 1, "l/s": 60, "m3/h m³/h": 1000 / 60, "cfm": 28.3168, "gpm": 3.78541},
     "degrees": {"° °c ℃ c degree degrees 度": 1},
     "fahrenheit": {"°f ℉": 1},
     "ratio": {"db": 1},

@@ -10,6 +10,7 @@ from caseloop.text import chains, cues
 from caseloop.text.causal import Link, name_of, read_links
 from caseloop.text.measurements import Limit, Measure, read_measures
 from caseloop.text.names import Key, key_of, same
+from caseloop.text.narrative import found_root, read_fixes, repaired_root, sequels
 from caseloop.text.sections import blamed_roots, section_roots
 from caseloop.text.sentences import Sentence, read_sentences
 from caseloop.text.spans import clauses, last_clause, trim
@@ -21,9 +22,9 @@ from caseloop.text.statements import (
     read_meanings,
     read_named_roots,
 )
+from caseloop.text.symptoms import symptom_name
 from caseloop.text.terms import Vocabulary, fold
 
-_FIXING = cues.any_of(cues.FIXING)
 _COUNTING = re.compile(cues.COUNTING)
 _LONGEST_SUBJECT = 160
 _MOST_ROOTS = 12
@@ -58,7 +59,7 @@ def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
     copied = frozenset(line.strip() for line in query.split("\n"))
     sentences = read_sentences(report, copied)
     prose = [sentence for sentence in sentences if sentence.prose]
-    fixes = [each for each in prose if _is_fix(each)]
+    fixes = read_fixes(prose)
     analysis = [each for each in prose if each.section != "fix"]
     key = cache(partial(key_of, vocabulary=vocabulary))
 
@@ -71,11 +72,21 @@ def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
 
     roots = _named_roots(analysis, links, vocabulary)
     roots = roots or blamed_roots(analysis, links, vocabulary)
-    links = chains.join(links, roots, key)
-    causal = [link for link in links if link.kind == "CAUSES" and not link.weak]
-    roots = roots or chains.find_roots(causal, signs, key)
+    sources: list[Named] = []
+    found: list[Named] = []
+    if not roots:
+        causal = _firm(chains.join(links, (), key))
+        sources = chains.find_roots(causal, signs, key)
+        excluding = {each.sentence for each in exclusions}
+        story = [each for each in analysis if each.text not in excluding or each is analysis[0]]
+        found = found_root(story, sources, causal, key, vocabulary)
+        found = found or repaired_root(story, sources, causal, fixes, key, vocabulary)
+    links = chains.join(links, roots or found, key)
+    causal = _firm(links)
+    roots = roots or found or sources
     roots = roots or section_roots(analysis, "factors", links, vocabulary)[:_MOST_ROOTS]
-    links += chains.bridges(roots, causal, signs, key)
+    joints = sequels(roots, analysis, causal) if roots else []
+    links += joints + chains.bridges(roots, causal + joints, signs, key)
     stated = bool(roots)
     meanings = [
         meaning
@@ -91,18 +102,16 @@ def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
     )
 
 
+def _firm(links: Sequence[Link]) -> list[Link]:
+    return [link for link in links if link.kind == "CAUSES" and not link.weak]
+
+
 def _subject(sentences: Sequence[Sentence], vocabulary: Vocabulary) -> list[Named]:
     """The title or first sentence, by which a write-up that names no cause can still be found."""
     for sentence in sorted(sentences, key=lambda each: not each.prose):
         if label := trim(sentence.text[:_LONGEST_SUBJECT], vocabulary):
             return [Named(label, sentence.text)]
     return []
-
-
-def _is_fix(sentence: Sentence) -> bool:
-    if sentence.section in ("", "other"):
-        return bool(_FIXING.search(fold(sentence.text)))
-    return sentence.section == "fix"
 
 
 def _links_and_exclusions(
@@ -146,8 +155,7 @@ def _symptoms(prose: Sequence[Sentence], vocabulary: Vocabulary) -> list[Named]:
         stated = [] if is_other else opening[:1]
     named = []
     for sentence in stated[:_MOST_SYMPTOMS]:
-        fullest = max(clauses(sentence.text), key=lambda clause: len(vocabulary.terms(clause)))
-        named.append(Named(name_of(fullest, vocabulary), sentence.text))
+        named.append(Named(symptom_name(sentence.text, vocabulary), sentence.text))
     return [symptom for symptom in named if symptom.label]
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from caseloop.matching.observations import Observations, Statement
 from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
+from caseloop.stages.agent.calm import is_calm
 from caseloop.text.terms import HAN, NUMBER, fold, term_of
 
 _FAMILIAR = 0.35  # the share of a query's words that the graph must know
@@ -23,6 +24,9 @@ class Claims:
     def covers(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
         """Whether the query gives real support to the cause, and is about things that the graph knows."""
         if assessment.barred or min(assessment.score, assessment.support) <= NO_CAUSE:
+            return False
+        is_unproven = assessment.resemblance and not any(hit.is_limit for hit in assessment.hits)
+        if is_unproven and is_calm(seen, self._signs(cause), self._scorer.observer):
             return False
         words = {
             word.term.lstrip("!") for each in seen.statements for word in each.words if word.kind != NUMBER
@@ -66,6 +70,14 @@ class Claims:
             if hit.statement and hit.weight > 0:
                 weights[hit.statement] = weights.get(hit.statement, 0) + hit.weight
         return sorted(weights, key=lambda statement: -weights[statement])
+
+    def _signs(self, cause: str) -> list[Statement]:
+        """What was seen when the cause struck, and what the writer says that it led to."""
+        topology, read = self._scorer.topology, self._scorer.observer.statements
+        effects = (topology.entities[step.target].label for step in topology.steps(cause))
+        together = (*topology.sources(cause, "CORRELATES_WITH"), *topology.targets(cause, "CORRELATES_WITH"))
+        seen = (each for name in (cause, *(c.id for c in together)) for each in self._scorer.record(name))
+        return [*seen, *(each for label in effects for each in read(label))]
 
     def _is_borne_out(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
         """By a limit that the expert stated, or by most of what was seen when the cause last struck."""

@@ -1,0 +1,110 @@
+"""Write-ups told as a story, with no line that names the root cause."""
+
+import pytest
+
+from caseloop.formats.case import Case, Query
+from caseloop.formats.graph import Graph
+from caseloop.stages.agent.offline import Agent
+from caseloop.stages.augment.offline import augment
+from caseloop.text.measurements import without_readings
+from caseloop.text.terms import Vocabulary
+from caseloop.text.writeup import read_writeup
+
+VOCABULARY = Vocabulary()
+
+
+def read(report):
+    return read_writeup(report, "", VOCABULARY)
+
+
+def steps(report):
+    return [(link.cause, link.effect) for link in read(report).links if link.kind == "CAUSES"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        (
+            "A jammed vent prevented drying, which caused the wall to crack.",
+            [("jammed vent", "no drying"), ("no drying", "wall cracking")],
+        ),
+        ("A guard prevented injury.", []),
+        (
+            "The tap was left open, which drained the tank and caused an airlock.",
+            [("tap was left open", "tank drained"), ("tank drained", "airlock")],
+        ),
+        ("A loose wire tripped the breaker.", [("loose wire", "breaker tripped")]),
+        ("The cook filled the kettle.", []),
+        ("A loose bolt made the frame vibrate.", [("loose bolt", "frame vibrating")]),
+        ("Frost caused damage to stop valves.", [("Frost", "damage to stop valves")]),
+        ("皮帶鬆脫，使滾筒打滑。", [("皮帶鬆脫", "滾筒打滑")]),
+    ],
+)
+def test_steps(sentence, expected):
+    assert steps(sentence) == expected
+
+
+@pytest.mark.parametrize(
+    ("report", "cause", "fix"),
+    [
+        (
+            "Loaves came out pale. We found that the door gasket was cracked. We replaced the gasket.",
+            "door gasket was cracked",
+            "We replaced the gasket.",
+        ),
+        (
+            "Loaves came out pale. The burner jet was blocked. Cleaning the jet solved it.",
+            "burner jet was blocked",
+            "Cleaning the jet solved it.",
+        ),
+        ("面包颜色太浅。风扇叶片断裂，热风不匀，导致上色不足。已更换风扇。", "风扇叶片断裂", "已更换风扇。"),
+    ],
+)
+def test_the_cause_and_the_fix_of_a_story(report, cause, fix):
+    writeup = read(report)
+    assert (writeup.names_cause, [root.label for root in writeup.roots]) == (True, [cause])
+    assert writeup.fixes == [fix]
+
+
+def test_a_search_that_found_nothing_names_no_cause_and_no_fix():
+    writeup = read(
+        "Loaves came out pale. We found nothing wrong. We replaced the timer, with no improvement."
+    )
+    assert (writeup.names_cause, writeup.fixes) == (False, [])
+
+
+def test_a_first_guess_that_was_dropped_is_ruled_out():
+    writeup = read("Loaves came out pale. At first we suspected the flour, but a new sack baked the same.")
+    assert [each.hypothesis for each in writeup.exclusions] == ["flour"]
+
+
+def test_a_faulty_subject_is_the_cause_and_the_rest_its_effect():
+    report = "Root cause: A leaking seal flooded the pit."
+    assert [root.label for root in read(report).roots] == ["leaking seal"]
+    assert steps(report) == [("leaking seal", "pit flooded")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("the backlog grew to 900 orders", "the backlog grew"),
+        ("speed fell from 90 rpm to 40 rpm", "speed fell"),
+        ("uploads failed with 413", "uploads failed with 413"),
+    ],
+)
+def test_a_reading_leaves_no_stump(text, expected):
+    assert without_readings(text, VOCABULARY) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "abstains"),
+    [
+        ("The conveyor belt squeals and drifts left", False),
+        ("Motor current is normal, but the conveyor belt squeals", False),
+        ("The conveyor belt does not squeal", True),
+        ("The conveyor belt runs smoothly. Roller temperature 30 °C", True),
+    ],
+)
+def test_no_diagnosis_when_all_is_said_to_be_well(query, abstains):
+    case = Case("belt", "Root cause: a seized roller.", "The conveyor belt squeals\nRoller temperature 90 °C")
+    assert Agent(augment([case], Graph()).graph).diagnose(Query("q", query)).abstained == abstains

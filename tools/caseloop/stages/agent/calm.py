@@ -1,0 +1,80 @@
+"""Whether a query uses the words of a cause only to say that all is well."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from caseloop.matching.observations import DENIED, Observations, Observer, Statement
+from caseloop.text import lexicon
+from caseloop.text.grammar import fault_terms
+from caseloop.text.terms import NEGATOR, WORD, fold
+from caseloop.text.units import convert
+
+_CLAUSE_END = re.compile(r"[;；，。]|,(?!\d{3})| but | and (?=\S+ \S+ )")
+_APART = 2.0  # a reading this many times less than the incident's is not the incident's
+_LONGEST_QUERY = 40  # statements; a dump of readings is no one's report that all is well
+
+
+def is_calm(seen: Observations, record: Sequence[Statement], observer: Observer) -> bool:
+    """Each clause on the subject is called normal, denies a sign, or reads far below the incident."""
+    if not record or len(seen.statements) > _LONGEST_QUERY:
+        return False
+    known = list(_clauses(record, observer))
+    subject = frozenset().union(*(each.subject for each in known))
+    calm = False
+    for clause in _clauses(seen.statements, observer):
+        if _is_well(clause, observer) or _denies(clause, known, observer) or _differs(clause, known):
+            calm = True
+        elif clause.subject & subject or not fault_terms().isdisjoint(clause.terms):
+            was_well = any(clause.subject & each.subject and _is_well(each, observer) for each in known)
+            if not (clause.measures and was_well):
+                return False
+    return calm
+
+
+def _clauses(statements: Sequence[Statement], observer: Observer) -> Iterator[Statement]:
+    for statement in statements:
+        for part in _CLAUSE_END.split(statement.text):
+            yield from observer.statements(part.strip())
+
+
+def _is_well(clause: Statement, observer: Observer) -> bool:
+    tokens = observer.vocabulary.tokens(clause.text)
+    raw = [token.raw for token in tokens if token.kind == WORD]
+    if any(token.kind == NEGATOR for token in tokens):
+        return not lexicon.TROUBLES.isdisjoint(raw)
+    says_so = not (lexicon.ALL_CLEAR | lexicon.NOT_EXTREME).isdisjoint(
+        raw
+    ) or not lexicon.GOING_WELL.isdisjoint(raw[-3:])
+    is_compared = re.search(r"\b(?:than|above|below|from|until|before|then|only)\b|[比于]", fold(clause.text))
+    return says_so and not is_compared and fault_terms().isdisjoint(clause.subject)
+
+
+def _denies(clause: Statement, known: Sequence[Statement], observer: Observer) -> bool:
+    """An inability is a fault, and so is a lack that the incident had too."""
+    raw = {token.raw for token in observer.vocabulary.tokens(clause.text)}
+    denied = {term.removeprefix(DENIED) for term in clause.terms if term.startswith(DENIED)}
+    if not denied or raw & (lexicon.INABILITIES | lexicon.GOING_WELL | lexicon.ALL_CLEAR):
+        return False
+    lacking = denied.difference(*(each.terms for each in known))
+    if any(DENIED + term in each.terms for each in known for term in lacking):
+        return False
+    if any(term in ("high", "low") or term.startswith("变") for term in denied):
+        return True
+    asserting = (each for each in known if not re.search(r"fail\w* to|unable|失败", fold(each.text)))
+    return not fault_terms().isdisjoint(denied) or any(denied & each.terms for each in asserting)
+
+
+def _differs(clause: Statement, known: Sequence[Statement]) -> bool:
+    pairs = [
+        sorted((abs(value), abs(old.value)))
+        for new in clause.measures
+        for each in known
+        for old in each.measures
+        if new.name
+        and old.name
+        and (new.name <= old.name or old.name <= new.name)
+        and (value := convert(new.value, new.unit, old.unit)) is not None
+        and value < old.value
+    ]
+    is_far = bool(pairs) and all(large > _APART * small for small, large in pairs)
+    return is_far and fault_terms().isdisjoint(clause.terms)
