@@ -57,6 +57,11 @@ def test_steps(sentence, expected):
             "burner jet was blocked",
             "Cleaning the jet solved it.",
         ),
+        (
+            "Loaves came out pale. The damper was found jammed. We freed it.",
+            "damper was jammed",
+            "We freed it.",
+        ),
         ("面包颜色太浅。风扇叶片断裂，热风不匀，导致上色不足。已更换风扇。", "风扇叶片断裂", "已更换风扇。"),
     ],
 )
@@ -71,6 +76,21 @@ def test_a_search_that_found_nothing_names_no_cause_and_no_fix():
         "Loaves came out pale. We found nothing wrong. We replaced the timer, with no improvement."
     )
     assert (writeup.names_cause, writeup.fixes) == (False, [])
+
+
+def test_a_fault_told_in_addition_is_a_second_cause():
+    writeup = read("烤箱今天很不正常。风扇断裂导致上色不足。另外门封老化造成耗电增加。")
+    assert [root.label for root in writeup.roots] == ["风扇断裂", "门封老化"]
+
+
+def test_the_chain_goes_through_the_steps_and_not_straight_to_a_limit():
+    report = (
+        "Burner pressure was 9 mbar, below the required 20 mbar. The root cause was a blocked burner jet. "
+        "The blocked jet caused a weak flame, which led to pale loaves."
+    )
+    agent = Agent(augment([Case("oven", report, "Burner pressure 9 mbar")], Graph()).graph)
+    chain = agent.diagnose(Query("q", "Burner pressure 8 mbar")).causes[0].chain
+    assert chain == ("blocked burner jet", "weak flame", "pale loaves")
 
 
 def test_a_first_guess_that_was_dropped_is_ruled_out():

@@ -87,7 +87,11 @@ FIXING = phrases("""
     | 解决 | 修复 | 建议 | 对策 | 后恢复 | 改善 | 处理方式
 """)
 # What follows is what the writer found: for sure the cause, or else the cause if it is a fault.
-REVEALING = phrases("turned out | turns out | 原来是 | 查到是 | 查出是 | 结果是 | 才发现 | 查明")
+REVEALING = phrases("""
+    turned out | turns out | work out that | worked out that | figure out that | figured out that
+    | tracked it down to | narrowed it down to | came down to
+    | 原来是 | 查到是 | 查出是 | 结果是 | 才发现 | 查明 | 下来,是 | 发现是
+""")
 FINDING = phrases("""
     found | discovered | revealed | realised | realized | uncovered | inspection showed | teardown showed
     | 发现 | 查到 | 查出 | 经排查 | 经查 | 经检查 | 经分析
@@ -100,11 +104,12 @@ REPAIRED = phrases("""
     | tensioned | adjusted | calibrated | recalibrated | realigned | reseated | resealed | rerouted | rewired
     | swapped | switched | moved | changed | corrected | raised | increased | lowered | reduced | capped
     | limited | pinned | freed | lubricated | rewrote | wrapped | set | taken out | reworked
+    | turned | deleted | washed | purged | refilled | secured | sealed
 """)
 REPAIRING = phrases("""
     更换 | 换上 | 换掉 | 换新 | 改用 | 改为 | 清洗 | 清理 | 清洁 | 清除 | 重建 | 重启 | 回滚
     | 回退 | 拔除 | 移除 | 校准 | 校正 | 调整 | 加装 | 增加 | 升级 | 扩容 | 锁紧 | 紧固
-    | 修正 | 修改 | 补上 | 停用 | 启用 | 将 | 重新
+    | 修正 | 修改 | 补上 | 停用 | 启用 | 将 | 重新 | 后续 | 移开
 """)
 CURED = (
     r"^(?!during|nothing|something)\w+ing .{1,120}? (?:solved|fixed|resolved|cured|restored|cleared|stopped"
@@ -199,6 +204,10 @@ EXCLUSIONS = (
     rf"[与跟和]({_CLAUSE}{{1,30}}?)(?:无关|没有关系|没关系|不相关)",
     rf"(?:不是|并非)({_CLAUSE}{{1,30}}?)的?(?:问题|原因|缘故)",
     rf"({_CLAUSE}{{1,30}}?)(?:不是|并非)(?:根因|原因|根本原因|主因)",
+)
+# These open the telling of a further fault.
+ADDING = (
+    r"\W*(?:in addition|additionally|separately|second(?:ly)?,|on top of that|also,|另外|此外|另一|其次|二是)"
 )
 # An opening that only says how many faults follow.
 COUNTING = r"(?:\b(?:two|three|four|several)(?: \w+)? (?:problem|issue|fault)s|[两三四几]个(?:问题|故障))\W*$"

@@ -25,7 +25,8 @@ _CHANGES = words("""
 _LETTING = words("made making let letting")
 _UNSOUND = re.compile(
     r"\b(?:(?:mal|mis|over|under|un)[a-z]{3,}(?:ed|ing)|inactive|idle|uneven|unstable|extra|runaway|rogue"
-    r"|restricted|reduced|abandoned|orphaned|slipping|sticking|dirty|weak|poor)\b"
+    r"|restricted|reduced|abandoned|orphaned|slipping|sticking|dirty|weak|poor|split|torn|bent|kinked|frayed"
+    r"|pitted|burnt|fouled|rusty|swollen|snapped|chafed|pinched|shorted|blown)\b"
 )
 _REFERS_BACK = re.compile(r"(?:^|\bwhich |\bthis |\bthat )(?:in turn |then |also |\w+ly )?$")
 _OBJECT_END = re.compile(

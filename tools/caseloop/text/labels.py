@@ -24,7 +24,7 @@ _LEAD = re.compile(
     r"\W*(?:(?:that|due to|because of|because|either|if|when|whenever|however|but|so|also|specifically|note"
     r"|unfortunately|there (?:is|are|was|were|has been)|(?:this|it) (?:is|was)|we (?:have|had"
     r"|found that))\b\W*"
-    r"|如果|若|当(?![前时天日晚])|由于|因为|出现了?|发生了?|存在)*"
+    r"|另外|此外|如果|若|当(?![前时天日晚])|由于|因为|出现了?|发生了?|存在)*"
 )
 _TAIL = re.compile(r"(?:等?原因|等|所|而|相关|有关|现象|的情况|的缘故|(?<![超延小临同])时)+[\s。.]*$")
 _INSTANCE = re.compile(

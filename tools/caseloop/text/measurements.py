@@ -23,6 +23,7 @@ _CLAUSE_ENDS = frozenset(",;()。、.!?") | {"and", "but", "while", "against", "
 _JOINER = re.compile(r"\b(?:of|the|and|to|in|on|for|across|per)\b|[-_/\s的]")
 _COUNTED = re.compile(r" [a-z]+s\b")  # goes with its number: "grew to 900 jobs"
 _FORMERLY = re.compile(r"(?:\bfrom|[从從]) ?\d[\d.,]* ?[A-Za-z%°]* ?(?=[^ -~]{0,2}$)|\bby(?: up)? ?$")
+_FORMER_LENGTH = 40
 _NAME_WORDS = 12
 _TRAILING_WORDS = 2
 _REACH = 5  # how many tokens before a number can make it a limit
@@ -106,7 +107,8 @@ def without_readings(text: str, vocabulary: Vocabulary, keep: Container[float] =
         is_code = not measure.unit and text.startswith(("with", ":", "："), measure.start)
         if is_reading and not is_code and measure.value not in keep:
             counted = None if measure.unit else _COUNTED.match(after)
-            before, after = _FORMERLY.sub("", before), after[counted.end() if counted else 0 :]
+            before = before[:-_FORMER_LENGTH] + _FORMERLY.sub("", before[-_FORMER_LENGTH:])
+            after = after[counted.end() if counted else 0 :]
             result = f"{before.rstrip()} {after.lstrip()}"
     return re.sub(r"\(\s*\)|\s+(?=[,.;])", "", result).strip(" ,:") or text
 

@@ -10,7 +10,7 @@ from caseloop.text.effects import is_unsound
 from caseloop.text.labels import is_specific, root_name, stated_fault
 from caseloop.text.lexicon import ALL_CLEAR
 from caseloop.text.sentences import Sentence
-from caseloop.text.spans import clauses
+from caseloop.text.spans import clauses, closing_noun
 from caseloop.text.statements import Named
 from caseloop.text.terms import Vocabulary, alternation, fold
 
@@ -26,6 +26,8 @@ _NOTHING = re.compile(
 )
 _LEAD = re.compile(r"[\s,:]*(?:out )?(?:that |to be |是)?")
 _SHOWN = re.compile(r".{0,60}?(?:\b(?:showed|shows|noticed|saw|found)\b(?: that)?|显示|看到|发现)")
+_FOUND_SO = re.compile(r" (was|were) found (?:to be )?(?!that|in |on |at |by )")
+_ADDING = re.compile(cues.ADDING)
 _MOST_LINKS = 50
 _MOST_FIXES = 5
 _MOST_SENTENCES = 20
@@ -101,6 +103,20 @@ def repaired_root(
     return [max(found)[1]] if found else []
 
 
+def further_roots(roots: Sequence[Named], links: Sequence[Link], vocabulary: Vocabulary) -> list[Named]:
+    """A fault that is told "in addition", with an effect that the first does not have."""
+    told = {name for root in roots for name in (root.label, *reach(root.label, links))}
+    effects = {link.effect for link in links}
+    further = {
+        link.cause: Named(label, link.sentence)
+        for link in links[:_MOST_LINKS]
+        if _ADDING.match(fold(link.sentence)) and link.certainty != "guessed"
+        if link.cause not in told | effects and link.effect not in told and is_unsound(link.cause, vocabulary)
+        if (label := root_name(link.cause, vocabulary))
+    }
+    return list(further.values())
+
+
 def sequels(roots: Sequence[Named], prose: Sequence[Sentence], links: Sequence[Link]) -> list[Link]:
     """After naming the one cause, a writer tells what came of it in order, and leaves the joints unsaid."""
     at = next((index for index, each in enumerate(prose) if each.text == roots[0].sentence), None)
@@ -151,6 +167,9 @@ def _finding(sentence: Sentence, *, is_opening: bool, vocabulary: Vocabulary) ->
         return ""
     lead = _LEAD.match(folded, marks[-1].end())
     rest = sentence.text[lead.end() if lead else 0 : _LONGEST_SENTENCE]
+    if passive := _FOUND_SO.search(folded):  # "the pin was found bent"
+        subject = clauses(sentence.text[: passive.start()])[-1]
+        rest = f"{closing_noun(subject)} {passive[1]} {sentence.text[passive.end() : _LONGEST_SENTENCE]}"
     is_sure = bool(_REVEALING.search(folded))
     label = (root_name if is_sure or rest.isascii() else stated_fault)(rest, vocabulary)
     is_fault = is_sure or (is_unsound(label, vocabulary) and not is_opening)

@@ -10,7 +10,7 @@ from caseloop.text import chains, cues
 from caseloop.text.causal import Link, name_of, read_links
 from caseloop.text.measurements import Limit, Measure, read_measures
 from caseloop.text.names import Key, key_of, same
-from caseloop.text.narrative import found_root, read_fixes, repaired_root, sequels
+from caseloop.text.narrative import found_root, further_roots, read_fixes, repaired_root, sequels
 from caseloop.text.sections import blamed_roots, section_roots
 from caseloop.text.sentences import Sentence, read_sentences
 from caseloop.text.spans import clauses, last_clause, trim
@@ -81,6 +81,8 @@ def read_writeup(report: str, query: str, vocabulary: Vocabulary) -> WriteUp:
         story = [each for each in analysis if each.text not in excluding or each is analysis[0]]
         found = found_root(story, sources, causal, key, vocabulary)
         found = found or repaired_root(story, sources, causal, fixes, key, vocabulary)
+        further = further_roots(found or sources, causal, vocabulary)
+        found = [*(found or sources), *further][:_MOST_ROOTS] if further else found
     links = chains.join(links, roots or found, key)
     causal = _firm(links)
     roots = roots or found or sources

@@ -20,9 +20,17 @@ def is_calm(seen: Observations, record: Sequence[Statement], observer: Observer)
         return False
     known = list(_clauses(record, observer))
     subject = frozenset().union(*(each.subject for each in known))
+    amiss = [each for each in known if not _is_well(each, observer)]
+    told = list(_clauses(seen.statements, observer))
+    recovered = any(
+        _is_well(clause, observer)
+        and any(len(c.subject & clause.subject) * 2 >= len(c.subject) for c in amiss)
+        for clause in told
+    )
     calm = False
-    for clause in _clauses(seen.statements, observer):
-        if _is_well(clause, observer) or _denies(clause, known, observer) or _differs(clause, known):
+    for clause in told:
+        is_far = _differs(clause, known, either_way=recovered)
+        if is_far or _is_well(clause, observer) or _denies(clause, known, observer):
             calm = True
         elif clause.subject & subject or not fault_terms().isdisjoint(clause.terms):
             was_well = any(clause.subject & each.subject and _is_well(each, observer) for each in known)
@@ -64,7 +72,8 @@ def _denies(clause: Statement, known: Sequence[Statement], observer: Observer) -
     return not fault_terms().isdisjoint(denied) or any(denied & each.terms for each in asserting)
 
 
-def _differs(clause: Statement, known: Sequence[Statement]) -> bool:
+def _differs(clause: Statement, known: Sequence[Statement], *, either_way: bool) -> bool:
+    """A higher reading may be a worse one, unless the symptom is said to be gone."""
     pairs = [
         sorted((abs(value), abs(old.value)))
         for new in clause.measures
@@ -74,7 +83,7 @@ def _differs(clause: Statement, known: Sequence[Statement]) -> bool:
         and old.name
         and (new.name <= old.name or old.name <= new.name)
         and (value := convert(new.value, new.unit, old.unit)) is not None
-        and value < old.value
+        and (either_way or abs(value) < abs(old.value))
     ]
     is_far = bool(pairs) and all(large > _APART * small for small, large in pairs)
     return is_far and fault_terms().isdisjoint(clause.terms)

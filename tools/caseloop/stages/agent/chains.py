@@ -25,6 +25,10 @@ def chain_of(
     def onward(node: Entity) -> tuple[float, tuple[str, ...]]:
         best[node.id] = (-1, ())  # a cycle that comes back here gains nothing
         paths = [best.get(effect.id) or onward(effect) for effect in effects.get(node.id, ())]
+        if node is cause:  # how it works tells more than a limit that it breaks outright
+            ways = zip(effects.get(node.id, ()), paths, strict=True)
+            through = [path for effect, path in ways if "threshold" not in effect.attributes]
+            paths = [path for path in through if len(path[1]) > 1] or paths
         worth, rest = max([(0, ()), *paths], key=lambda path: path[0])
         label = without_readings(node.label, vocabulary, values)
         if node is cause:
