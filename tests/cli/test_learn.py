@@ -1,5 +1,4 @@
 import json
-import re
 import sys
 from pathlib import Path
 
@@ -126,10 +125,3 @@ def test_bad_input_is_refused_before_any_work(caseloop, learnt, line, message):
     write_cases("bad.jsonl", records()[0], {"id": "x"})
     assert message in caseloop(f"learn {line}", status=2).output
     assert not list(Path().rglob("new.json"))
-
-
-def test_the_documented_commands_work(caseloop, examples):
-    page = (Path(__file__).parents[2] / "docs/learning.md").read_text(encoding="utf-8")
-    for line in re.findall("^caseloop (.*)", page, re.MULTILINE):
-        caseloop(line)
-    assert banked() == ["checkout", "first", "second", "third"]

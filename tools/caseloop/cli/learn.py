@@ -1,24 +1,18 @@
 """`caseloop learn`."""
 
 import gc
-import os
 import sys
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
 from caseloop.build.process import Interrupted
-from caseloop.cli.paths import PATH, check_outputs
-from caseloop.errors import InputError
-from caseloop.loop.delivery import Delivery
-from caseloop.loop.learning import plan_learning
-from caseloop.loop.run import Run
-from caseloop.loop.settings import Iterations, checked, load_settings
+from caseloop.cli.paths import PATH
+from caseloop.loop.learning import AGAIN, learn_into
+from caseloop.loop.settings import load_settings
 from caseloop.loop.terminal import Terminal
 from caseloop.report import run_page
 
-_AGAIN = "run the same command again"
 _YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scanning them often frees nothing
 
 
@@ -46,20 +40,20 @@ def learn(
     """
     if cases is None and base_ckg is None:
         raise click.UsageError("give CASES to learn from, --base-ckg to correct, or both.")
-    check_outputs({"--out": out}, {"CASES": cases})
-    if os.path.exists(out) and not out.is_file():  # noqa: PTH110 - Path.exists raises on some paths
-        raise InputError(f"{out}: not a regular file, so the run has no place beside it. Give --out a file.")
-    settings = load_settings()
-    if max_iters is not None:
-        loop = replace(settings.loop, max_iters=checked(max_iters, Iterations, "--max-iters"))
-        settings = replace(settings, loop=loop)
     gc.set_threshold(_YOUNG_OBJECTS)
     terminal = Terminal(sys.stdout, sys.stderr, explains=False)
-    plan = plan_learning(Delivery.folder(out), settings, data=cases, base_ckg=base_ckg, retract=retract)
-    delivery = Delivery(plan, out, terminal)
     try:
-        result = Run(plan, terminal, lambda *_: _AGAIN, delivery.inputs, run_page).complete(delivery.deliver)
+        _, result = learn_into(
+            out,
+            cases,
+            load_settings(),
+            terminal,
+            run_page,
+            base_ckg=base_ckg,
+            max_iters=max_iters,
+            retract=retract,
+        )
     except Interrupted:
-        terminal.error(f"Interrupted. Finished work is kept: {_AGAIN} to resume.")
+        terminal.error(f"Interrupted. Finished work is kept: {AGAIN} to resume.")
         raise
     click.get_current_context().exit(result.status)

@@ -1,18 +1,24 @@
-"""The loop on cases in memory, for callers that need no doit."""
+"""The loop on a corpus, for callers that need no doit."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from caseloop.errors import InputError
 from caseloop.formats.case import Case
+from caseloop.loop.delivery import Delivery
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import CORPUS, Layout
+from caseloop.loop.page import Page
 from caseloop.loop.plan import Plan
 from caseloop.loop.result import Result
 from caseloop.loop.run import Run
-from caseloop.loop.settings import Settings
+from caseloop.loop.settings import Iterations, Settings, checked
 from caseloop.loop.terminal import Terminal
+
+AGAIN = "run the same command again"
 
 _PATIENCE = 2
 
@@ -29,11 +35,35 @@ def learn(
 
     The result's `graph` is the best iteration's, and its `graphs` are those of all iterations.
     """
-    plan = plan_learning(folder, settings or Settings(), base_ckg=base_ckg, retract=retract)
-    return Run(plan, Terminal(), lambda *_: "run it again", Inputs(plan, cases)).complete()
+    plan = _plan(folder, settings or Settings(), base_ckg=base_ckg, retract=retract)
+    return Run(plan, Terminal(), lambda *_: AGAIN, Inputs(plan, cases)).complete()
 
 
-def plan_learning(
+def learn_into(
+    out: Path,
+    data: Path | None,
+    settings: Settings,
+    terminal: Terminal,
+    page: Page,
+    *,
+    base_ckg: Path | None,
+    max_iters: int | str | None,
+    retract: Collection[str],
+) -> tuple[Plan, Result]:
+    """Run or resume the loop beside `out`, and copy the best graph there."""
+    if data and os.path.realpath(data) == os.path.realpath(out):
+        raise InputError(f"{out}: the graph would overwrite CASES. Give it another file.")
+    if os.path.exists(out) and not out.is_file():  # noqa: PTH110 - Path.exists raises on some paths
+        raise InputError(f"{out}: a folder or a device, not a regular file. Give the graph a file.")
+    if max_iters is not None:
+        loop = replace(settings.loop, max_iters=checked(max_iters, Iterations, "--max-iters"))
+        settings = replace(settings, loop=loop)
+    plan = _plan(Delivery.folder(out), settings, data=data, base_ckg=base_ckg, retract=retract)
+    delivery = Delivery(plan, out, terminal)
+    return plan, Run(plan, terminal, lambda *_: AGAIN, delivery.inputs, page).complete(delivery.deliver)
+
+
+def _plan(
     folder: Path,
     settings: Settings,
     *,

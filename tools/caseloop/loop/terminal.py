@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from caseloop.build.receipts import Spend
+from caseloop.formats.case import MARKER
 from caseloop.loop.decision import percent
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
@@ -186,6 +187,8 @@ class Terminal:
         ]
         if summary.decision == "ACCEPT":
             return lines
+        if summary.reason == "unjudged":
+            lines.append(f'To test a case, end it with a line "{MARKER}" and then the bare observations.')
         if summary.trend:
             first, last = summary.scores[0], summary.scores[-1]
             change = f"composite {first.overall:g} to {last.overall:g}"

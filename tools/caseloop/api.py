@@ -1,0 +1,124 @@
+"""The public Python API. Like the commands, it follows the project's `loopconf.yaml`, but prints nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import overload
+
+from caseloop.errors import InputError
+from caseloop.formats.case import Query, parse_query
+from caseloop.formats.diagnosis import Diagnosis
+from caseloop.formats.graph import Graph, read_graph
+from caseloop.loop.jobs import diagnose_all
+from caseloop.loop.learning import learn_into
+from caseloop.loop.plan import Plan, plan_runs
+from caseloop.loop.result import Result
+from caseloop.loop.run import Run
+from caseloop.loop.settings import Settings, load_settings
+from caseloop.loop.terminal import Terminal
+from caseloop.report import run_page
+from caseloop.services.call import Call
+
+__all__ = ["Diagnosis", "Graph", "Outcome", "diagnose", "learn", "load_graph", "run_loop"]
+
+_Path = str | PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How a loop ended. `graph` is the best graph's file, and None if the budget ran out before any."""
+
+    decision: str
+    reason: str
+    iterations: int
+    best_iter: int
+    graph: Path | None
+    folder: Path
+
+
+def load_graph(path: _Path) -> Graph:
+    """Read a graph's file, and check it."""
+    return read_graph(Path(path))
+
+
+def learn(
+    cases: _Path | None,
+    out: _Path,
+    *,
+    base_ckg: _Path | None = None,
+    max_iters: int | None = None,
+    retract: str | Iterable[str] = (),
+    project: _Path = ".",
+) -> Outcome:
+    """Learn from a case file, a folder or a .jsonl file, and write the best graph to `out`."""
+    if cases is None and base_ckg is None:
+        raise InputError("Give cases to learn from, base_ckg to correct, or both.")
+    plan, result = learn_into(
+        Path(out),
+        None if cases is None else Path(cases),
+        _settings(project),
+        Terminal(),
+        run_page,
+        base_ckg=None if base_ckg is None else Path(base_ckg),
+        max_iters=max_iters,
+        retract=[retract] if isinstance(retract, str) else list(retract),
+    )
+    return _outcome(plan, result, result.graph and Path(out))
+
+
+@overload
+def diagnose(graph: Graph | _Path, query: str, *, project: _Path = ".") -> Diagnosis: ...  # type: ignore[overload-overlap]
+@overload
+def diagnose(graph: Graph | _Path, query: Iterable[str], *, project: _Path = ".") -> list[Diagnosis]: ...
+def diagnose(
+    graph: Graph | _Path, query: str | Iterable[str], *, project: _Path = "."
+) -> Diagnosis | list[Diagnosis]:
+    """Find the cause of what was observed, or abstain. Several queries give a list, with ids from "1"."""
+    texts = enumerate([query] if isinstance(query, str) else query, 1)
+    queries = [Query(str(number), parse_query(text, f"query {number}")) for number, text in texts]
+    graph = graph if isinstance(graph, Graph) else load_graph(graph)
+    diagnoses = [answer.diagnosis for answer in diagnose_all(_settings(project), graph, queries, (), Call())]
+    return diagnoses[0] if isinstance(query, str) else diagnoses
+
+
+def run_loop(case: str, *, project: _Path = ".", **variables: object) -> Outcome:
+    """Run or resume one case's loop, as `doit case_loop case=CASE` does with the same variables."""
+    if "," in case or not case:
+        raise InputError(f"run_loop takes one case's name, not {case!r}.")
+    if "verify" in variables:
+        raise InputError("verify is a variable of doit alone. Run `doit case_loop verify=on`.")
+    given = {name: _as_typed(value) for name, value in variables.items()}
+    (plan,) = plan_runs(_settings(project), given | {"case": case})
+    result = _complete(plan)
+    return _outcome(plan, result, result.graph)
+
+
+def _settings(project: _Path) -> Settings:
+    if not Path(project).is_dir():
+        raise InputError(f"{project}: no such folder. Give project the folder that holds loopconf.yaml.")
+    return load_settings(Path(project))
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def _complete(plan: Plan) -> Result:
+    if plan.base:
+        _complete(plan.base)
+    return Run(plan, Terminal(), lambda *_: "call run_loop again", page=run_page).complete()
+
+
+def _outcome(plan: Plan, result: Result, graph: Path | None) -> Outcome:
+    summary = result.summary
+    return Outcome(
+        decision=summary.decision,
+        reason=summary.reason or "",
+        iterations=summary.iterations,
+        best_iter=summary.best_iter,
+        graph=graph,
+        folder=plan.layout.root,
+    )
