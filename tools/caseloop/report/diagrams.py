@@ -49,7 +49,11 @@ def diagram_of(graph: Graph, diagnosis: Diagnosis | None, added: Mapping[str | R
     candidates.sort(key=lambda edge: (_REASONING.index(edge.type), -abs(_weight(edge) or 0)))
     wanted = chain + [edge for edge in candidates if not near.isdisjoint(edge.key[:2])]
     wanted += [edge for edge in candidates if edge.key in added or not near]
+    # That an effect also indicates its cause is worth a line of text, but not an arrow back up the page.
+    effects = {(step.target, cause.id) for cause in topology.causes for step in topology.steps(cause.id)}
+    wanted = [edge for edge in wanted if edge.type != "INDICATES" or edge.key[:2] not in effects]
     shown, on_chain = drawable(wanted, _MOST_NODES), {edge.key for edge in chain}
+    shown.sort(key=lambda edge: (edge.key not in on_chain, _REASONING.index(edge.type)))
 
     def node(entity: Entity) -> Node:
         when = f"iteration {added[entity.id]}" if entity.id in added else "base"
@@ -63,7 +67,8 @@ def diagram_of(graph: Graph, diagnosis: Diagnosis | None, added: Mapping[str | R
 
     keys = {edge.key for edge in shown}
     others = sorted(
-        (edge for edge in graph.relations if edge.key not in keys), key=lambda e: e.key not in added
+        (edge for edge in graph.relations if edge.key not in keys),
+        key=lambda e: (e.type not in _REASONING, e.key not in added),
     )
     lone = claimed or [cause.id for cause in topology.causes[:1] if not shown]
     drawings = drawings_of(topology, lone, shown, node, link)
