@@ -29,6 +29,10 @@ glossary: data/glossary.yaml
 
 # Every stage uses the offline engine, which needs no key or network, unless it is given another here.
 # stages:
+#   agent:
+#     engine: openai       # or anthropic; the key is OPENAI_API_KEY, in the environment or in .env
+#     model: NAME
+#     base_url: "http://127.0.0.1:8080/v1"  # leave it out for the hosted API
 #   judge:
 #     command: [python, my_judge.py, "{human_report}", "{agent_report}", "{judge_result}"]
 #     deps: [my_judge.py]  # a change to these files makes the stage run again
