@@ -114,3 +114,11 @@ def test_a_curated_graph_loses_nothing():
     base = read_graph(SHARED_DATA / "reference" / "full_ckg.json")
     before, after = graph_to_json(base), graph_to_json(learn(OVEN, base=base))
     assert all(item in after[part] for part in ("entities", "relations") for item in before[part])
+
+
+def test_a_further_symptom_hangs_on_the_root_and_not_on_whichever_step_came_last():
+    report = "## Symptoms\nThe room was 35 °C, above the limit of 25 °C. A hum was heard.\n\n## Cause\n"
+    graph = learn(Case("a", report + "A seized fan caused poor airflow, which led to a hot room."))
+    names = {entity.id: entity.label for entity in graph.entities}
+    causal = [(names[edge.source], names[edge.target]) for edge in graph.relations if edge.type == "CAUSES"]
+    assert [source for source, target in causal if "hum" in target] == ["seized fan"]

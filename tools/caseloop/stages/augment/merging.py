@@ -72,6 +72,7 @@ class CaseMerge:
         self._seen: Observations = merger.observer.observe(case.query)
         self._nodes: dict[str, str] = {}  # by the write-up's own name for each
         self._chains: dict[str, list[str]] = {}  # each cause's name and its effects' names
+        self._ended: set[str] = set()  # the causes whose chain has reached a symptom
 
     def run(self) -> tuple[str, ...]:
         """Returns the ids of the case's causes."""
@@ -166,6 +167,9 @@ class CaseMerge:
         if not self._writeup.names_cause and not self._case.root_causes:
             return  # a write-up's subject is not known to cause anything
         steps = [name for name in reversed(self._chains[cause]) if name in self._nodes]
+        if cause in self._ended:
+            steps.reverse()  # where the words do not say, the root is the one step that surely leads to it
+        self._ended.add(cause)
         nearest = max(steps, key=lambda name: len(self._key(name) & key), default="")
         self._draft.edge(self._nodes.get(nearest, cause), symptom, "CAUSES", citation, inferred=True)
 
