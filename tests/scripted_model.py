@@ -62,7 +62,7 @@ class Request(NamedTuple):
 
     @property
     def kind(self):
-        keys = {"augment": "root_causes", "agent": "confidence_percent", "judge": "wrong_causes"}
+        keys = {"augment": "root_causes", "agent": "confidence", "judge": "wrong_causes"}
         schema = self.system.rpartition("\n")[2]
         return next((kind for kind, key in keys.items() if key in schema), "excerpt")
 
@@ -81,7 +81,7 @@ def good_answer(request):
         best = material["causes"][0]
         chain = [effect for _, effect in best.get("effects", ())]
         claim = {"label": best["label"], "evidence": material["observations"], "chain": chain}
-        return {"causes": [claim | {"confidence_percent": 90}]}
+        return {"causes": [claim | {"confidence": 0.9}]}
     told = [each.strip() for each in material["report"].split(".") if " because " in each]
     if request.kind == "excerpt":
         return {"quotes": told}

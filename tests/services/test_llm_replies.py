@@ -49,6 +49,11 @@ def test_json_that_cannot_be_kept_is_invalid(reply):
         parse_reply(reply, Excerpts)
 
 
+def test_a_score_is_asked_for_as_a_bounded_whole_number():
+    score = schema_of(Marks)["properties"]["actionability"]["properties"]["score"]
+    assert score == {"type": "integer", "minimum": 0, "maximum": 10}
+
+
 @pytest.mark.parametrize("kind", [Facts, Opinion, Marks, Excerpts])
 def test_schemas_have_the_strict_form(kind):
     def check(node):

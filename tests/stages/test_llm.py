@@ -22,7 +22,7 @@ def causes(graph):
 
 
 def claim(label=CAUSE, **more):
-    return {"label": label, "evidence": ["flow is 61 l/min"], "confidence_percent": 80} | more
+    return {"label": label, "evidence": ["flow is 61 l/min"], "confidence": 0.8} | more
 
 
 def test_only_facts_that_quote_the_report_are_learnt(model, engines):
@@ -138,6 +138,15 @@ def test_without_a_grounded_claim_the_agent_abstains(model, engines, graph, clai
     answer = diagnose(engines, graph)
     assert answer.diagnosis.abstained
     assert reason in answer.report
+
+
+def test_a_chain_cannot_join_two_effects_of_one_cause(model, engines):
+    case = Case("fork", f"{QUOTE} The motor overheated because {CAUSE}.", CASE.query)
+    graph = engines().augment([case], Graph()).graph
+    model.script = [{"causes": [claim(chain=[CAUSE, "The pump starved", "The motor overheated"])]}]
+    diagnosis = diagnose(engines, graph).diagnosis
+    assert diagnosis.causes[0].chain == (CAUSE, "The pump starved")
+    assert diagnosis.ungrounded == ("step: The motor overheated",)
 
 
 def test_an_empty_graph_costs_nothing(model, engines):

@@ -1,1 +1,1 @@
-"""Dependable builds: atomic writes, receipts, history, locks and subprocesses. Knows files, not graphs."""
+"""Atomic writes, receipts, history, locks, subprocesses and executors. Knows files, not graphs."""

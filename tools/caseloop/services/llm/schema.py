@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 
 _BOUNDS = ("minimum", "maximum", "maxItems", "maxLength")
+_WHOLE = "x-whole"  # msgspec would overwrite a "type" of ours
 
 
 def at_most(**bounds: int) -> msgspec.Meta:
@@ -15,11 +16,14 @@ def at_most(**bounds: int) -> msgspec.Meta:
 
 def whole_number(low: int, high: int) -> msgspec.Meta:
     """Some servers enforce the bounds of no other kind of number. A fraction in the range is still valid."""
-    return msgspec.Meta(ge=low, le=high, extra_json_schema={"type": "integer"})
+    return msgspec.Meta(ge=low, le=high, extra_json_schema={_WHOLE: True})
 
 
 Name = Annotated[str, at_most(maxLength=120)]
 Sentence = Annotated[str, at_most(maxLength=400)]
+# Some servers ignore the bounds of a fraction, but keep to a list. Any number in the range is valid.
+_STEPS = [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1, extra_json_schema={"enum": _STEPS})]
 
 
 @cache
@@ -31,10 +35,12 @@ def schema_of(kind: type, *, bounded: bool = True) -> dict[str, Any]:
     def strict(node: dict[str, Any]) -> dict[str, Any]:
         node = document["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
         node = {key: value for key, value in node.items() if key not in dropped}
+        if node.pop(_WHOLE, False):
+            node["type"] = "integer"
         if "items" in node:
             node["items"] = strict(node["items"])
         if "enum" in node:
-            node["type"] = "string"
+            node.setdefault("type", "string")
         if "properties" in node:
             node["properties"] = {name: strict(each) for name, each in node["properties"].items()}
             node |= {"required": list(node["properties"]), "additionalProperties": False}

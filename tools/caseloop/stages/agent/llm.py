@@ -14,10 +14,12 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph, cited_cases
 from caseloop.matching.topology import Topology
 from caseloop.services.llm.client import Client
-from caseloop.services.llm.schema import Sentence, at_most, whole_number
+from caseloop.services.llm.schema import Probability, Sentence, at_most
 from caseloop.services.llm.transport import Overflow
 from caseloop.stages.agent.remedies import Remedies
-from caseloop.stages.agent.subgraph import Selector, Subgraph
+from caseloop.stages.agent.subgraph import Candidate, Selector, Subgraph
+from caseloop.text.causal import Link
+from caseloop.text.chains import reach
 from caseloop.text.quotes import Source, gist, numbers_in
 from caseloop.text.terms import Vocabulary
 
@@ -30,7 +32,7 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
     chain: _Lines = ()
     explanation: Sentence = ""
     claimed: bool = True
-    confidence_percent: Annotated[float, whole_number(0, 100)]
+    confidence: Probability
 
 
 class Exclusion(msgspec.Struct, frozen=True):
@@ -119,19 +121,11 @@ class _Grounding:
             self._drop("cause", claim.label)
             return None
         candidate = self._shown.causes[name]
-        steps = {gist(label): label for edge in candidate.effects for label in edge}
-        steps[gist(candidate.label)] = candidate.label
-        for step in claim.chain:
-            if gist(step) not in steps:
-                self._drop("step", step)
-        chain = dict.fromkeys(
-            [candidate.label, *filter(None, (steps.get(gist(each)) for each in claim.chain))]
-        )
         return Cause(
             candidate.label,
-            round(claim.confidence_percent / 100, 3),
+            round(claim.confidence, 3),
             evidence,
-            tuple(chain),
+            self._chain(candidate, claim.chain),
             claimed=claim.claimed,
             id=name,
             description=self.prose(claim.explanation) or candidate.description,
@@ -149,6 +143,17 @@ class _Grounding:
             return text.strip()
         self._drop("number", text)
         return ""
+
+    def _chain(self, cause: Candidate, steps: Iterable[str]) -> tuple[str, ...]:
+        """The graph must lead from each step to the next, so that no arrow is the model's own."""
+        links, chain = [Link(*edge, "") for edge in cause.effects], [cause.label]
+        for step in steps:
+            onward = {gist(label): label for label in reach(chain[-1], links) if label not in chain}
+            if gist(step) in onward:
+                chain.append(onward[gist(step)])
+            elif gist(step) not in map(gist, chain):
+                self._drop("step", step)
+        return tuple(chain)
 
     def _evidence(self, quotes: Iterable[str]) -> tuple[str, ...]:
         lines: list[str] = []
