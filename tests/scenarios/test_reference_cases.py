@@ -5,7 +5,7 @@ import pytest
 from caseloop.formats.agent_report import render_report
 from caseloop.formats.case import read_case
 from caseloop.stages.judge.offline import judge
-from learning import SHARED_DATA, ask, learn, needs_shared_data
+from learning import SHARED_DATA, ask, labels, learn, needs_shared_data
 
 pytestmark = needs_shared_data
 
@@ -24,6 +24,7 @@ def test_each_is_diagnosed_as_the_expert_did(cases, chained):
         verdict = judge(case, render_report(diagnoses[-1]))
         assert verdict.accuracy >= 9
         assert verdict.composite_score >= 8
+    assert labels(graph, "RootCause") in (["CM", "MMDVFS OPP3"], ["MMDVFS OPP3", "CM"])
     first, second, third = diagnoses
     assert [(cause.label, "DDR" in cause.chain) for cause in first.claimed] == [("CM", True)]
     assert [each.label for each in first.ruled_out] == ["MMDVFS"]

@@ -122,3 +122,8 @@ def test_a_further_symptom_hangs_on_the_root_and_not_on_whichever_step_came_last
     names = {entity.id: entity.label for entity in graph.entities}
     causal = [(names[edge.source], names[edge.target]) for edge in graph.relations if edge.type == "CAUSES"]
     assert [source for source, target in causal if "hum" in target] == ["seized fan"]
+
+
+def test_a_cause_named_with_its_known_effect_is_that_cause():
+    graph = learn(Case("a", "確認是因為PLC造成跳機。"), Case("b", "根本原因是PLC跳機。"))
+    assert labels(graph, "RootCause") == ["PLC"]

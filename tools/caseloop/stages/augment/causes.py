@@ -65,10 +65,11 @@ class Causes:
             if len(alike := [name for name in owners if not turns_round(wording, owners[name])]) == 1:
                 return alike[0]
         wording, key, own = wordings[0], wordings[0].key, self._terms(effects)
-        rare = sorted(sorted(key), key=lambda term: len(self._by_term.get(term, ())))[: len(key) // 2 + 1]
+        known_terms = sorted(key & self._by_term.keys())
+        rare = sorted(known_terms, key=lambda term: len(self._by_term[term]))[: len(key) // 2 + 1]
         near = {
             name
-            for other in {other for term in rare for other in self._by_term.get(term, ())}
+            for other in {other for term in rare for other in self._by_term[term]}
             for name, known in self._by_key[other].items()
             if not turns_round(wording, known)
             and (
