@@ -25,7 +25,7 @@ _YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scan
 def learn(
     cases: Path | None, out: Path, base_ckg: Path | None, max_iters: str | None, retract: tuple[str, ...]
 ) -> None:
-    """Learn a graph from cases, and improve it until it diagnoses them.
+    """Learn a graph from cases, in a closed loop.
 
     CASES is a case file, a folder of them, or a .jsonl file. Without CASES, the base graph is refitted,
     after --retract and the glossary have been applied to it.
