@@ -110,6 +110,8 @@ class Project:
             data, name = path.read_bytes(), path.relative_to(self._run).as_posix()
             # The rest of a receipt is seconds spent, and digests of files that hold timestamps.
             found[name] = json.loads(data)["inputs"] if ".receipts" in name else _TIMESTAMP.sub(b"", data)
+        if ".receipts/report.json" in found:  # the page shows those seconds, so they are among its inputs
+            found[".receipts/report.json"] = "present"
         return found
 
 
