@@ -40,7 +40,8 @@ COMMANDS = """\
 stages:
   augment: {command: [sh, -c, 'echo augment >> calls; . ./augment.sh', sh, '{ckg}', '{base_ckg}',
                       [--feedback, '{feedback}']]}
-  agent: {command: [sh, -c, 'echo agent >> calls; . ./agent.sh', sh, '{agent_report}'], deps: [agent.sh]}
+  agent: {command: [sh, -c, 'echo agent >> calls; . ./agent.sh', sh, '{agent_report}'], deps: [agent.sh],
+          concurrency: 1}
   judge: {command: [sh, -c, 'echo judge >> calls; . ./judge.sh', sh, '{judge_result}'], MORE}
 """
 VERDICT = '{"composite_score": 9, "dimensions": [{"name": "Root Cause Accuracy", "score": 9}], "own": 1}'
@@ -83,10 +84,10 @@ class Project:
         return json.loads((self.run_folder(run_id) / "summary.json").read_text(encoding="utf-8"))
 
     def use_commands(self, more="", **scripts):
-        """Three working commands. In a replacement, WORK stands for the working script."""
+        """Three working commands, called one at a time. In a replacement, WORK is the working script."""
         for stage, script in SCRIPTS.items():
             self.write(f"{stage}.sh", scripts.get(stage, "WORK").replace("WORK", script) + "\n")
-        self.configure(COMMANDS.replace("MORE", more))
+        self.configure(COMMANDS.replace("MORE", more if "concurrency" in more else f"concurrency: 1, {more}"))
 
     def calls(self):
         return (self.folder / "calls").read_text().split()

@@ -1,14 +1,17 @@
 """Where independent pieces of work run."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Protocol, TypeVar
 
 import msgspec
 
-from caseloop.build.process import WAKE_SECONDS, raise_if_interrupted
+from caseloop.build.process import WAKE_SECONDS, Interrupted, raise_if_interrupted, wait_for_commands
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -62,9 +65,35 @@ class Threads(msgspec.Struct, frozen=True):
                     busy -= 1
             for _ in range(busy):
                 yield _next(finished)
+        except Interrupted:
+            wait_for_commands()
+            raise
         finally:
             for _ in range(workers):
                 waiting.put(None)
+
+
+class Batches(msgspec.Struct, frozen=True):
+    """For items so quick that handing them over one by one would cost more than the work."""
+
+    executor: Executor
+    size: int
+
+    def map(self, start: Start[Item, Result], items: Iterable[Item]) -> Iterator[Result]:
+        rest = iter(items)
+        batches = iter(lambda: list(islice(rest, self.size)), [])
+        for results in self.executor.map(partial(_start_batches, start), batches):
+            yield from results
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _start_batches(start: Start[Item, Result]) -> Callable[[list[Item]], list[Result]]:
+    work = start()
+    return lambda batch: list(map(work, batch))
 
 
 def _next(finished: "SimpleQueue[tuple[Result] | BaseException]") -> Result:

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,7 @@ _GUARD = ("/bin/sh", "-c", "trap '' TERM; read line; kill -s KILL 0")
 
 _received: list[int] = []  # signals
 _deferring: set[int] = set()  # the threads that are running a command
+_own = threading.local()
 
 
 class Interrupted(SystemExit):
@@ -42,6 +44,18 @@ def exit_on_signals() -> ExitStack:
 def raise_if_interrupted() -> None:
     if _received:
         raise Interrupted(128 + _received[0])
+    if (event := getattr(_own, "event", None)) and event.is_set():
+        raise Interrupted(128 + signal.SIGTERM)
+
+
+@contextmanager
+def interrupted_by(event: threading.Event) -> Iterator[None]:
+    """For this thread alone, setting the event is like a signal."""
+    _own.event = event
+    try:
+        yield
+    finally:
+        _own.event = None
 
 
 def _interrupt(number: int, _frame: FrameType | None) -> None:
@@ -84,6 +98,42 @@ def run_process(arguments: Sequence[str], *, folder: Path, log: Path, timeout: f
             _stop(process, group)
 
 
+class Interpreters(ExitStack):
+    """Python processes that end when this closes or we are killed. Ctrl-C does not reach them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._started: list[subprocess.Popen[bytes]] = []
+        self.callback(self._reap)
+        self._group = self.enter_context(_process_group())
+
+    def start(self, module: str, *arguments: str) -> "subprocess.Popen[bytes]":
+        """It has pipes for its input and output, and imports what we would."""
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            env=os.environ | {"PYTHONPATH": _import_path()},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            process_group=self._group,
+        )
+        self._started.append(process)
+        return process
+
+    def _reap(self) -> None:
+        for process in self._started:
+            process.kill()
+            with suppress(OSError), process:  # which closes its pipes, and waits
+                pass
+
+
+def _import_path() -> str:
+    """Commands inherit it, so caseloop's own place is added only if it is not an installed one."""
+    root = Path(__file__).parents[2]
+    own = [] if root.name.endswith("-packages") else [str(root)]
+    return os.pathsep.join(filter(None, [*own, os.environ.get("PYTHONPATH")]))
+
+
 def wait_for_commands() -> None:
     """After a signal, give the other threads time to stop their commands as the main thread would."""
     deadline = time.monotonic() + 2 * _GRACE_SECONDS
@@ -98,12 +148,16 @@ def describe_status(status: int) -> str:
 
 
 def log_tail(log: Path, lines: int = 12) -> list[str]:
+    return log_end(log, _TAIL_BYTES).decode(errors="replace").rstrip().splitlines()[-lines:]
+
+
+def log_end(log: Path, size: int) -> bytes:
     try:
         with log.open("rb") as file:
-            file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
-            return file.read(_TAIL_BYTES).decode(errors="replace").rstrip().splitlines()[-lines:]
+            file.seek(max(0, log.stat().st_size - size))
+            return file.read(size)
     except OSError:
-        return []
+        return b""
 
 
 @contextmanager

@@ -52,21 +52,24 @@ def digest_value(value: object) -> str:
 
 
 def digest_path(path: Path) -> str | None:
-    """The digest of a file, or of the files in a folder. Hidden files and Python's caches do not count."""
+    """The digest of a file, or of the files in a folder."""
     if not path.is_dir():
         try:
             with path.open("rb") as file:  # in pieces, as it may be a model's weights
                 return file_digest(file, sha256).hexdigest()
         except (FileNotFoundError, NotADirectoryError):
             return None
-    names = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
-    return digest_value(
-        {
-            name.as_posix(): digest_path(path / name)
-            for name in names
-            if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
-        }
-    )
+    return digest_value({name.as_posix(): digest_path(path / name) for name in counted_files(path)})
+
+
+def counted_files(folder: Path) -> list[Path]:
+    """Relative to the folder. Hidden files and Python's caches do not count."""
+    names = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+    return [
+        name
+        for name in names
+        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
+    ]
 
 
 def read_receipt(path: Path) -> Receipt | None:

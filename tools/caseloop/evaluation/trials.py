@@ -2,11 +2,16 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 import msgspec
+from msgspec.structs import replace
 
+from caseloop.build.executors import cores
+from caseloop.build.pool import MOST_PROCESSES, Processes
 from caseloop.build.receipts import Spend
 from caseloop.errors import InputError
 from caseloop.formats.case import Case, Query
@@ -14,11 +19,14 @@ from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph, cited_cases, read_graph
 from caseloop.loop.engines import Engines
-from caseloop.loop.jobs import diagnose_all
+from caseloop.loop.jobs import Job, diagnose_all
 from caseloop.loop.learning import learn
-from caseloop.loop.settings import Settings
+from caseloop.loop.placement import Placement
+from caseloop.loop.settings import ENGINE_STAGES, Settings
 from caseloop.services.call import Call
 from caseloop.stages.augment.filing import causes_of
+
+_WORTH_CHARACTERS = 1_000_000  # over all folds: some seconds of work, which repay starting processes
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -99,15 +107,52 @@ def try_fold(cases: Sequence[Case], held_out: frozenset[str], settings: Settings
     return Fold(trials, first, len(result.graphs), causes, sum(result.summary.spend.values(), call.spend))
 
 
+class FoldJob(msgspec.Struct, frozen=True):
+    """Its items are the ids to hold out. Folds that run side by side make their own calls one at a time."""
+
+    returns: ClassVar[type[Fold]] = Fold
+
+    settings: Settings
+    glossary: Glossary
+    cases: Sequence[Case]
+
+    def moved(self, settings: Settings) -> "FoldJob":
+        return replace(self, settings=settings)
+
+    def start(self, call: Call) -> Callable[[frozenset[str]], Fold]:
+        stages = {stage: replace(self.settings.stage(stage), concurrency=1) for stage in ENGINE_STAGES}
+        settings = replace(self.settings, stages=stages)
+        return lambda held_out: try_fold(self.cases, held_out, settings, self.glossary)
+
+
 def cross_validate(
     cases: Sequence[Case], folds: int, settings: Settings, started: Callable[[int], None] = lambda _: None
 ) -> list[Fold]:
-    glossary = Engines(settings).glossary
-    results = []
-    for number, held_out in enumerate(split(cases, folds, glossary), 1):
-        started(number)
-        results.append(try_fold(cases, held_out, settings, glossary))
-    return results
+    engines, placement = Engines(settings), Placement(settings, ENGINE_STAGES)
+    engines.check()
+    parts = split(cases, folds, engines.glossary)
+
+    def numbered() -> Iterator[tuple[int, frozenset[str]]]:
+        for number, held_out in enumerate(parts, 1):
+            started(number)
+            yield number, held_out
+
+    size = settings.concurrency() or min(cores(), MOST_PROCESSES)
+    is_large = folds * sum(len(case.report) + len(case.query) for case in cases) >= _WORTH_CHARACTERS
+    if settings.uses_dask:
+        executor = placement.executor(1)  # a fold is long, so never one of a batch
+    elif size > 1 and is_large and all(map(engines.is_free, ENGINE_STAGES)):
+        executor = Processes(size)
+    else:  # a command or a model is called side by side within each fold
+        return [try_fold(cases, held_out, settings, engines.glossary) for _, held_out in numbered()]
+    job = placement.pack(FoldJob(settings, engines.glossary, cases))
+    results = dict(executor.map(partial(_start, job), numbered()))
+    return [results[number] for number in sorted(results)]
+
+
+def _start(job: Job[frozenset[str], Fold]) -> Callable[[tuple[int, frozenset[str]]], tuple[int, Fold]]:
+    work = job.start(Call())
+    return lambda item: (item[0], work(item[1]))
 
 
 def _shuffled(name: str) -> bytes:

@@ -12,12 +12,13 @@ import msgspec
 from msgspec.structs import replace
 
 from caseloop.build.executors import Executor, InPlace
-from caseloop.build.files import unique_name
+from caseloop.build.files import disk_errors, unique_name
 from caseloop.build.journal import Entry, Journal
 from caseloop.build.receipts import Spend, digest_value
 from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.case import Case
 from caseloop.loop.decision import BudgetSpent, spent_limits
+from caseloop.loop.placement import Placement
 from caseloop.loop.settings import LoopSettings
 from caseloop.services.call import Call, no_progress
 
@@ -41,6 +42,7 @@ class _Outcome(msgspec.Struct, Generic[Result], frozen=True):
     name: str
     spend: Spend
     value: Result | CaseloopError
+    output: bytes
 
 
 class Calls:
@@ -49,13 +51,13 @@ class Calls:
     def __init__(
         self,
         call: Call,
-        executor: Executor | None = None,
+        placement: Placement,
         journal: Path | None = None,
         key: str = "",
         budget: Budget | None = None,
     ) -> None:
         self._call = call
-        self._executor = executor or InPlace()
+        self._placement = placement
         self._journal = Journal(journal) if journal else None
         self._key = key
         self._budget = budget
@@ -86,8 +88,7 @@ class Calls:
                 yield name, items[name]
 
         names, turn = list(items), 0
-        start = partial(_start, job, replace(self._call, progress=no_progress))
-        for outcome in self._executor.map(start, allowed()):
+        for outcome in self._run(job, allowed(), self._placement.executor(len(pending))):
             spend = self._pay(outcome.spend)
             if isinstance(outcome.value, CaseloopError):
                 failures[outcome.name] = outcome.value
@@ -106,29 +107,49 @@ class Calls:
             raise BudgetSpent(self._spent, done, len(items))
         yield from ((name, ready[name]) for name in names[turn:])
 
-    def fold(self, learn: Callable[[Result, Case], Result], cases: Sequence[Case], start: Result) -> Result:
+    def fold(self, job: "Job[tuple[Result, Case], Result]", cases: Sequence[Case], start: Result) -> Result:
         """For calls that each build on the last one's result, so that only the latest need be kept."""
         keys = list(accumulate(cases, lambda key, case: digest_value((key, case)), initial=self._key))
         kept = self._journal.read(type(start)) if self._journal else {}
         done = next((count for count, key in enumerate(keys) if key in kept), 0)
         result, total = (self._recall(kept[keys[done]]), kept[keys[done]].spend) if done else (start, Spend())
-        for count in range(done, len(cases)):
-            if self._is_spent():
-                raise BudgetSpent(self._spent, count, len(cases))
-            self._call.progress(count, len(cases))
-            try:
-                result = learn(result, cases[count])
-            except StageError as error:
-                raise _named(error, cases[count].id, len(cases)) from None
-            total += self._pay(Spend())
+
+        def allowed() -> Iterator[tuple[str, tuple[Result, Case]]]:
+            for case in cases[done:]:
+                if self._is_spent():
+                    raise BudgetSpent(self._spent, done, len(cases))
+                self._call.progress(done, len(cases))
+                yield case.id, (result, case)
+
+        executor = self._placement.executor(len(cases) - done, in_turn=True)
+        for outcome in self._run(job, allowed(), executor):
+            if isinstance(outcome.value, CaseloopError):
+                raise _named(outcome.value, outcome.name, len(cases))
+            result, done, total = outcome.value, done + 1, total + self._pay(outcome.spend)
             if self._journal:
-                self._journal.replace(Entry(keys[count + 1], total, result))
+                self._journal.replace(Entry(keys[done], total, result))
         return result
 
     def forget(self) -> None:
         """For a pass whose results proved worthless together. What it spent is still owed."""
         if self._journal:
             self._journal.replace(Entry(unique_name("failed"), self._call.spend, None))
+
+    def _run(
+        self, job: "Job[Item, Result]", items: Iterator[tuple[str, Item]], executor: Executor
+    ) -> Iterator[_Outcome[Result]]:
+        """A call that runs beside others brings its output back, so that the log has it in one piece."""
+        log, scratch = self._call.log, self._call.scratch
+        shared = replace(self._call, progress=no_progress)
+        if not isinstance(executor, InPlace):
+            shared = replace(shared, log=None, scratch=scratch and scratch.absolute())
+        for outcome in executor.map(partial(_start, self._placement.pack(job), shared), items):
+            if log and outcome.output:
+                with disk_errors(log):
+                    log.parent.mkdir(parents=True, exist_ok=True)
+                    with log.open("ab") as file:
+                        file.write(outcome.output)
+            yield outcome
 
     def _is_spent(self) -> bool:
         return bool(self._budget and spent_limits(self._spent, self._budget.loop))
@@ -160,13 +181,13 @@ def _start(job: "Job[Item, Result]", shared: Call) -> Callable[[tuple[str, Item]
     work = job.start(call)
 
     def run(named: tuple[str, Item]) -> _Outcome[Result]:
-        call.spend = Spend()
+        call.spend, call.output = Spend(), b""
         value: Result | CaseloopError
         try:
             value = work(named[1])
         except CaseloopError as error:
             value = error
-        return _Outcome(named[0], call.spend, value)
+        return _Outcome(named[0], call.spend, value, call.output)
 
     return run
 

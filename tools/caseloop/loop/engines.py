@@ -14,12 +14,12 @@ from caseloop.loop.settings import ENGINE_STAGES, FILE_NAME, MODEL_ENGINES, Sett
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
-    from caseloop.build.executors import Executor
     from caseloop.formats.case import Case, Query
     from caseloop.formats.feedback import Feedback
     from caseloop.formats.fixes import Fix
     from caseloop.formats.graph import Graph
     from caseloop.loop.calls import Calls
+    from caseloop.loop.placement import Placement
     from caseloop.services.command import Command
     from caseloop.services.llm.client import Client
     from caseloop.services.llm.model import Model
@@ -72,17 +72,17 @@ class Engines:
             self._models[stage] = model_of(self._settings, stage)
         return self._models.get(stage)
 
-    def executor(self, stage: str) -> "Executor":
-        from caseloop.build.executors import InPlace, Threads
+    def placement(self, stage: str) -> "Placement":
+        from caseloop.loop.placement import Placement
 
-        return Threads(self._settings.stage(stage).concurrency) if self.model(stage) else InPlace()
+        return Placement(self._settings, (stage,))
 
     def calls(self, stage: str, call: Call) -> "Calls":
         """A pass outside any run, which has no journal and no budget."""
         from caseloop.loop.calls import Calls
 
         self.check([stage])
-        return Calls(call, self.executor(stage))
+        return Calls(call, self.placement(stage))
 
     def check(self, stages: Sequence[str] = ENGINE_STAGES) -> None:
         """Refuse now what would fail once work has begun."""
@@ -162,7 +162,7 @@ class Engines:
         if cases and (model := self.model("augment")):
             from caseloop.loop.reading import ReadJob, read_cases
 
-            return read_cases(cases, ReadJob(model, self.glossary), calls())
+            return read_cases(cases, ReadJob(self._settings, self.glossary, model), calls())
         from caseloop.stages.augment.offline import read_offline
 
         return read_offline, ()
@@ -180,7 +180,7 @@ class Engines:
             case "command":
                 from caseloop.stages.agent import command
 
-                return command.agent(self._command("agent"), graph, fixes, call or Call())
+                return command.agent(self.command("agent"), graph, fixes, call or Call())
         from caseloop.formats.agent_report import render_report
         from caseloop.stages.agent.result import Answer
 
@@ -208,7 +208,7 @@ class Engines:
         if self._checked_name("judge") == "command":
             from caseloop.stages.judge import command
 
-            return command.judge(self._command("judge"), case, agent_report, call)
+            return command.judge(self.command("judge"), case, agent_report, call)
         if client := self._client("judge", call):
             from caseloop.stages.judge import llm
 
@@ -229,6 +229,7 @@ class Engines:
         calls: "Calls",
     ) -> "Augmented":
         from caseloop.formats.fixes import dump_fixes
+        from caseloop.loop.jobs import LearnJob
         from caseloop.stages.augment import command
         from caseloop.stages.augment.result import Augmented
         from caseloop.stages.augment.retraction import retracted
@@ -243,7 +244,7 @@ class Engines:
         barred = retracted(start.graph.metadata)
         cases = [case for case in cases if case.id not in barred]
         start = replace(start, conflicts=start.conflicts + command.twins(cases))
-        return calls.fold(command.learner(self._command("augment"), feedback, call), cases, start)
+        return calls.fold(LearnJob(self._settings, feedback), cases, start)
 
     def _checked_name(self, stage: str) -> str:
         if stage not in self._checked:
@@ -261,7 +262,7 @@ class Engines:
     def _deps(self, stage: str) -> tuple[str, ...]:
         return () if self._settings.dry_run else self._settings.stage(stage).deps
 
-    def _command(self, stage: str) -> "Command":
+    def command(self, stage: str) -> "Command":
         from caseloop.services.command import Command
 
         own = self._settings.stage(stage)

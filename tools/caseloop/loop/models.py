@@ -18,7 +18,7 @@ def model_of(settings: Settings, stage: str) -> Model:
         provider=own.engine,
         name=own.model or PROVIDERS[own.engine].model,
         base_url=own.base_url,
-        folder=settings.folder,
+        folder=settings.home or settings.folder,
         prompts={name: _prompt(settings, name, file) for name, file in files.items()},
         parameters=Parameters(temperature, own.max_output_tokens, own.max_input_chars, own.samples),
         timeout=own.timeout,
@@ -31,7 +31,9 @@ def model_of(settings: Settings, stage: str) -> Model:
 def check_model(settings: Settings, stage: str, model: Model) -> None:
     own, place = settings.stage(stage), f"under stages: {stage} in {FILE_NAME}"
     try:
-        model.endpoint().check()
+        endpoint = model.endpoint()
+        if not settings.is_remote:  # each worker checks its own key and SDK
+            endpoint.check()
     except InputError as error:
         raise InputError(f"{stage}: {error}") from None
     if own.base_url and not own.model:

@@ -117,9 +117,9 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
         notes.append(override_note("data", data))
     base = None
     if "base_case" in variables:
-        # The base keeps its own settings. Only what decides whether services are called carries over.
+        # The base keeps its own settings. Only whether and where services are called carries over.
         inherited = {"dry_run": "1"} if is_dry(variables) else {}
-        inherited |= {"engine": given["engine"]} if "engine" in given else {}
+        inherited |= {name: given[name] for name in ("engine", "executor") if name in given}
         base = _plan(settings, check_name(variables["base_case"], "base_case"), inherited, (*waiting, case))
     return Plan(
         case_id=case,

@@ -5,11 +5,15 @@ from functools import partial
 from typing import ClassVar
 
 import msgspec
+from msgspec.structs import replace
 
 from caseloop.errors import StageError
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
 from caseloop.loop.calls import Calls
+from caseloop.loop.jobs import moved_model
+from caseloop.loop.models import check_model
+from caseloop.loop.settings import Settings
 from caseloop.services.call import Call
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.model import Model
@@ -24,10 +28,15 @@ class ReadJob(msgspec.Struct, frozen=True):
 
     returns: ClassVar[type[llm.Extraction]] = llm.Extraction
 
-    model: Model
+    settings: Settings
     glossary: Glossary
+    model: Model
+
+    def moved(self, settings: Settings) -> "ReadJob":
+        return replace(self, settings=settings, model=moved_model(self.model, settings, "augment"))
 
     def start(self, call: Call) -> Callable[[str], llm.Extraction]:
+        check_model(self.settings, "augment", self.model)
         return partial(llm.extract, Client(self.model, call), vocabulary=Vocabulary(self.glossary.groups))
 
 

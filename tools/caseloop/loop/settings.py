@@ -19,6 +19,7 @@ FILE_NAME = "loopconf.yaml"
 FORMAT_VERSION = 1
 ENGINE_STAGES = ("augment", "agent", "judge")
 MODEL_ENGINES = ("openai", "anthropic")
+LOCAL, LOCAL_CLUSTER = "local", "dask"  # any other executor is the address of a Dask scheduler
 
 EngineName = Literal["offline", "command", "openai", "anthropic"]
 
@@ -39,7 +40,8 @@ _Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False}
-_KEYS = ("cases", "loop", "glossary", "stages", "neo4j", "verification_harness", "format_version")
+_KEYS = ("cases", "loop", "glossary", "stages", "executor", "neo4j", "verification_harness", "format_version")
+_SCHEDULER = re.compile(r"(?:tcp|tls)://(?:[\w.-]+|\[[0-9a-f:]+\]):([0-9]{1,5})", re.ASCII | re.IGNORECASE)
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -66,6 +68,7 @@ class StageSettings(msgspec.Struct, frozen=True):
     command: Template = ()
     deps: _Paths = ()
     timeout: _Seconds = 600.0
+    concurrency: _Several | None = None
     model: _Text | None = None
     base_url: _Text | None = None
     prompt: _Text | None = None
@@ -74,7 +77,6 @@ class StageSettings(msgspec.Struct, frozen=True):
     max_output_tokens: _Size = 8192
     max_input_chars: _Characters = 24_000
     samples: _Several = 1
-    concurrency: _Several = 4
     retries: _Count = 4
     input_price: _Price | None = None
     output_price: _Price | None = None
@@ -111,7 +113,10 @@ class DryRun(msgspec.Struct, frozen=True):
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """Paths are relative to `folder`, as written. `configured` are the keys that the file's `loop:` sets."""
+    """Paths are relative to `folder`, as written. `configured` are the keys that the file's `loop:` sets.
+
+    On a Dask worker, `folder` is a copy, and `home` is the folder that has `.env` and the cache.
+    """
 
     folder: Path = Path()
     cases: Mapping[str, str] = {}
@@ -122,6 +127,21 @@ class Settings(msgspec.Struct, frozen=True):
     configured: frozenset[str] = frozenset()
     neo4j_graph: str | None = None
     verify: bool = False
+    executor: str = LOCAL
+    home: Path | None = None
+
+    @property
+    def uses_dask(self) -> bool:
+        return self.executor != LOCAL and not self.dry_run
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether the engines run on workers that may have another disk and other keys."""
+        return self.uses_dask and self.executor != LOCAL_CLUSTER
+
+    def concurrency(self, stages: Collection[str] = ENGINE_STAGES) -> int | None:
+        """The lowest that any of these stages is held to."""
+        return min(filter(None, (self.stage(name).concurrency for name in stages)), default=None)
 
     def stage(self, name: str) -> StageSettings:
         return self.stages.get(name) or StageSettings()
@@ -153,6 +173,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         configured=frozenset(loop),
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
         verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
+        executor=_executor(top.get("executor"), f"{source}: executor"),
     )
 
 
@@ -193,6 +214,23 @@ def engine_name(name: object, source: str) -> EngineName:
             found: EngineName = known
             return found
     raise InputError(f"{source}: {unknown_name('engine', str(name), get_args(EngineName))}")
+
+
+def executor_name(name: object, source: str) -> str:
+    text = narrow(name).strip().removesuffix("/").lower() if isinstance(name, str) else ""
+    if text in (LOCAL, LOCAL_CLUSTER) or ((url := _SCHEDULER.fullmatch(text)) and 0 < int(url[1]) < 1 << 16):
+        return text
+    shown = "nothing" if name is None else f"{name!r:.60}"
+    raise InputError(
+        f"{source} must be local, dask or a scheduler's address, as tcp://HOST:8786, not {shown}."
+    )
+
+
+def _executor(raw: object, source: str) -> str:
+    if not isinstance(raw, dict):
+        return LOCAL if raw is None else executor_name(raw, source)
+    address = _section(raw, ("dask",), source).get("dask")
+    return LOCAL_CLUSTER if address == LOCAL else executor_name(address, source)
 
 
 def _number(text: str) -> float | str:

@@ -11,6 +11,7 @@ from caseloop.formats.document import check_version, convert, read_json
 from caseloop.loop.settings import (
     ENGINE_STAGES,
     FILE_NAME,
+    LOCAL,
     DryRun,
     Iterations,
     LoopSettings,
@@ -19,6 +20,7 @@ from caseloop.loop.settings import (
     Settings,
     checked,
     engine_name,
+    executor_name,
     loop_value,
     switch,
 )
@@ -27,7 +29,7 @@ from caseloop.text.suggestions import unknown_name
 FORMAT_VERSION = 1
 DRY_VARIABLES = ("dry_run", "dry_run_stop_iter", "dry_run_scores")
 VARIABLES = (
-    *("case", "data", "run_id", "base_ckg", "base_case", "engine", "verify"),
+    *("case", "data", "run_id", "base_ckg", "base_case", "engine", "executor", "verify"),
     *LoopSettings.__struct_fields__,
     *DRY_VARIABLES,
 )
@@ -92,6 +94,8 @@ def apply_variables(settings: Settings, variables: Variables) -> Settings:
     if "dry_run_stop_iter" in variables:
         loop.setdefault("patience", 0)  # the synthetic scores are flat until that iteration
     settings = replace(settings, loop=replace(settings.loop, **loop), dry_run=_dry_run(variables))
+    if "executor" in variables:
+        settings = replace(settings, executor=executor_name(variables["executor"], "executor"))
     if "verify" in variables:
         settings = replace(settings, verify=switch(variables["verify"], "verify"))
     return _with_engine(settings, variables["engine"]) if "engine" in variables else settings
@@ -105,6 +109,8 @@ def overrides(settings: Settings, variables: Variables, given: Variables) -> lis
             continue
         if name in settings.configured:
             hides = loop_value(name, text) != getattr(settings.loop, name)
+        elif name == "executor":
+            hides = settings.executor not in (LOCAL, executor_name(text, name))
         elif name == "verify":
             hides = settings.verify and not switch(text, name)
         else:

@@ -17,8 +17,8 @@ def no_progress(done: int, total: int) -> None:
 class Call(msgspec.Struct):
     """`fix_db` is the file that the given fixes came from. A paid engine adds to `spend`.
 
-    Without a `scratch` folder and a `log`, an engine that needs them uses temporary ones. A `fresh` call
-    takes nothing from a cache.
+    Without a `scratch` folder and a `log`, an engine that needs them uses temporary ones, and adds what it
+    logged to `output`. A `fresh` call takes nothing from a cache.
     """
 
     iteration: int = 1
@@ -28,3 +28,4 @@ class Call(msgspec.Struct):
     spend: Spend = Spend()
     progress: Progress = no_progress
     fresh: bool = False
+    output: bytes = b""

@@ -10,13 +10,14 @@ from typing import TypeVar
 import msgspec
 
 from caseloop.build.files import disk_errors, disk_is_full
-from caseloop.build.process import describe_status, log_tail, run_process
+from caseloop.build.process import describe_status, log_end, log_tail, run_process
 from caseloop.errors import InputError, StageError
 from caseloop.services.call import Call
 from caseloop.services.placeholders import Template, fill, mentions
 
 T = TypeVar("T")
 
+_KEPT_BYTES = 1 << 20  # of the output of a call that has no log
 _SUFFIXES = {
     "human_report": ".txt",
     "prompt": ".txt",
@@ -84,6 +85,9 @@ class Command(msgspec.Struct, frozen=True):
                 if disk_is_full(Path(folder)):
                     lines.append("The disk is full, which is the likely cause. Free some space.")
                 raise StageError("\n".join(lines)) from None
+            finally:
+                if not call.log:
+                    call.output = (call.output + log_end(log, _KEPT_BYTES))[-_KEPT_BYTES:]
 
     def _offer(self, name: str, data: bytes | None, staged: Outputs) -> str | None:
         if data is None or not mentions(self.template, name):

@@ -15,7 +15,7 @@ from caseloop.loop.settings import FILE_NAME, load_settings
 from caseloop.loop.steps import STEPS
 from caseloop.loop.terminal import Terminal
 from caseloop.tasks.graph import VERIFY, VERIFY_DOC, described_tasks, finish_task, runnable_tasks
-from caseloop.tasks.internals import Invocation, take_over
+from caseloop.tasks.internals import Invocation, run_side_by_side, take_over
 from caseloop.tasks.session import Reporter, Session
 from caseloop.text.suggestions import unknown_name
 
@@ -30,6 +30,7 @@ DOIT_CONFIG = {
 }
 
 _STAGE_TASK = re.compile(r"(?P<case>\w[\w.-]*)\.iter_(?P<iteration>[^.]*)\.(?P<stage>.*)")
+_MOST_RUNS = 64  # at a time on Dask, each with a thread and a lock here
 _DOC = "Run or resume the loop, as in: case_loop case=case2 max_iters=5"
 
 
@@ -84,6 +85,8 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
         return
     _check_inputs(session, asked)
     Reporter.session = session
+    if all(plan.settings.uses_dask for plan in plans):
+        run_side_by_side(min([len(plans), *(plan.settings.concurrency() or _MOST_RUNS for plan in plans)]))
     gc.freeze()  # the modules live until exit, and scanning them is a large share of a short run
     for run in session.runs.values():
         yield from runnable_tasks(session, run)

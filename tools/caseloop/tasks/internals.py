@@ -58,9 +58,7 @@ def take_over() -> Invocation:
     frame = _command_frame()
     command, options = frame.f_locals["self"], frame.f_locals.get("params", {})
     if options.get("num_process"):
-        # A run's lock and terminal belong to one process, and doit's process pool can hang on Ctrl-C.
-        options["par_type"] = "thread"
-        MThreadRunner.Queue = _WakingQueue
+        _use_threads(options)
     if Globals.dep_manager is not None:
         _consult_receipts(Globals.dep_manager)
     if command.get_name() == "info":
@@ -72,10 +70,24 @@ def take_over() -> Invocation:
     )
 
 
+def run_side_by_side(count: int) -> None:
+    """As `-n` does, unless it was given."""
+    options = _command_frame().f_locals["params"]
+    if count > 1 and not options.get("num_process"):
+        options["num_process"] = count
+        _use_threads(options)
+
+
 def placeholders(names: Sequence[str], after: str, create: Callable[[], Iterator[Task]]) -> Iterator[Task]:
     """Stand-ins that `create` replaces, if one of them is needed once the task `after` has run."""
     loader = DelayedLoader(create, executed=after)
     return (Task(name, None, loader=loader) for name in names)
+
+
+def _use_threads(options: dict[str, Any]) -> None:
+    """A run's lock and terminal belong to one process, and doit's process pool can hang on Ctrl-C."""
+    options["par_type"] = "thread"
+    MThreadRunner.Queue = _WakingQueue
 
 
 def _location(options: dict[str, Any]) -> tuple[str, ...]:

@@ -91,7 +91,7 @@ class Step(ABC):
         journal = self.files.journal(self.stage) if self.has_journal and not is_free else None
         # A pass that is to bypass the cache must not take its replies from the journal of one that did not.
         key = digest_value((dict(shared), "fresh") if call.fresh and self._asks_model else dict(shared))
-        return Calls(call, self._engines.executor(self.stage), journal, key, budget)
+        return Calls(call, self._engines.placement(self.stage), journal, key, budget)
 
     def _spend(self, stages: Iterable[str] = ENGINE_STAGES) -> Spend:
         receipts = (read_receipt(self.files.receipt(stage)) for stage in stages)
