@@ -27,6 +27,9 @@ glossary: data/glossary.yaml
 # Publish each accepted graph to the Neo4j server at NEO4J_URI, under this name.
 # neo4j: {graph: "{case_id}"}
 
+# Run the stages on a Dask cluster, and not on this machine's cores.
+# executor: {dask: "tcp://HOST:8786"}
+
 # Every stage uses the offline engine, which needs no key or network, unless it is given another here.
 # stages:
 #   agent:
