@@ -18,7 +18,7 @@ from caseloop.build.executors import Batches, InPlace
 from caseloop.errors import CaseloopError, InputError
 from caseloop.evaluation import trials
 from caseloop.formats.case import read_cases
-from caseloop.loop import parcel
+from caseloop.loop import engines, parcel
 from caseloop.loop.learning import learn
 from caseloop.loop.parcel import Parcel
 from caseloop.loop.settings import ENGINE_STAGES, Settings, StageSettings, executor_name, parse_settings
@@ -108,8 +108,9 @@ def test_processes_start_only_for_enough_work_and_change_nothing(project, tmp_pa
     monkeypatch.setattr(pool, "_SAMPLE_SECONDS", 0)
     monkeypatch.setattr(pool, "_WORTH_SECONDS", 1e-9)
     monkeypatch.setattr(trials, "_WORTH_CHARACTERS", 0)
+    monkeypatch.setattr(engines, "_LONG_CHARACTERS", 0)
     assert results("two") == in_place
-    assert pools == [2, 2, 2]
+    assert pools == [2] * 4  # reading, agent, judge and folds
 
 
 def test_a_process_gives_back_its_error_or_its_end():

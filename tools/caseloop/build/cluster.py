@@ -1,5 +1,6 @@
 """Work on the workers of a Dask cluster. Nothing is loaded or started until there is an item."""
 
+import asyncio
 import atexit
 import logging
 import pickle
@@ -7,7 +8,8 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.util import find_spec
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
@@ -38,8 +40,8 @@ class Dask(msgspec.Struct, frozen=True):
         items = iter(items)
         if first := list(islice(items, 1)):
             cluster = _connect(self.address)
-            with cluster.visit() as name:
-                yield from _Pass(cluster, name, start).run(chain(first, items), self.most)
+            with cluster.visit() as name, closing(_Pass(cluster, name, start)) as tasks:
+                yield from tasks.run(chain(first, items), self.most)
 
 
 def _door() -> Callable[..., tuple[str | None, Any]]:
@@ -182,8 +184,8 @@ class _Pass(Generic[Item, Result]):
     def __init__(self, cluster: _Cluster, name: str, start: Start[Item, Result]) -> None:
         self._cluster, self._name, self._start = cluster, name, pickle.dumps(start)
         self._task = _task()
-        self._finished: SimpleQueue[Any] = SimpleQueue()
-        self._running: dict[Any, tuple[bytes, float]] = {}  # each future's item, and when it was sent
+        self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
+        self._running: dict[Future[Any], tuple[bytes, float]] = {}  # each item, and when it was sent
         self._begun: dict[str, float] = {}  # when each worker was sent `start`
         self._threads, self._counted, self._staffed = 0, float("-inf"), time.monotonic()
 
@@ -203,24 +205,31 @@ class _Pass(Generic[Item, Result]):
             if (result := self._collect(future)) is not None:
                 yield pickle.loads(result)
 
+    def close(self) -> None:
+        for future in self._running:
+            future.cancel()
+
     def _submit(self, item: bytes, worker: str | None = None) -> None:
         where = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        with self._cluster.reaching():
-            future = self._cluster.client.submit(
-                self._task, __version__, "work", self._name, item, pure=False, **where
-            )
+        client = self._cluster.client
+
+        # Off this thread: a result that is lost with its worker is waited for until it is made again.
+        async def outcome() -> Any:
+            return await client.submit(self._task, __version__, "work", self._name, item, pure=False, **where)
+
+        future = asyncio.run_coroutine_threadsafe(outcome(), client.loop.asyncio_loop)
         self._running[future] = item, time.monotonic()
         future.add_done_callback(self._finished.put)
 
-    def _collect(self, future: Any) -> bytes | None:
+    def _collect(self, future: Future[Any]) -> bytes | None:
         from distributed import KilledWorker
 
         item, sent = self._running.pop(future)
-        if future.cancelled():
-            raise self._cluster.lost()
         try:
             with self._cluster.reaching():
                 worker, version, result = future.result()
+        except CancelledError:
+            raise self._cluster.lost() from None
         except KilledWorker:
             raise CaseloopError(
                 "one call was under way on several Dask workers as they died. "

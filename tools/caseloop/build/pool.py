@@ -14,7 +14,7 @@ from contextlib import suppress
 
 import msgspec
 
-from caseloop.build.executors import InPlace, Item, Result, Start, Threads
+from caseloop.build.executors import Item, Result, Start, Threads
 from caseloop.build.process import Interpreters, describe_status
 from caseloop.errors import CaseloopError
 
@@ -44,18 +44,17 @@ class Cores(msgspec.Struct, frozen=True):
     total: int
 
     def map(self, start: Start[Item, Result], items: Iterable[Item]) -> Iterator[Result]:
-        items, size, began = iter(items), 0, 0.0
-        for done, result in enumerate(InPlace().map(start, items)):
+        items, work, spent = iter(items), None, 0.0
+        for done, item in enumerate(items):
+            work = work or start()
+            began = time.thread_time()  # waiting for a core is not work
+            result = work(item)
+            spent += time.thread_time() - began if done else 0  # the first item loads what all need
             yield result
-            # The first item pays for the start. Waiting, for a core or for a reader, is not work.
-            began = began if done else time.thread_time()
-            if done and (spent := time.thread_time() - began) > _SAMPLE_SECONDS:
+            if spent > _SAMPLE_SECONDS:
                 left = self.total - done - 1
-                size = min(self.most, left, int(spent / done * left / _WORTH_SECONDS))
-                if size > 1:
-                    break
-        if size > 1:
-            yield from Processes(size).map(start, items)
+                if (size := min(self.most, left, int(spent / done * left / _WORTH_SECONDS))) > 1:
+                    yield from Processes(size).map(start, items)
 
 
 def _ask(process: "subprocess.Popen[bytes]", question: object) -> object:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _DRY_VERSION = 1
 _COMMAND_VERSION = 1
 _MODEL_VERSION = 1  # raise it when the same replies would give other output, or other requests would be made
+_LONG_CHARACTERS = 3_000_000  # of reports, which take some seconds to read offline
 
 
 class Engines:
@@ -140,9 +141,15 @@ class Engines:
             return self._augment_by_command(cases, base, fixes, feedback, retract, call, calls())
         from caseloop.stages.augment import offline
 
-        read, notes = self.reader(
-            offline.fresh_cases(cases, base, retract) if self.model("augment") else (), calls
-        )
+        is_long = sum(len(case.report) for case in cases) >= _LONG_CHARACTERS
+        fresh = offline.fresh_cases(cases, base, retract) if is_long or self.model("augment") else ()
+        notes: tuple[str, ...]
+        if fresh and name == "offline":
+            from caseloop.loop.jobs import read_ahead
+
+            read, notes = read_ahead(fresh, self.glossary, calls()), ()
+        else:
+            read, notes = self.reader(fresh, calls)
         learnt = offline.augment(
             cases,
             base,

@@ -19,7 +19,10 @@ from caseloop.stages.augment.result import Augmented
 from caseloop.stages.judge.result import Judged
 
 if TYPE_CHECKING:
+    from caseloop.loop.calls import Calls
     from caseloop.services.llm.model import Model
+    from caseloop.stages.augment.offline import Reader
+    from caseloop.text.writeup import WriteUp
 
 _Item = TypeVar("_Item", contravariant=True)
 _Result = TypeVar("_Result", covariant=True)
@@ -58,6 +61,42 @@ class LearnJob(msgspec.Struct, frozen=True):
 
         learn = learner(Engines(self.settings).command("augment"), self.feedback, call)
         return lambda item: learn(*item)
+
+
+class WriteUpJob(msgspec.Struct, frozen=True):
+    """The offline reading of cases. Merging them is left to the caller, as it depends on their order."""
+
+    glossary: Glossary
+
+    @property
+    def returns(self) -> "type[WriteUp]":
+        from caseloop.text.writeup import WriteUp
+
+        return WriteUp
+
+    def moved(self, settings: Settings) -> "WriteUpJob":
+        return self
+
+    def start(self, call: Call) -> "Callable[[Case], WriteUp]":
+        from caseloop.stages.augment.offline import read_offline
+        from caseloop.text.terms import Vocabulary
+
+        vocabulary = Vocabulary(self.glossary.groups)
+        return lambda case: read_offline(case, vocabulary)
+
+
+def read_ahead(cases: Sequence[Case], glossary: Glossary, calls: "Calls") -> "Reader":
+    """A reader that must be asked for these cases, once each and in this order."""
+    read = calls.stream(WriteUpJob(glossary), {case.id: case for case in cases})
+
+    def reader(case: Case, _: object) -> "WriteUp":
+        name, writeup = next(read)
+        assert name == case.id
+        if case is cases[-1]:
+            next(read, None)  # ends the pass, so that its workers are freed before the fit
+        return writeup
+
+    return reader
 
 
 class AgentJob(msgspec.Struct, frozen=True):
