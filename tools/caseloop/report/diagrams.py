@@ -111,7 +111,8 @@ def node_for(entity: Entity, remark: str = "", style: str = "") -> Node:
 def link_for(relation: Relation, topology: Topology, mark: str, style: str = "") -> Link:
     edge = edge_in_words(relation, topology)
     title = f"{edge.source} {edge.verb} {edge.target}\n{edge.sentence}".strip()
-    return Link(relation.source, relation.target, mark, title, f"{relation.type} {style}".strip())
+    classes = " ".join(filter(None, (relation.type, "inferred" * edge.inferred, style)))
+    return Link(relation.source, relation.target, mark, title, classes)
 
 
 def edge_in_words(relation: Relation, topology: Topology, added: int = 0, in_chain: bool = False) -> Edge:
