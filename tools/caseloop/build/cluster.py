@@ -98,6 +98,8 @@ class _Cluster:
                 f"no Dask scheduler answers at {self.address}{cause}. "
                 f"Start it, correct the address, {_INSTEAD}."
             ) from None
+        self.loop: Any = getattr(self.client.loop, "asyncio_loop", None)
+        self.loop.set_exception_handler(lambda *_: None)  # Dask's own coroutines complain when abandoned
         self._undo.callback(self.client.close, timeout=_FAREWELL_SECONDS)
 
     def close(self) -> None:
@@ -217,7 +219,7 @@ class _Pass(Generic[Item, Result]):
         async def outcome() -> Any:
             return await client.submit(self._task, __version__, "work", self._name, item, pure=False, **where)
 
-        future = asyncio.run_coroutine_threadsafe(outcome(), client.loop.asyncio_loop)
+        future = asyncio.run_coroutine_threadsafe(outcome(), self._cluster.loop)
         self._running[future] = item, time.monotonic()
         future.add_done_callback(self._finished.put)
 
