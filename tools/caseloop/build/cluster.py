@@ -98,7 +98,7 @@ class _Cluster:
                 f"no Dask scheduler answers at {self.address}{cause}. "
                 f"Start it, correct the address, {_INSTEAD}."
             ) from None
-        self.loop: Any = getattr(self.client.loop, "asyncio_loop", None)
+        self.loop: asyncio.AbstractEventLoop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
         self.loop.set_exception_handler(lambda *_: None)  # Dask's own coroutines complain when abandoned
         self._undo.callback(self.client.close, timeout=_FAREWELL_SECONDS)
 
