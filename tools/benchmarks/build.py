@@ -38,7 +38,11 @@ def main() -> int:
         parser.error("--rounds must be 1 or more")
     try:
         with tempfile.TemporaryDirectory(prefix="caseloop-benchmark-") as scratch:
-            timings = interleave(_commands(Path(scratch)), rounds)
+            commands = _commands(Path(scratch))
+            timings = interleave(commands, rounds)
+            # These are so short that a few rounds measure the machine's moods.
+            idle = [command for command in commands if command.name.endswith("nothing to do")]
+            timings |= interleave(idle, rounds * 5)
     except BenchmarkError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
