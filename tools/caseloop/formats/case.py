@@ -29,12 +29,15 @@ _SHOWN_PROBLEMS = 20
 
 
 class Case(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One incident. Without a `query` it is learnt from but not judged."""
+    """One incident. `title` and `date` are given only where the file knows them better than its report."""
 
     id: str
     report: str
     query: str = ""
     root_causes: tuple[str, ...] = ()
+    title: str = ""
+    date: str = ""
+    source: str = ""
 
 
 class Query(msgspec.Struct, frozen=True):

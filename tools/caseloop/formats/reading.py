@@ -1,0 +1,83 @@
+"""A reading: what one report states. It depends on that report alone, so a graph keeps it for reuse."""
+
+from typing import Literal
+
+import msgspec
+
+Role = Literal[
+    "title",
+    "symptom",  # what was observed to be wrong
+    "story",  # background, timeline and investigation: told, but not concluded
+    "output",  # pasted logs, commands and code
+    "cause",  # draws a conclusion about the cause, or rules one out
+    "fix",  # what was done about it, or should be
+    "aside",  # people, dates, lessons, and a template's own words
+]
+OBSERVED: frozenset[Role] = frozenset({"symptom", "story", "output"})
+
+
+class _Value(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Sentence(_Value, frozen=True):
+    """Plain text, with the heading or label that it stands under."""
+
+    text: str
+    role: Role = "story"
+    heading: str = ""
+
+
+class Statement(_Value, frozen=True):
+    """`label` stands alone. Here and below, `sentence` is an index into the reading's sentences."""
+
+    label: str
+    sentence: int
+    doubtful: bool = False
+
+
+class Link(_Value, frozen=True):
+    """A step of a chain. An end that is one of the reading's causes has that cause's very label."""
+
+    cause: str
+    effect: str
+    sentence: int
+    kind: Literal["CAUSES", "PREVENTS", "ENABLES"] = "CAUSES"
+    inferred: bool = False
+
+
+class Meaning(_Value, frozen=True):
+    sign: str
+    meaning: str
+    sentence: int
+
+
+class Exclusion(_Value, frozen=True):
+    """`grounds` is the text that gives the reason."""
+
+    hypothesis: str
+    grounds: str
+    sentence: int
+
+
+class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`causes` and `fixes` are best first. `reserves` replace a cause that proves to be a template's words.
+
+    `limits` are the sentences that set a limit beside a measure. `date` is ISO 8601, or empty.
+    """
+
+    sentences: tuple[Sentence, ...] = ()
+    title: str = ""
+    date: str = ""
+    causes: tuple[Statement, ...] = ()
+    reserves: tuple[Statement, ...] = ()
+    links: tuple[Link, ...] = ()
+    symptoms: tuple[Statement, ...] = ()
+    fixes: tuple[Statement, ...] = ()
+    meanings: tuple[Meaning, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()
+    limits: tuple[int, ...] = ()
+
+    @property
+    def names_cause(self) -> bool:
+        return any(not cause.doubtful for cause in self.causes)

@@ -1,0 +1,1 @@
+"""From files to cases, and from a report to a reading of it."""
