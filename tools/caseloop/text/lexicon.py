@@ -1,5 +1,13 @@
 """Words of English and Chinese, by the part that they play. Chinese is written Simplified here."""
 
+import tomllib
+from pathlib import Path
+
+
+def table(name: str) -> dict[str, dict[str, str]]:
+    """The sections of a file in tables/."""
+    return tomllib.loads((Path(__file__).parent / "tables" / f"{name}.toml").read_text(encoding="utf-8"))
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
