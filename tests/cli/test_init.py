@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from caseloop.formats.case import read_case
 from caseloop.formats.glossary import read_glossary
 from caseloop.loop.settings import load_settings
+from caseloop.reader.cases import read_case
 
 
 def test_a_new_project_has_all_that_its_settings_name(caseloop):

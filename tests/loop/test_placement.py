@@ -17,11 +17,11 @@ from caseloop.build import cluster, pool
 from caseloop.build.executors import Batches, InPlace
 from caseloop.errors import CaseloopError, InputError
 from caseloop.evaluation import trials
-from caseloop.formats.case import read_cases
 from caseloop.loop import engines, parcel
 from caseloop.loop.learning import learn
 from caseloop.loop.parcel import Parcel
 from caseloop.loop.settings import ENGINE_STAGES, Settings, StageSettings, executor_name, parse_settings
+from caseloop.reader.cases import read_cases
 from learning import records
 
 CORPUS = "data=cases.jsonl"

@@ -3,7 +3,7 @@
 import pytest
 
 from caseloop.formats.agent_report import render_report
-from caseloop.formats.case import read_case
+from caseloop.reader.cases import read_case
 from caseloop.stages.judge.offline import judge
 from learning import SHARED_DATA, ask, labels, learn, needs_shared_data
 

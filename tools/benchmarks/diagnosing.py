@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from caseloop.evaluation.figures import SURE
 from caseloop.evaluation.trials import cross_validate, split
-from caseloop.formats.case import Case, Query, read_cases, read_queries
+from caseloop.formats.case import Case, Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import read_graph
 from caseloop.loop.learning import learn
 from caseloop.loop.settings import Settings
+from caseloop.reader.cases import read_cases
+from caseloop.reader.records import read_queries
 from caseloop.stages.agent.offline import Agent
 
 FOLDS = 5

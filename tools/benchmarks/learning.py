@@ -15,8 +15,8 @@ from typing import NamedTuple
 from benchmarks import causal_sentences, diagnosing, judging, learning_speed
 from benchmarks.timing import BenchmarkError, markdown, target_table, timing_table
 from caseloop.errors import CaseloopError
-from caseloop.formats.case import read_cases
 from caseloop.loop.settings import LoopSettings, Settings
+from caseloop.reader.cases import read_cases
 
 # Baselines that come with the data, and are not measured again here.
 _GUIDES = {"azurelocal": 0.645, "opengauss_zh": 0.553, "opengauss_en": 0.640}

@@ -11,8 +11,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.timing import Command, Target, Timing, interleave
-from caseloop.formats.case import Case, read_cases
+from caseloop.formats.case import Case
 from caseloop.formats.document import dump_json_lines
+from caseloop.reader.cases import read_cases
 
 _GROWTH = 10
 _SWAPPED = 0.15  # the share of a query's lines that are dropped, and that come from another case

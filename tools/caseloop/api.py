@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import overload
 
 from caseloop.errors import InputError
-from caseloop.formats.case import Query, parse_query
+from caseloop.formats.case import Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Graph, read_graph
 from caseloop.loop.jobs import diagnose_all
@@ -17,6 +17,7 @@ from caseloop.loop.result import Result
 from caseloop.loop.run import Run
 from caseloop.loop.settings import Settings, load_settings
 from caseloop.loop.terminal import Terminal
+from caseloop.reader.query import parse_query
 from caseloop.report import run_page
 from caseloop.services.call import Call
 

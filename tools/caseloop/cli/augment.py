@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from caseloop.cli.paths import PATH, as_text, check_outputs, same_file, write_output
+from caseloop.cli.paths import PATH, as_text, check_outputs, note_skipped, same_file, write_output
 from caseloop.cli.terminal import counted, note, note_spend
 from caseloop.errors import InputError
-from caseloop.formats.case import Case, read_cases, skipped_files
+from caseloop.formats.case import Case
 from caseloop.formats.diff import Diff, diff_graphs
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Feedback, read_feedback
@@ -17,6 +17,7 @@ from caseloop.formats.fixes import dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
 from caseloop.loop.engines import Engines
 from caseloop.loop.settings import load_settings
+from caseloop.reader.cases import Corpus, read_corpus
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
 
@@ -62,8 +63,9 @@ def augment(
     if fix_db_out and fix_db_out.is_file() and not same_file(fix_db, fix_db_out):
         raise InputError(f"{fix_db_out}: already exists. To add to it, give it as --fix-db too.")
 
-    cases = _read_cases(report, case_id)
+    corpus = read_corpus(report, list(filter(None, (ckg, output, diff, feedback))))
     base = read_graph(ckg) if ckg else Graph()
+    cases = _cases(corpus, report, base, case_id)
     base_db = read_bytes(fix_db) if fix_db else b""
     call = Call(fix_db=base_db)
     result = Engines(load_settings()).augment(
@@ -89,12 +91,11 @@ def augment(
     note_spend(call.spend)
 
 
-def _read_cases(path: Path, case_id: str | None) -> tuple[Case, ...]:
-    cases = read_cases(path)
-    if skipped := skipped_files(path):
-        note(f"Skipped {counted(len(skipped), 'file', 'files')} of other kinds, such as {skipped[0]}.")
+def _cases(corpus: Corpus, path: Path, base: Graph, case_id: str | None) -> tuple[Case, ...]:
+    note_skipped(corpus.skipped)
+    cases = corpus.cases
     if case_id is None:
-        return tuple(replace(case, id=as_text(case.id)) for case in cases)
+        return corpus.beside(base, path)
     if not case_id.strip():
         raise click.UsageError("--case is empty. Give the case an id, or leave the option out.")
     if len(cases) > 1:

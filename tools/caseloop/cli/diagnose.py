@@ -8,12 +8,15 @@ import click
 from caseloop.cli.paths import PATH, as_text
 from caseloop.cli.terminal import emit, note, note_spend, show
 from caseloop.errors import InputError
-from caseloop.formats.case import MAX_CASE_BYTES, Query, is_corpus, parse_query, read_queries
+from caseloop.formats.case import MAX_CASE_BYTES, Query
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import read_graph
 from caseloop.loop.jobs import diagnose_all
 from caseloop.loop.settings import load_settings
+from caseloop.reader.files.kinds import RECORDS, kind_of
+from caseloop.reader.query import parse_query
+from caseloop.reader.records import read_queries
 from caseloop.services.call import Call
 from caseloop.text.decoding import MEGABYTE, decode, read_bytes, read_text
 
@@ -62,7 +65,7 @@ def _read_query(file: Path) -> Query:
     if str(file) == "-":
         return Query("stdin", parse_query(_read_stdin(), _STDIN))
     text = read_text(file, MAX_CASE_BYTES)
-    if is_corpus(file):
+    if kind_of(file) in RECORDS:
         raise InputError(f"{file}: JSON Lines holds many queries. Give it as --cases {file}.")
     return Query(as_text(file.stem), parse_query(text, str(file)))
 

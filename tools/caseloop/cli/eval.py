@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
-from caseloop.cli.paths import PATH
+from caseloop.cli.paths import PATH, note_skipped
 from caseloop.cli.terminal import counted, emit, note, note_spend, show
 from caseloop.errors import InputError
 from caseloop.evaluation.figures import SURE, Figures, add_up
 from caseloop.evaluation.trials import Trial, cross_validate, try_graph
-from caseloop.formats.case import read_cases
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.loop.engines import Engines
 from caseloop.loop.settings import load_settings
+from caseloop.reader.cases import read_corpus
 from caseloop.services.call import Call
 
 _NAMED = 3
@@ -37,7 +37,9 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
     """
     if (ckg is None) == (folds is None):
         raise click.UsageError("give either --ckg, the graph to test, or --folds.")
-    settings, given, call = load_settings(), read_cases(cases), Call()
+    settings, corpus, call = load_settings(), read_corpus(cases, [ckg] if ckg else []), Call()
+    note_skipped(corpus.skipped)
+    given = corpus.cases
     trials: Sequence[Trial] = ()
     first: Sequence[Trial] = ()
     if ckg:

@@ -1,21 +1,34 @@
 """The files that a command is given, and those that it writes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
 
 from caseloop.build.files import disk_errors, write_atomic
+from caseloop.cli.terminal import counted, note
 from caseloop.errors import InputError
+from caseloop.reader.files.folder import Skipped
 
 # The readers check a path themselves, so that every door gives the same message.
 PATH = click.Path(path_type=Path, readable=False)
+
+_SHOWN_SKIPPED = 5
 
 
 def as_text(argument: str | Path) -> str:
     """An argument that is fit for JSON. A file's name need not be valid Unicode."""
     return os.fsencode(argument).decode(errors="replace")
+
+
+def note_skipped(skipped: Sequence[Skipped]) -> None:
+    """Name every file that could not be read, and the first few of the others."""
+    shown = _SHOWN_SKIPPED + sum(each.failed for each in skipped)
+    for each in skipped[:shown]:
+        note(f"Skipped {each}.")
+    if len(skipped) > shown:
+        note(f"Skipped {counted(len(skipped) - shown, 'more file', 'more files')}.")
 
 
 def same_file(one: Path | None, other: Path | None) -> bool:

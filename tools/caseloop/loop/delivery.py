@@ -37,11 +37,11 @@ class Delivery:
         self._last = self._read_published()
         self._found = self._read_out()
         self.inputs = Inputs(plan, ignored=(out, plan.base_ckg))
-        self._asked = digest_value((self.inputs.cases, plan.retract))
+        self._asked = digest_value((self.inputs.corpus.cases, plan.retract))
         snapshot = read_if_present(self._layout.base_ckg) if self._in_place else None
         if snapshot and self._last == _Published(self._asked, digest(snapshot), digest(self._found or b"")):
             # The base is this very command's result. So it is the same build, which starts where it did.
-            self.inputs = Inputs(plan, self.inputs.cases, snapshot, ignored=(out,))
+            self.inputs = Inputs(plan, self.inputs.corpus, snapshot)
 
     @staticmethod
     def folder(out: Path) -> Path:

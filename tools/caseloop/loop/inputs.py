@@ -1,6 +1,5 @@
 """What a run starts from. Each source is read once, so an edit during a run cannot mix two versions."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,12 +11,13 @@ from msgspec.structs import replace
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError
-from caseloop.formats.case import Case, read_case, read_cases, skipped_files
+from caseloop.formats.case import Case
 from caseloop.formats.document import dump_json, dump_json_lines, parse_json
 from caseloop.formats.fixes import parse_fixes
 from caseloop.loop import digests
 from caseloop.loop.plan import Plan
 from caseloop.loop.summary import read_summary
+from caseloop.reader.cases import Corpus, read_case, read_corpus
 from caseloop.text.decoding import read_bytes, read_text
 
 if TYPE_CHECKING:
@@ -35,13 +35,13 @@ class _Head(msgspec.Struct):
 class Inputs:
     """`cases` and `base_ckg` stand in for the files that the plan names.
 
-    The `ignored` files are known to hold no cases, so they are not reported as skipped.
+    The `ignored` files are known to hold no cases, so they are neither read nor reported as skipped.
     """
 
     def __init__(
         self,
         plan: Plan,
-        cases: Sequence[Case] | None = None,
+        cases: Sequence[Case] | Corpus | None = None,
         base_ckg: bytes | None = None,
         *,
         ignored: Sequence[Path | None] = (),
@@ -52,11 +52,22 @@ class Inputs:
         self._given_base = base_ckg
 
     @cached_property
-    def cases(self) -> tuple[Case, ...]:
+    def corpus(self) -> Corpus:
+        """The cases as their files give them, whatever the base graph holds."""
         plan = self._plan
         if self._given_cases is not None or plan.data is None:
-            return tuple(self._given_cases or ())
-        return read_corpus(plan.data) if plan.layout.is_corpus else (read_case(plan.data, plan.case_id),)
+            given = self._given_cases or ()
+            return given if isinstance(given, Corpus) else Corpus(tuple(given))
+        if plan.layout.is_corpus:
+            return read_corpus(plan.data, list(filter(None, self._ignored)))
+        return Corpus((read_case(plan.data, plan.case_id),))
+
+    @cached_property
+    def cases(self) -> tuple[Case, ...]:
+        plan, corpus = self._plan, self.corpus
+        if not (corpus.named and plan.base_ckg and plan.data):
+            return corpus.cases
+        return corpus.beside(self.base_graph, plan.data)
 
     @cached_property
     def unretracted(self) -> tuple[Case, ...]:
@@ -83,14 +94,7 @@ class Inputs:
     @cached_property
     def reports(self) -> str:
         """The digest of what the experts say."""
-        return digest_value([(case.id, case.report, case.root_causes) for case in self.cases])
-
-    @cached_property
-    def skipped(self) -> list[Path]:
-        if not self._plan.data or not self._plan.layout.is_corpus:
-            return []
-        ignored = {os.path.realpath(path) for path in self._ignored if path}
-        return [path for path in skipped_files(self._plan.data) if os.path.realpath(path) not in ignored]
+        return digest_value([replace(case, query="") for case in self.cases])
 
     @cached_property
     def base_ckg(self) -> bytes:
@@ -140,7 +144,7 @@ class Inputs:
     def snapshot(self) -> dict[Path, bytes]:
         layout = self._plan.layout
         if layout.is_corpus:
-            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _listed(self.skipped)}
+            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _listed(self.corpus.skipped)}
         else:
             (case,) = self.cases
             files = {layout.human_report: _listed([case.report]), layout.prompt: _listed([case.query])}
@@ -168,12 +172,6 @@ class Inputs:
             raise InputError(f"its base case {base.case_id} has no graph yet. Raise that case's budget.")
         best = base.layout.iteration(best_iter)
         return best.ckg, best.fix_db
-
-
-def read_corpus(path: Path) -> tuple[Case, ...]:
-    """A file's name need not be valid Unicode, but an id must be."""
-    cases = read_cases(path)
-    return tuple(replace(case, id=case.id.encode(errors="replace").decode()) for case in cases)
 
 
 def _listed(lines: Sequence[object]) -> bytes:

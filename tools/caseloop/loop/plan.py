@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 
 from caseloop.errors import InputError
-from caseloop.formats.case import is_corpus
 from caseloop.loop.layout import CORPUS, OUTPUT_ROOT, Layout, case_folder, memory_path, run_folder
 from caseloop.loop.settings import FILE_NAME, Settings, check_name
 from caseloop.loop.variables import (
@@ -22,6 +21,7 @@ from caseloop.loop.variables import (
     overrides,
     read_memory,
 )
+from caseloop.reader.cases import is_corpus
 from caseloop.text.suggestions import unknown_name
 
 

@@ -75,8 +75,9 @@ class Terminal:
             size = f"{len(inputs.cases):,} case{'s' * (len(inputs.cases) != 1)}"
             if (unasked := sum(not case.query for case in inputs.cases)) > 0:
                 size += f" ({unasked:,} with no query, so learnt from but not judged)"
-            skipped = [f"skipped {path}: not a kind of file that holds cases" for path in inputs.skipped]
-            notes += _capped(skipped, _SHOWN_NOTES, plan.layout.skipped)
+            skipped = inputs.corpus.skipped
+            shown = _SHOWN_NOTES + sum(each.failed for each in skipped)
+            notes += _capped([f"skipped {each}" for each in skipped], shown, plan.layout.skipped)
         facts = ", ".join(
             filter(None, (str(plan.data or ""), size, how, plan.run_id and f"run_id={plan.run_id}"))
         )

@@ -1,0 +1,158 @@
+"""Cases from a file or a folder, each with its title, date and source."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+
+from caseloop.errors import InputError
+from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
+from caseloop.reader.files.dates import date_in, labelled_date
+from caseloop.reader.files.document import Document, Unreadable
+from caseloop.reader.files.folder import Skipped, files_in
+from caseloop.reader.files.housekeeping import why_no_incident
+from caseloop.reader.files.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
+from caseloop.reader.files.markdown import title_of
+from caseloop.reader.identity import Found, beside_learnt, told_apart
+from caseloop.reader.query import observations
+from caseloop.reader.records import read_records, refuse
+from caseloop.text.decoding import MEGABYTE
+
+if TYPE_CHECKING:
+    from caseloop.formats.graph import Graph
+
+_SHOWN_SKIPPED = 10
+
+
+class Corpus(msgspec.Struct, frozen=True):
+    """`skipped` has the files that could not be read first. `named` are the ids that files' names gave."""
+
+    cases: tuple[Case, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    named: frozenset[str] = frozenset()
+
+    def beside(self, graph: "Graph", path: Path) -> tuple[Case, ...]:
+        """The cases that were read from `path`, with ids that displace no other write-up of the graph."""
+        from caseloop.formats.record import records_in
+
+        folder = _as_text(path.resolve().name) if path.is_dir() else ""
+        return beside_learnt(self.cases, self.named, records_in(graph.entities), folder)
+
+
+def is_corpus(path: Path) -> bool:
+    return path.is_dir() or holds_many(path)
+
+
+def read_case(path: Path, case_id: str | None = None, *, need_query: bool = True) -> Case:
+    document, *others = read_documents(path)
+    if others:
+        raise InputError(f"{path}: holds {len(others) + 1} tickets, and one case is needed here.")
+    case = _case(document, path, _as_text(path.name), need_query=need_query)
+    return replace(case, id=case_id or case.id)
+
+
+def read_cases(path: Path) -> tuple[Case, ...]:
+    return read_corpus(path).cases
+
+
+def read_corpus(path: Path, ignored: Collection[Path] = ()) -> Corpus:
+    """The cases of a file or a folder. The `ignored` files of a folder are neither read nor listed."""
+    problems: list[str] = []
+    if path.is_dir():
+        found, skipped = _read_folder(path, ignored, problems)
+    else:
+        found, skipped = list(_read_file(path, _cited(path), problems)), []
+    named = told_apart(found, problems)
+    refuse(problems)
+    skipped.sort(key=lambda each: (not each.failed, each.path))
+    if not found:
+        advice = "Give write-ups (Markdown, text, HTML, .docx or PDF), a tracker's export, or JSON Lines."
+        lines = [f"{path}: no cases found. {advice}", *(f"Skipped {x}" for x in skipped[:_SHOWN_SKIPPED])]
+        raise InputError("\n".join(lines))
+    return Corpus(
+        tuple(each.case for each in named),
+        tuple(skipped),
+        frozenset(each.case.id for each in named if each.names),
+    )
+
+
+def _read_folder(
+    folder: Path, ignored: Collection[Path], problems: list[str]
+) -> tuple[list[Found], list[Skipped]]:
+    files, skipped = files_in(folder)
+    unwanted = set(map(os.path.realpath, ignored))
+    files = [file for file in files if not unwanted or os.path.realpath(file) not in unwanted]
+    skipped += [Skipped(file, "not a kind of file that holds cases") for file in files if not is_known(file)]
+    files = list(filter(is_known, files))
+    below = Counter(parent for file in files for parent in file.parents)
+    found: list[Found] = []
+    for file in files:
+        relative = PurePosixPath(_as_text(file.relative_to(folder).as_posix()))
+        try:
+            read = list(_read_file(file, relative, problems))
+        except Unreadable as error:
+            reason = str(error).removeprefix(f"{file}: ").removesuffix(".")
+            skipped.append(Skipped(file, reason, failed=kind_of(file) != ".json"))
+            continue
+        is_alone = below[file.parent] == 1
+        if (
+            not holds_many(file)
+            and read
+            and (what := why_no_incident(relative, read[0].case, is_alone=is_alone))
+        ):
+            skipped.append(Skipped(file, f"{what}, not an incident"))
+        else:
+            found += read
+    return found, skipped
+
+
+def _read_file(file: Path, source: PurePosixPath, problems: list[str]) -> Iterator[Found]:
+    try:
+        if kind_of(file) in RECORDS:
+            yield from (Found(case, place) for place, case in read_records(file, str(source), problems))
+            return
+        for document in read_documents(file):
+            case = _case(document, file, str(source), need_query=False)
+            if document.key:
+                names = (case.id, f"{source.with_suffix('')}/{case.id}", f"{source}/{case.id}")
+            else:
+                names = (case.id, str(source.parent / case.id), str(source))
+            yield Found(case, str(file), names, is_plain=file.suffix.lower() in PLAIN)
+    except Unreadable:
+        raise
+    except InputError as error:
+        problems.append(str(error))
+
+
+def _case(document: Document, file: Path, source: str, *, need_query: bool) -> Case:
+    if len(document.text) > MAX_CASE_BYTES:
+        raise Unreadable(f"{file}: its text is larger than the limit of {MAX_CASE_BYTES // MEGABYTE} MB.")
+    if not document.text.strip():
+        raise Unreadable(f"{file}: the file is empty. Write the expert's report in it.")
+    if document.key and not need_query:
+        case = Case(document.key, tidy(document.text))
+    else:
+        case = parse_case(document.text, _as_text(name_of(file)), str(file), need_query=need_query)
+    title = tidy(document.title) or title_of(case.report)
+    date = document.date
+    if not document.key:
+        date = date or labelled_date(case.report) or date_in(file.name) or date_in(title) or date_in(source)
+    if ticket := document.url or document.key:
+        source = f"{source}, {ticket}"
+    return replace(case, query=observations(case.query), title=title, date=date, source=source)
+
+
+def _cited(file: Path) -> PurePosixPath:
+    """A file that is given alone is cited from the working folder, or else from the folder above its own."""
+    full = Path(os.path.abspath(file))  # noqa: PTH100 - `resolve` would follow links
+    start = Path.cwd() if full.is_relative_to(Path.cwd()) else full.parent.parent
+    return PurePosixPath(_as_text(full.relative_to(start).as_posix()))
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be valid Unicode, but an id must be."""
+    return name.encode(errors="replace").decode()

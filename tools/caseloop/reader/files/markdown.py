@@ -1,0 +1,101 @@
+"""Markdown as site generators keep it: front matter and template tags are taken out."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from caseloop.reader.files.dates import date_in
+from caseloop.reader.files.document import Document
+
+_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(\w.*?|#.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_DATE_KEYS = ("incident date", "date", "started", "start", "created", "published")
+# What front matter says about the page, and not about the incident.
+_PUBLISHING = re.compile(
+    r"title|author|owner|review|layout|slug|link|url|sidebar|nav|tag|categor|keyword|image|date|format|alias"
+)
+_CODE = r"(?P<code>^[ \t]*(?P<fence>`{3,}|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`)"
+_TAGS = re.compile(
+    rf"""{_CODE}
+    | <%(?:[^%]|%(?!>)){{0,500}}%> | \{{%[^%\n]{{0,500}}%\}}           # ERB, Liquid and Jinja
+    | \{{\{{[<%][^}}\n]{{0,500}}\}}\}} | \{{/\*[^*]{{0,2000}}\*/\}}    # Hugo's shortcodes, MDX's comments
+    | ^import\ [^\n]{{1,200}}\ from\ ["'][^\n]*$ | ^export\ const\ [^\n]*$
+    | ^:{{3,}}[ \t]*(?:\{{[^\n]*\}}|\w*)[ \t]*$ | ^\([\w-]+\)=$        # Pandoc's divs, MyST's targets
+    | [ \t]\{{\#[\w-]+\}}$                                             # a heading's anchor
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_TAG_SIGNS = ("<%", "{%", "{{", "{/*", "import ", "export ", ":::", ")=", "{#")
+_TITLE = re.compile(r"\A(?:\s*<!--(?s:.*?)-->)?\s*(?:(#{1,6})[ \t]+(.+?)[ \t#]*$|(.+)\n={3,}$)", re.MULTILINE)
+_RST_HEADING = re.compile(r"^(?:([=\-~^\"*+#])\1{2,}\n)? ?(\S.*)\n([=\-~^\"*+#])\3{2,}$", re.MULTILINE)
+
+
+def read_markdown(text: str) -> Document:
+    fields, body = _split(text)
+    if any(sign in body for sign in _TAG_SIGNS):
+        body = _TAGS.sub(lambda found: found["code"] or "", body)
+    title = " ".join(str(fields.get("title") or "").split())
+    dates = (date_in(str(fields[key])) for key in _DATE_KEYS if key in fields)
+    body = titled("\n\n".join([body, *_statements(fields)]), title) if body.strip() or fields else ""
+    return Document(body, title, next(filter(None, dates), ""))
+
+
+def read_rst(text: str) -> Document:
+    """Only headings are rewritten: Markdown would take an underline of tildes for the start of code."""
+    styles: dict[tuple[str | None, str], int] = {}
+
+    def heading(found: re.Match[str]) -> str:
+        level = styles.setdefault((found[1], found[3]), len(styles) + 1)
+        return f"{'#' * min(level, 6)} {found[2]}"
+
+    return read_markdown(_RST_HEADING.sub(heading, text) if not _FRONT_MATTER.match(text) else text)
+
+
+def title_of(text: str) -> str:
+    """The heading that opens the text, unless it is only the first of several sections."""
+    if not (found := _TITLE.match(text)):
+        return ""
+    marks = found[1] or "#"
+    if len(marks) > 1 and re.search(rf"^#{{1,{len(marks)}}} ", text[found.end() :], re.MULTILINE):
+        return ""
+    return re.sub(r"\[([^\]\[]*)\]\([^)]*\)|\*\*|`|\\(?=\W|_)", r"\1", found[2] or found[3]).strip()
+
+
+def titled(text: str, title: str) -> str:
+    """The text under its title, unless it opens with that already."""
+    opening = title_of(text).casefold()
+    if not title or (opening and (opening in title.casefold() or title.casefold() in opening)):
+        return text
+    return f"# {title}\n\n{text.lstrip(chr(10))}"
+
+
+def _split(text: str) -> tuple[Mapping[str, object], str]:
+    """Text between two rules is front matter only if it parses as a mapping."""
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text
+    import tomllib
+
+    import yaml
+
+    try:
+        # The base loader keeps each value as it was typed.
+        fields = tomllib.loads(found[2]) if found[1] == "+++" else yaml.load(found[2], yaml.BaseLoader)
+    except (ValueError, yaml.YAMLError, RecursionError):
+        # An unquoted colon in a title is the usual slip.
+        pairs = [re.fullmatch(r"([\w-]+): *(.*)", line) for line in found[2].split("\n") if line[:1].strip()]
+        fields = {pair[1]: pair[2].strip("\"'") for pair in pairs if pair} if all(pairs) else None
+    if not isinstance(fields, dict):
+        return {}, text
+    flat = {re.sub("[-_]", " ", str(key)).lower(): _flat(value) for key, value in fields.items()}
+    return flat, text[found.end() :]
+
+
+def _flat(value: object) -> str:
+    items = value if isinstance(value, list) else [value]
+    return "; ".join(str(item) for item in items if not isinstance(item, list | dict))
+
+
+def _statements(fields: Mapping[str, object]) -> Iterator[str]:
+    """Fields such as `root_cause` and `summary`, as labelled lines."""
+    for key, value in fields.items():
+        words = str(value).split()
+        if not _PUBLISHING.search(key) and len(words) > ("cause" not in key):
+            yield f"{key.capitalize()}: {' '.join(words)}"
