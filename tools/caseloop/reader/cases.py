@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
 from caseloop.reader.files.dates import date_in, labelled_date
-from caseloop.reader.files.document import Document, Unreadable
+from caseloop.reader.files.document import Document, NotCases, Unreadable
 from caseloop.reader.files.folder import Skipped, files_in
 from caseloop.reader.files.housekeeping import why_no_incident
 from caseloop.reader.files.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
@@ -96,7 +96,7 @@ def _read_folder(
             read = list(_read_file(file, relative, problems))
         except Unreadable as error:
             reason = str(error).removeprefix(f"{file}: ").removesuffix(".")
-            skipped.append(Skipped(file, reason, failed=kind_of(file) != ".json"))
+            skipped.append(Skipped(file, reason, failed=not isinstance(error, NotCases)))
             continue
         is_alone = below[file.parent] == 1
         if (
@@ -141,8 +141,8 @@ def _case(document: Document, file: Path, source: str, *, need_query: bool) -> C
     date = document.date
     if not document.key:
         date = date or labelled_date(case.report) or date_in(file.name) or date_in(title) or date_in(source)
-    if ticket := document.url or document.key:
-        source = f"{source}, {ticket}"
+    date = date or document.created
+    source = f"{source}, {document.reference}" if document.reference else source
     return replace(case, query=observations(case.query), title=title, date=date, source=source)
 
 

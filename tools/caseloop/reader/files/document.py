@@ -3,17 +3,28 @@
 import msgspec
 
 from caseloop.errors import InputError
+from caseloop.text.decoding import MEGABYTE
+
+MAX_DOCUMENT_BYTES = 64 * MEGABYTE  # for the kinds that may hold pictures, or many tickets
 
 
 class Document(msgspec.Struct, frozen=True):
-    """`date` is ISO 8601, or empty. A ticket, which shares its file with others, has a `key`."""
+    """`date` is ISO 8601, or empty. `created` is the page's date, which may be later than the incident's.
+
+    A ticket, which shares its file with others, has a `key`, and is cited by its `reference`.
+    """
 
     text: str
     title: str = ""
     date: str = ""
     key: str = ""
-    url: str = ""
+    reference: str = ""
+    created: str = ""
 
 
 class Unreadable(InputError):
     """A file gives no document. That stops a read of the file alone, but not a read of its folder."""
+
+
+class NotCases(Unreadable):
+    """A file holds data of some other kind."""

@@ -4,19 +4,18 @@ from pathlib import Path
 
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES
-from caseloop.reader.files.document import Document, Unreadable
+from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document, Unreadable
 from caseloop.reader.files.markdown import read_markdown, read_rst
-from caseloop.text.decoding import MEGABYTE, read_text
-
-MAX_DOCUMENT_BYTES = 64 * MEGABYTE  # for the kinds that may hold pictures, or many tickets
+from caseloop.text.decoding import read_bytes, read_text
 
 RECORDS = (".jsonl", ".ndjson")
 PLAIN = ("", ".md", ".markdown", ".txt", ".text", ".rst")
 _MARKDOWN = (*PLAIN, ".mdown", ".mkd", ".mkdn", ".mdwn", ".mdx", ".qmd", ".rmd", ".mdoc", ".myst")
 _HTML = (".html", ".htm", ".xhtml")
-_TABLES = (".csv", ".tsv")
+_EXPORTS = (".csv", ".tsv", ".json")
 _TEMPLATES = (".erb", ".j2", ".jinja", ".jinja2", ".liquid", ".njk", ".tmpl")
-_KNOWN = _MARKDOWN
+_TO_CONVERT = {".doc": ".docx", ".odt": ".docx", ".rtf": ".docx", ".xls": "CSV", ".xlsx": "CSV"}
+_KNOWN = frozenset({*RECORDS, *_MARKDOWN, *_HTML, *_EXPORTS, *_TO_CONVERT, ".docx", ".pdf"})
 
 
 def kind_of(path: Path) -> str:
@@ -34,21 +33,49 @@ def name_of(path: Path) -> str:
 
 
 def is_known(path: Path) -> bool:
-    return kind_of(path) in (*_KNOWN, *RECORDS)
+    return kind_of(path) in _KNOWN
 
 
 def holds_many(path: Path) -> bool:
-    return kind_of(path) in (*RECORDS, *_TABLES, ".json")
+    return kind_of(path) in (*RECORDS, *_EXPORTS)
 
 
 def read_documents(path: Path) -> list[Document]:
     """A file of no known kind is read as Markdown."""
     try:
         return _read(path, kind_of(path))
+    except Unreadable:
+        raise
     except InputError as error:
         raise Unreadable(str(error)) from None
+    except ImportError:
+        raise
+    except Exception as error:  # the libraries raise all manner of errors on a damaged file
+        raise Unreadable(
+            f"{path}: damaged, or not a {kind_of(path)} file ({error}). Save it again."
+        ) from None
 
 
 def _read(path: Path, kind: str) -> list[Document]:
+    if kind == ".pdf":
+        from caseloop.reader.files.pdf import read_pdf
+
+        return [read_pdf(read_bytes(path, MAX_DOCUMENT_BYTES), str(path))]
+    if kind == ".docx":
+        from caseloop.reader.files.word import read_word
+
+        return [read_word(read_bytes(path, MAX_DOCUMENT_BYTES), str(path))]
+    if kind in _HTML:
+        from caseloop.reader.files.html import read_html
+
+        return [read_html(read_text(path, MAX_DOCUMENT_BYTES), str(path))]
+    if kind in _EXPORTS:
+        from caseloop.reader.files.tracker import read_issues, read_table
+
+        return (read_issues if kind == ".json" else read_table)(
+            read_text(path, MAX_DOCUMENT_BYTES), str(path)
+        )
+    if kind in _TO_CONVERT:
+        raise Unreadable(f"{path}: {kind} files are not read. Save it as {_TO_CONVERT[kind]}.")
     text = read_text(path, MAX_CASE_BYTES)
     return [read_rst(text) if kind == ".rst" else read_markdown(text)]

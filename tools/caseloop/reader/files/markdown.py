@@ -25,6 +25,7 @@ _TAGS = re.compile(
 )
 _TAG_SIGNS = ("<%", "{%", "{{", "{/*", "import ", "export ", ":::", ")=", "{#")
 _TITLE = re.compile(r"\A(?:\s*<!--(?s:.*?)-->)?\s*(?:(#{1,6})[ \t]+(.+?)[ \t#]*$|(.+)\n={3,}$)", re.MULTILINE)
+_BOX = re.compile(r"^([ \t]*)(?:- +)?([☐☑☒])\ufe0f?\s*", re.MULTILINE)
 _RST_HEADING = re.compile(r"^(?:([=\-~^\"*+#])\1{2,}\n)? ?(\S.*)\n([=\-~^\"*+#])\3{2,}$", re.MULTILINE)
 
 
@@ -65,6 +66,16 @@ def titled(text: str, title: str) -> str:
     if not title or (opening and (opening in title.casefold() or title.casefold() in opening)):
         return text
     return f"# {title}\n\n{text.lstrip(chr(10))}"
+
+
+def escaped(text: str) -> str:
+    """Plain text, safe from being read as emphasis or as HTML."""
+    return re.sub(r"\*|<(?=[a-zA-Z/!])", r"\\\g<0>", text)
+
+
+def ticked(text: str) -> str:
+    """Lines that start with a box become a task list."""
+    return _BOX.sub(lambda box: f"{box[1]}- [{' ' if box[2] == '☐' else 'x'}] ", text)
 
 
 def _split(text: str) -> tuple[Mapping[str, object], str]:

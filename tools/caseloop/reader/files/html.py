@@ -1,0 +1,137 @@
+"""Web pages and wiki exports: the page's own content as Markdown, without what surrounds it."""
+
+import re
+from typing import Any
+
+from bs4 import BeautifulSoup, Tag
+from markdownify import ATX, MarkdownConverter
+
+from caseloop.errors import InputError
+from caseloop.formats.case import MAX_CASE_BYTES
+from caseloop.reader.files.dates import date_in
+from caseloop.reader.files.document import Document
+from caseloop.reader.files.markdown import escaped, ticked, title_of, titled
+from caseloop.text.decoding import MEGABYTE
+
+# Where wikis and site generators put the content, the most exact first.
+_CONTENT = ("#main-content", "#mw-content-text", ".markdown-body", "article", "main", "[role=main]")
+_TITLES = "#title-text, #firstHeading, h1.page-title, p.title"
+_UNREAD_TAGS = frozenset(
+    {"head", "title", "script", "style", "noscript", "template", "nav", "footer", "button", "select"}
+    | {"iframe", "svg", "img", "video", "dialog"}
+)
+_UNREAD_ROLES = frozenset({"navigation", "banner", "contentinfo", "search"})
+_UNREAD_NAMES = re.compile(
+    r"(?:(?:site|page|main|wiki|mw)[-_])?(?:breadcrumbs?(?:-section)?|sidebar|nav|navbar|navigation|footer"
+    r"|toc(?:-macro)?|table[-_]of[-_]contents|metadata|editsection|headerlink|cookie[-\w]*|linenos?)",
+    re.IGNORECASE,
+)
+_DATES = "meta[name=date], meta[name='dcterms.date'], meta[property='article:published_time']"
+_EMBEDDED = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]*")
+_STYLES = {"del": r"line-through", "strong": r"font-weight: *(?:bold|[6-9]00)"}
+_LONGEST_LABEL = 6  # words
+
+
+class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: Any) -> str:
+        return escaped(text)
+
+    def convert_strike(self, el: Tag, text: str, parent_tags: Any) -> str:
+        return str(self.convert_del(el, text, parent_tags))  # type: ignore[attr-defined]
+
+
+def read_html(html: str, source: str) -> Document:
+    html = _EMBEDDED.sub("", html)
+    if len(html) > MAX_CASE_BYTES:
+        limit = MAX_CASE_BYTES // MEGABYTE
+        raise InputError(f"{source}: larger than the limit of {limit} MB without its pictures. Split it.")
+    page, title = BeautifulSoup(f"<!doctype html>{html}", "lxml"), ""
+    stamp = page.select_one(f"{_DATES}, .page-metadata")
+    created = date_in(str(stamp.get("content") or stamp.get_text(" "))) if stamp else ""
+    shown = page.select_one(_TITLES)
+    if named := shown or page.select_one("head title"):
+        title = " ".join(named.get_text().split()).split(" : ", 1)[-1]  # Confluence puts the space first
+    styles = " ".join(style.get_text() for style in page.find_all("style"))
+    content = _content(page)
+    if shown and shown.name == "p":
+        shown.name = "h1"
+    _drop_surroundings(content)
+    _apply_styles(page, content, styles)
+    _mark_boxes(content)
+    for table in reversed(content.find_all("table")):
+        _unfold(page, table)
+    converter = _Converter(heading_style=ATX, bullets="-", table_infer_header=True)
+    text = ticked(converter.convert_soup(content).replace("\xa0", " ")).strip()
+    text = titled(text, title) if text else ""
+    return Document(text, title_of(text), created=created)
+
+
+def _content(page: BeautifulSoup) -> Tag:
+    for selector in _CONTENT:
+        if len(found := page.select(selector, limit=2)) == 1 and found[0].get_text(strip=True):
+            return found[0]
+    body = page.body or page
+    for banner in body.select("header, aside, #header"):
+        if not banner.find("h1"):
+            banner.extract()
+    return body
+
+
+def _drop_surroundings(content: Tag) -> None:
+    size = len(content.get_text())
+    for tag in content.find_all():
+        names = [] if re.fullmatch(r"h\d|section", tag.name) else [str(tag.get("id")), *_classes(tag)]
+        is_hidden = tag.has_attr("hidden") or re.search(r"display: *none", str(tag.get("style")))
+        if (
+            tag.name in _UNREAD_TAGS
+            or tag.get("role") in _UNREAD_ROLES
+            or is_hidden
+            or (any(map(_UNREAD_NAMES.fullmatch, names)) and 2 * len(tag.get_text()) < size)
+        ):
+            tag.extract()
+
+
+def _apply_styles(page: BeautifulSoup, content: Tag, sheet: str) -> None:
+    """Word processors mark bold and struck text by style, and not by tag."""
+    rules = re.findall(r"\.([\w-]+) *\{([^{}]*)\}", sheet)
+    for name, sign in _STYLES.items():
+        classes = {each for each, rule in rules if re.search(sign, rule)}
+        for tag in content.find_all(["span", "p", "li"]):
+            if classes.intersection(_classes(tag)) or re.search(sign, str(tag.get("style"))):
+                mark = page.new_tag(name)
+                mark.extend(list(tag.contents))
+                tag.append(mark)
+
+
+def _mark_boxes(content: Tag) -> None:
+    for box in content.select("input[type=checkbox i], .checkbox-on, .checkbox-off"):
+        box.replace_with("☑ " if box.has_attr("checked") or "checkbox-on" in _classes(box) else "☐ ")
+    for item in content.select("ul.inline-task-list > li"):
+        item.insert(0, "☑ " if "checked" in _classes(item) else "☐ ")
+
+
+def _unfold(page: BeautifulSoup, table: Tag) -> None:
+    """A table that only lays text out becomes that text: a frame, or labels beside their values."""
+    lines = [row for row in table.find_all("tr") if row.find_parent("table") is table]
+    rows = [row.find_all(["td", "th"], recursive=False) for row in lines]
+    is_form = all(
+        len(row) < 2 or (len(row) == 2 and len(row[0].get_text().split()) <= _LONGEST_LABEL) for row in rows
+    )
+    has_header = any(len(row) > 1 and all(cell.name == "th" for cell in row) for row in rows[:1])
+    if (has_header or not is_form) and not table.select_one("pre, h1, h2, h3"):
+        return
+    unfolded = page.new_tag("div")
+    for row in rows:
+        if is_form and len(row) == 2 and (label := row.pop(0).get_text(" ", strip=True).rstrip(":：")):
+            first = row[0].find(True)
+            opens = first is not None and first.name == "p" and not str(first.previous_sibling or "").strip()
+            (first if first and opens else row[0]).insert(0, " ")
+            (first if first and opens else row[0]).insert(0, page.new_tag("strong", string=f"{label}:"))
+        for cell in row:
+            cell.name = "div"
+            unfolded.append(cell)
+    table.replace_with(unfolded)
+
+
+def _classes(tag: Tag) -> list[str]:
+    return tag.get_attribute_list("class")

@@ -1,0 +1,46 @@
+"""Jira's wiki markup, as Markdown."""
+
+import re
+
+_CODE = re.compile(r"(?<!\{)\{(code|noformat)(?::[^}\n]{0,200})?\}(.*?)(?:\{\1\}|\Z)", re.DOTALL)
+_SIGN = re.compile(
+    r"^h[1-6]\. |\{(?:code|noformat|quote|panel|color)\b|\{\{|\[~|\|https?://|^\|\|", re.MULTILINE
+)
+_MARKDOWN_SIGN = re.compile(r"^```|^#{1,6} .*\n\n|\*\*\w|\]\(http", re.MULTILINE)
+_RULES = tuple(
+    (re.compile(pattern, re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"\{(?:color|panel|quote|anchor)(?::[^}\n]{0,200})?\}|\[~[^\]\n]{1,100}\]", ""),
+        (r"!\S[^!\n]{0,200}\.(?:png|jpe?g|gif)(?:\|[^!\n]{0,200})?!", ""),
+        (r"\{([*_-])\}", r"\1"),
+        (r"\{\{([^\n]{1,500}?)\}\}", r"`\1`"),
+        (r"\[([^\[\]|\n]{1,200})\|([^\[\]|\s]{1,2000})(?:\|[\w-]+)?\]", r"[\1](\2)"),
+        (r"(?<![\w*])\*(?=[^\s*])([^*\n]{1,200})(?<=\S)\*(?![\w*])", r"**\1**"),
+        (r"(?<!\S)-(?=[^\W\d])((?:(?! -)[^\n]){1,200}?)(?<=[^\s-])-(?=[\s.,;]|$)", r"~~\1~~"),
+        (r"^bq\. ", "> "),
+    )
+)
+_ITEM = re.compile(r"^[ \t]*([*#]+) ", re.MULTILINE)
+_HEADING = re.compile(r"^[ \t]*h([1-6])\. *", re.MULTILINE)
+_HEADER_ROW = re.compile(r"^\|\|(.*)\|\|[ \t]*$", re.MULTILINE)
+
+
+def as_markdown(text: str) -> str:
+    """Text that is Markdown already, as other trackers export it, is left as it is."""
+    if _MARKDOWN_SIGN.search(text) and not _SIGN.search(text):
+        return text
+    first, *rest = _CODE.split(text)
+    parts = [_prose(first)]
+    for code, after in zip(rest[1::3], rest[2::3], strict=True):
+        parts += ["````\n" + code.strip("\n") + "\n````", _prose(after)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _prose(text: str) -> str:
+    text = _ITEM.sub(lambda item: "   " * (len(item[1]) - 1) + ("- " if item[1][-1] == "*" else "1. "), text)
+    for pattern, replacement in _RULES:
+        text = pattern.sub(replacement, text)
+    text = _HEADER_ROW.sub(
+        lambda row: f"\n|{row[1].replace('||', '|')}|\n|{'-|' * len(row[1].split('||'))}", text
+    )
+    return _HEADING.sub(lambda heading: "\n" + "#" * max(2, int(heading[1])) + " ", text).strip()

@@ -1,0 +1,138 @@
+"""PDF: headings, paragraphs, lists, tables and code, recovered from how the text is set."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+
+import pypdfium2
+
+from caseloop.errors import InputError
+from caseloop.reader.files.document import Document
+from caseloop.reader.files.markdown import escaped, ticked, title_of
+from caseloop.reader.files.pdf_blocks import Block, blocks_of, font_of
+from caseloop.reader.files.pdf_lines import Glyph, Line, lines_of
+
+MAX_PAGES = 300
+
+_PDFIUM = threading.Lock()  # the library must not be entered by two threads
+_FEWEST_LETTERS = 20  # for a page: a scan may carry a stamp or a page number as text
+_HEADING_SIZE = 1.07  # times the body's
+_LONGEST_HEADING, _LONGEST_BOLD_HEADING, _LONGEST_LABEL = 30, 10, 6  # words
+_NO_TITLE = re.compile(r"untitled|microsoft word|about:|.*\.\w{3,4}$", re.IGNORECASE)
+
+
+def read_pdf(data: bytes, source: str) -> Document:
+    """The file's own date is that of the export, so it is not read."""
+    with _PDFIUM, closing(_open(data, source)) as pdf:
+        if (pages := len(pdf)) > MAX_PAGES:
+            raise InputError(f"{source}: longer than the limit of {MAX_PAGES} pages. Split it.")
+        title = pdf.get_metadata_value("Title").strip()
+        lines = []
+        for number in range(pages):
+            with closing(pdf[number]) as page:
+                lines += lines_of(page, number)
+    blocks = blocks_of(lines) if lines else []
+    text = _markdown(blocks) if blocks else ""
+    if sum(map(str.isalpha, text)) < _FEWEST_LETTERS * min(pages, 3):
+        raise InputError(f"{source}: has no text, so it may be a scan. Run OCR on it, or export it again.")
+    return Document(text, title_of(text) or ("" if _NO_TITLE.match(title) else title))
+
+
+def _open(data: bytes, source: str) -> pypdfium2.PdfDocument:
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise InputError(f"{source}: encrypted. Save a copy with no password.") from None
+        raise InputError(f"{source}: damaged, or not a PDF. Export it again.") from None
+
+
+def _markdown(blocks: Sequence[Block]) -> str:
+    rows: list[list[Block]] = []
+    for block in blocks:
+        if block.is_beside:
+            rows[-1].append(block)
+        else:
+            rows.append([block])
+    body = font_of(line for block in blocks for line in block.lines).size
+    sizes = sorted({row[0].font.size for row in rows if _is_heading(row, body)}, reverse=True)
+    parts: list[str] = []
+    indents: list[float] = []  # of the list items that are open
+    for width, group in groupby(rows, len):
+        if width > 1:
+            parts += _table(list(group))
+            indents = []
+            continue
+        for (block,) in group:
+            if _is_heading([block], body):
+                number = f"{block.mark} " if block.mark else ""
+                level = min(sizes.index(block.font.size) + 1, 6)
+                parts.append(f"{'#' * level} {number}{_inline(block.lines, is_plain=True)}")
+                indents = []
+            else:
+                indents = [left for left in indents if left < block.left + (-4 if block.mark else 4)]
+                parts.append(re.sub(r"(?m)^(?=.)", "    " * len(indents), _paragraph(block)))
+                indents += [block.left] if block.mark else []
+    return ticked("\n\n".join(parts))
+
+
+def _is_heading(row: Sequence[Block], body: float) -> bool:
+    block, text = row[0], " ".join(line.text for line in row[0].lines)
+    if len(row) > 1 or block.font.is_code or (block.mark and not block.mark[0].isdigit()):
+        return False
+    if block.font.size >= _HEADING_SIZE * body:
+        return len(text.split()) <= _LONGEST_HEADING and not (text.endswith(".") and len(block.lines) > 1)
+    is_statement = text.endswith((".", ":", "。", "：")) or ": " in text
+    return block.font.is_bold and len(text.split()) <= _LONGEST_BOLD_HEADING and not is_statement
+
+
+def _paragraph(block: Block) -> str:
+    if block.font.is_code and not block.mark:
+        return "````\n" + "\n".join(line.text for line in block.lines) + "\n````"
+    text = re.sub(r"^(?=[#>])", r"\\", _inline(block.lines))
+    if block.mark in ("☐", "☑", "☒", "✓", "✔"):
+        return f"- {'☐' if block.mark == '☐' else '☑'} {text}"
+    number = block.mark.strip("().")
+    return f"{number}. {text}" if number.isdigit() else f"- {text}" if block.mark else text
+
+
+def _table(rows: Sequence[Sequence[Block]]) -> Iterator[str]:
+    """Two columns are taken for labels and their values, unless a bold row heads them."""
+    has_header = len(rows) > 1 and all(cell.font.is_bold for cell in rows[0])
+    cells = [[_inline(cell.lines, is_plain=cell.font.is_bold) for cell in row] for row in rows]
+    if not has_header and all(len(row) == 2 and len(row[0].split()) <= _LONGEST_LABEL for row in cells):
+        yield from (f"**{label.rstrip(':：')}:** {value}" for label, value in cells)
+    elif len(rows) == 1:
+        yield " ".join(cells[0])
+    else:
+        lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells]
+        yield "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]])
+
+
+def _inline(lines: Sequence[Line], *, is_plain: bool = False) -> str:
+    """Wrapped lines as one, with bold, struck and code spans marked."""
+    glyphs: list[Glyph] = []
+    for line in lines:
+        if glyphs and not _is_unspaced("".join(each.text for each in glyphs[-2:]), line.text):
+            glyphs.append(glyphs[-1]._replace(text=" "))
+        glyphs += line.glyphs
+
+    def mark(glyph: Glyph) -> str:
+        if glyph.is_struck:
+            return "~~"
+        return "`" if glyph.font.is_code else "**" if glyph.font.is_bold and not is_plain else ""
+
+    parts = []
+    for sign, run in groupby(glyphs, mark):
+        text = "".join(glyph.text for glyph in run)
+        core = text.strip()
+        marked = f"{sign}{core if sign == '`' else escaped(core)}{sign}"
+        parts.append(text.replace(core, marked, 1) if core else text)
+    return "".join(parts)
+
+
+def _is_unspaced(before: str, after: str) -> bool:
+    """A line was broken after a hyphen or a slash inside a word, or between Chinese characters."""
+    return bool(re.fullmatch(r"\S[-/]", before)) or min(before[-1], after[0]) > "\u2e80"

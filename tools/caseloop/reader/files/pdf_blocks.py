@@ -1,0 +1,156 @@
+"""From a PDF's lines to its blocks: paragraphs, list items, table cells and code."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from caseloop.reader.files.pdf_lines import Font, Line
+
+_BULLET = r"[•◦▪■□●○‣⁃∙·➢➤►\ue000-\uf8ff]"
+_MARK = re.compile(rf"(?:{_BULLET}|[☐☑☒✓✔]) ?|(?:[-–*]|\(?(?:\d{{1,2}}|[a-z]|[ivx]{{2,4}})[.)])(?: |$)|o$")
+_PAGE_NUMBER = re.compile(r"\W*(?:page|p\.|第)? ?\d+ ?(?:(?:/|of) ?\d+)? ?[頁页]?\W*", re.IGNORECASE)
+_OPENING = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d|[A-Z]\w*(?: \w+){0,2}: ")  # a time, a date or a label
+_SENTENCE_ENDS = tuple(".!?:。！？：")
+_MARGIN, _EDGE = 0.11, 0.05  # shares of a page's height
+
+
+@dataclass
+class Block:
+    """`mark` is a list item's bullet, number or box. `is_beside`: it is the next cell of a table's row."""
+
+    lines: list[Line]
+    font: Font
+    mark: str = ""
+    is_beside: bool = False
+
+    @property
+    def left(self) -> float:
+        return self.lines[0].left
+
+
+def blocks_of(lines: Sequence[Line]) -> list[Block]:
+    lines = list(_with_marks(_without_furniture(lines)))
+    fonts = [font_of([line]) for line in lines]
+    if sum(font.is_code for font in fonts) > 0.95 * len(fonts):  # typed text, and no listing
+        for line in lines:
+            line.glyphs = [each._replace(font=each.font._replace(is_code=False)) for each in line.glyphs]
+        fonts = [font._replace(is_code=False) for font in fonts]
+    edge = max((line.right for line, font in zip(lines, fonts, strict=True) if not font.is_code), default=0)
+    pitch = _pitch(lines, fonts, edge)
+    blocks: list[Block] = []
+    for line, font in zip(lines, fonts, strict=True):
+        if blocks and _continues(blocks[-1], line, font, edge, pitch):
+            blocks[-1].lines.append(line)
+            blocks[-1].font = blocks[-1].font._replace(is_bold=blocks[-1].font.is_bold and font.is_bold)
+        else:
+            blocks.append(Block([line], font, line.mark, bool(blocks) and _is_beside(blocks[-1], line)))
+    return blocks
+
+
+def font_of(lines: Iterable[Line]) -> Font:
+    """The commonest size outside code. It is bold, or code, only if all of the text is."""
+    fonts = Counter(glyph.font for line in lines for glyph in line.glyphs if glyph.text != " ")
+    prose = Counter({font: count for font, count in fonts.items() if not font.is_code})
+    ((commonest, _),) = (prose or fonts).most_common(1)
+    return Font(commonest.size, all(font.is_bold for font in prose or fonts), not prose)
+
+
+def _without_furniture(lines: Sequence[Line]) -> list[Line]:
+    """Page numbers, small print at a page's edge, and what recurs at one height in the margins."""
+
+    def key(line: Line) -> tuple[str, int]:
+        return re.sub(r"(?<![:\d])\d+(?![:\d])", "0", line.text), round(line.baseline / 3)
+
+    def is_within(line: Line, share: float) -> bool:
+        return not share < line.baseline / line.page_height < 1 - share
+
+    pages = defaultdict(set)
+    for line in lines:
+        if is_within(line, _MARGIN):
+            pages[key(line)].add(line.page)
+    body, often = font_of(lines).size, max(2, (lines[-1].page + 1) // 2)
+    return [
+        line
+        for line in lines
+        if not is_within(line, _MARGIN)
+        or not (
+            len(pages[key(line)]) >= often
+            or (_PAGE_NUMBER.fullmatch(line.text) and not _MARK.fullmatch(line.text))
+            or (
+                is_within(line, _EDGE)
+                and line.glyphs[0].font.size < 0.85 * body
+                and not font_of([line]).is_code
+            )
+        )
+    ]
+
+
+def _with_marks(lines: Sequence[Line]) -> Iterator[Line]:
+    """A bullet or a number is taken out of the text, whether or not a wide gap follows it."""
+    waiting: Line | None = None
+    for line in lines:
+        if waiting and abs(waiting.baseline - line.baseline) < 0.55 * line.glyphs[0].font.size:
+            line.mark = waiting.mark
+        waiting = None
+        found = _MARK.match(line.text)
+        is_listing = line.glyphs[0].font.is_code and line.glyphs[-1].font.is_code and len(line.glyphs) > 1
+        if found and not is_listing and (not line.mark or found[0][0] in "☐☑☒"):
+            line.mark, line.glyphs = found[0].strip(), line.glyphs[found.end() :]
+        if line.glyphs:
+            yield line
+        else:
+            waiting = line
+
+
+def _pitch(lines: Sequence[Line], fonts: Sequence[Font], edge: float) -> float:
+    """The distance between the lines of a paragraph, as a multiple of the type's size."""
+    steps = [
+        (above.baseline - line.baseline) / font.size
+        for (above, _), (line, font) in pairwise(zip(lines, fonts, strict=True))
+        if above.baseline > line.baseline and not line.mark and not font.is_code
+        if _is_full(above, line, edge) and not above.text.endswith(_SENTENCE_ENDS)
+    ]
+    return min(median(steps), 2.4) if steps else 1.35
+
+
+def _continues(block: Block, line: Line, font: Font, edge: float, pitch: float) -> bool:
+    above, is_turned = block.lines[-1], line.page != block.lines[-1].page
+    step = (above.baseline - line.baseline) / max(font.size, block.font.size)
+    if line.mark or not (is_turned or step > 0.5):
+        return False
+    if block.font.is_code and font.is_code and not block.mark and not block.is_beside:
+        return True
+    is_tight = is_turned or step < 1.15 * pitch
+    is_full, goes_on = _is_full(above, line, edge), line.text[0].islower()
+    if not is_tight or line.left > above.right or line.right < above.left:
+        return False
+    if block.font.is_code or font.is_code:  # a span of code may fill a line of a paragraph
+        return is_full and not is_turned and abs(line.left - above.left) < 2 * font.size
+    if abs(font.size - block.font.size) > 0.3 or (font.is_bold != block.font.is_bold and not is_full):
+        return False
+    if block.mark and line.left < block.left - 2.5 * font.size:
+        return False
+    is_ended = above.text.endswith(_SENTENCE_ENDS)
+    if is_turned and (is_ended or font.is_bold) and not goes_on:
+        return False
+    if _OPENING.match(line.text) and (is_ended or line.glyphs[0].font.is_bold or _OPENING.match(above.text)):
+        return False
+    return is_full or (goes_on and not is_ended) or (block.is_beside and abs(line.left - above.left) < 1)
+
+
+def _is_full(above: Line, line: Line, edge: float) -> bool:
+    """The line's first word would not have fitted on the one above."""
+    word = next(
+        (glyph for glyph in line.glyphs if glyph.text == " " or glyph.text > "\u2e80"), line.glyphs[-1]
+    )
+    return above.right + (word.right - line.left) + word.font.size > edge
+
+
+def _is_beside(block: Block, line: Line) -> bool:
+    top, bottom = block.lines[0], block.lines[-1]
+    reach = 3 * block.font.size  # a short cell may be centred beside a tall one
+    is_level = bottom.baseline - block.font.size / 2 < line.baseline < top.baseline + reach
+    return line.page == bottom.page and is_level and line.left > max(each.right for each in block.lines) - 1
