@@ -1,0 +1,90 @@
+"""Wording that many reports of a corpus share is their template, and says nothing of any incident."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from caseloop.formats.reading import Reading, Sentence
+from caseloop.reader.cues import has, search
+from caseloop.text.terms import fold
+
+_FEWEST = 3  # reports
+_COMMON = 0.2  # of the corpus
+_MOST = 0.5
+
+
+def without_template(readings: Mapping[str, Reading]) -> dict[str, Reading]:
+    """The readings, with the template's sentences set aside and nothing concluded from them.
+
+    Incidents recur, so to be shared is not enough: a cause, a symptom or a fix that many reports state stays.
+    """
+    sharing: defaultdict[str, list[tuple[Reading, int]]] = defaultdict(list)
+    for reading in readings.values():
+        for wording, index in {_wording(each): i for i, each in enumerate(reading.sentences)}.items():
+            sharing[wording].append((reading, index))
+    template = {
+        wording
+        for wording, uses in sharing.items()
+        if len(uses) >= _FEWEST and _is_template(wording, uses, len(uses) / len(readings))
+    }
+    return {name: _without(reading, template) for name, reading in readings.items()}
+
+
+def _wording(sentence: Sentence) -> str:
+    return fold(sentence.text)
+
+
+def _is_template(text: str, uses: list[tuple[Reading, int]], share: float) -> bool:
+    roles = Counter(reading.sentences[index].role for reading, index in uses)
+    labels = [cause.label for reading, index in uses for cause in reading.causes if cause.sentence == index]
+    is_asking = text.endswith("?") or (search("prompt", text) and (has(text, "form") or not roles["fix"]))
+    if is_asking and not labels and not roles["output"]:
+        return True
+    if labels:
+        is_answered = sum(_is_answered(reading, index) for reading, index in uses) > _MOST * len(uses)
+        speaks_of_form = all(has(label, "form") for label in labels)
+        is_empty = not has(text, "fault", "slip") and is_answered and share >= _MOST
+        return is_empty or (speaks_of_form and share >= _COMMON)
+    if share < _COMMON or roles["output"] or roles["title"]:
+        return False
+    causes = {reading.causes[0].label if reading.causes else "" for reading, _ in uses}
+    tells = roles["symptom"] or has(text, "fault", "repairing") or any(map(str.isdigit, text))
+    return len(causes) > _MOST * len(uses) and (has(text, "form") or not tells)
+
+
+def _is_answered(reading: Reading, index: int) -> bool:
+    """Whether the report goes on under the same heading to give a cause of its own."""
+    heading = reading.sentences[index].heading
+    others = (each for each in (*reading.causes, *reading.reserves) if each.sentence > index)
+    return bool(heading) and any(reading.sentences[each.sentence].heading == heading for each in others)
+
+
+def _without(reading: Reading, template: set[str]) -> Reading:
+    gone = {index for index, each in enumerate(reading.sentences) if _wording(each) in template}
+    if not gone:
+        return reading
+    causes = tuple(each for each in reading.causes if each.sentence not in gone)
+    reserves = tuple(each for each in reading.reserves if each.sentence not in gone)
+    lost = {each.label for each in reading.causes if each.sentence in gone}
+    if lost and not causes:
+        causes, reserves = reserves[:1], reserves[1:]
+    return replace(
+        reading,
+        sentences=tuple(
+            replace(each, role="aside") if index in gone else each
+            for index, each in enumerate(reading.sentences)
+        ),
+        causes=causes,
+        reserves=reserves,
+        links=tuple(
+            each
+            for each in reading.links
+            if each.sentence not in gone and lost.isdisjoint((each.cause, each.effect))
+        ),
+        symptoms=tuple(each for each in reading.symptoms if each.sentence not in gone),
+        fixes=tuple(each for each in reading.fixes if each.sentence not in gone),
+        meanings=tuple(each for each in reading.meanings if each.sentence not in gone),
+        exclusions=tuple(each for each in reading.exclusions if each.sentence not in gone),
+        limits=tuple(index for index in reading.limits if index not in gone),
+    )

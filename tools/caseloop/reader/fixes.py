@@ -1,0 +1,85 @@
+"""Ranking what was done about an incident, with the fix that worked first."""
+
+import re
+from collections.abc import Mapping
+
+from caseloop.formats.reading import Statement
+from caseloop.reader.cues import cues_in, has, search, without
+from caseloop.reader.dates import without_stamp
+from caseloop.reader.outline import Line
+from caseloop.reader.weights import topics
+from caseloop.text.terms import Vocabulary
+
+_SECTIONS = {
+    "fix": 3.0,
+    "summary": 0.5,
+    "plans": -0.5,
+    "lessons": -2.0,
+    "symptom": -3.0,
+    "cause": -1.5,
+    "factors": -3.0,
+}
+_TURN = re.compile(r"[,;] (?:but|so|and then|then)\b|; |，(?:但是?|最后|最後|改为|改為)")
+_LEAST = 2.0
+_MOST_FIXES = 5
+_SOON = 3  # sentences from a repair to the recovery that it is credited with
+
+
+def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vocabulary) -> list[Statement]:
+    """What is only planned is offered last, and only if the report tells of nothing that was done."""
+    order = list(told)
+    broken = frozenset().union(*(topics(cause.label, vocabulary) for cause in causes))
+    blaming = {cause.sentence for cause in causes}
+    done: list[tuple[float, Statement]] = []
+    planned = []
+    for place, (index, line) in enumerate(told.items()):
+        if line.section != "fix" and not has(line.text, "repairing", "curing"):
+            continue
+        following = [told[each].text for each in order[place + 1 : place + 1 + _SOON]]
+        text = _successful_part(without_stamp(line.text))
+        if not text or _is_undone(following) or not topics(without(text, "recovered"), vocabulary):
+            continue
+        score = _SECTIONS.get(line.section, 0) + _wording(text) - 1.5 * (index in blaming)
+        score += 0.5 * min(2, len(topics(text, vocabulary) & broken)) * (index not in blaming)
+        if line.section not in ("fix", "plans", "lessons", "cause"):
+            score += 1.5 * any(map(_tells_of_recovery, [text, *following])) + 1.0 * (
+                0 < place >= len(order) - 2
+            )
+        if line.section == "plans":
+            planned.append((score, Statement(text, index)))
+        elif score >= _LEAST:
+            done.append((score, Statement(text, index)))
+    ranked = sorted(done or planned, key=lambda each: -each[0])
+    return list({fix.label: fix for _, fix in ranked}.values())[:_MOST_FIXES]
+
+
+def _wording(text: str) -> float:
+    cues = cues_in(text)
+    return (
+        2.0 * ("curing" in cues)
+        + 1.0 * ("repairing" in cues)
+        - 1.0 * ("planning" in cues or "unreal" in cues)
+        - 0.7 * ("responding" in cues or "guessing" in cues or "reporting" in cues)
+        - 0.7 * ("curing" not in cues and ("backward" in cues or "forward" in cues or "finding" in cues))
+        - 1.0 * text.endswith((":", "："))
+    )
+
+
+def _successful_part(text: str) -> str:
+    """Of "A did not help, but B did", B."""
+    if not (futile := search("futile", text)):
+        return text
+    turn = _TURN.search(text, futile.end())
+    rest = text[turn.end() :].strip() if turn else ""
+    return rest if has(rest, "repairing", "curing") and not search("futile", rest) else ""
+
+
+def _is_undone(following: list[str]) -> bool:
+    """Whether the next sentence says that this did not help, and tells of no attempt of its own."""
+    text = without_stamp(following[0]) if following else ""
+    futile = search("futile", text)
+    return bool(futile) and futile is not None and not has(text[: futile.start()], "repairing", "responding")
+
+
+def _tells_of_recovery(text: str) -> bool:
+    return has(text, "recovered") and not search("futile", text)

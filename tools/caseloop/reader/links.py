@@ -1,0 +1,251 @@
+"""The steps from cause to effect that one sentence states."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from caseloop.reader.cues import Cue, cues_in, folded, has, search
+from caseloop.reader.labels import (
+    clause_spans,
+    clauses,
+    is_amiss,
+    is_specific,
+    news,
+    shortened,
+    tidy,
+    without_brackets,
+)
+from caseloop.text.measurements import without_readings
+from caseloop.text.terms import Vocabulary
+
+Certainty = Literal["denied", "unreal", "dropped", "guessed", "stated", "confirmed"]
+
+_KINDS = (
+    "backward",
+    "made",
+    "related",
+    "forward",
+    "making",
+    "consequent",
+    "preventing",
+    "enabling",
+    "harming",
+)
+_BACKWARD = ("backward", "made", "related")
+_NOUN = re.compile(
+    r"\b(?:the|an?|root|its|their|no|any|of|common|main|possible|probable|likely|underlying|real) $"
+)
+_PASSIVE = re.compile(r"\b(?:is|are|was|were|be|been|being|got)(?: \w+ly| not| also)? $")
+_ROLE = re.compile(r"\b(?:is|are|was|were|be|been|as|remains?)\b(?: [\w-]+){0,4} $")
+_AGENT = re.compile(r"(?: \w+ly| in part)? by\b")
+_DENIED = re.compile(
+    r"(?:\bnot|n't|\bnever)(?: \w+ly| been| be| have| the| an?)* $|(?:不是?|并非|没有|未|不会)$"
+)
+_DENIED_SUBJECT = re.compile(r"\W*(?:neither|none of|nothing|no evidence|no sign)\b")
+_RELATIVE = re.compile(
+    r",? (?:that|which|who)(?: \w+ly| in turn| then| is| was| were| are| has| had| have| been)* $"
+)
+_VERB = re.compile(r" (?:is|are|was|were|has|have|had|can|will|may) ")
+_OBJECT = re.compile(
+    r".*\b(?!(?:of|in|on|at|to|for|from|by|with|and|or|into|as)\b)\w+ (?=(?:an?|the) )", re.IGNORECASE
+)
+_AND = re.compile(r",? and |, |、|以及")
+_LONGEST_MEMBER = 5  # words; past that, "and" more likely joins clauses than names
+
+
+class Step(NamedTuple):
+    """An empty `effect` is the incident itself, and an empty `cause` is what the sentence before said.
+
+    `source` is all the text on the cause's side of the cue. A `weak` step is too loosely worded to name a
+    root cause.
+    """
+
+    cause: str
+    effect: str
+    source: str
+    certainty: Certainty = "stated"
+    kind: Literal["CAUSES", "PREVENTS", "ENABLES"] = "CAUSES"
+    weak: bool = False
+    backward: bool = False
+
+    @property
+    def is_real(self) -> bool:
+        return self.certainty in ("guessed", "stated", "confirmed")
+
+
+def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
+    found = list(_connectives(sentence))
+    steps: list[Step] = []
+    for index, (cue, kind) in enumerate(found):
+        start = found[index - 1][0].end if index else 0
+        end = found[index + 1][0].start if index + 1 < len(found) else len(sentence)
+        left, right = sentence[start : cue.start], sentence[cue.end : end]
+        if end < len(sentence) and " and " in right and not has(right.rpartition(" and ")[2], "joint"):
+            right = right.rpartition(" and ")[0]  # in "A caused B and C caused D", C is no effect of A
+        if index and " and " in left and tidy(left.rpartition(" and ")[2]):
+            left = left.rpartition(" and ")[2]
+        steps += _steps(sentence, cue, kind, left, right, steps[-1] if steps else None, vocabulary)
+    if not sentence.isascii() and (related := search("related", sentence)) and has(related[1], "confirming"):
+        effect, cause = (_name(sentence[slice(*related.span(group))], vocabulary) for group in (1, 2))
+        steps += [Step(cause, effect, cause, "confirmed", backward=True)] if cause else []
+    return [step for step in steps if step.cause != step.effect or not step.cause]
+
+
+def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
+    """The cues that do join a cause to an effect here, in order."""
+    cues, lower = cues_in(sentence), folded(sentence)
+    found = [(cue, kind) for kind in _KINDS for cue in cues.get(kind, ())]
+    position = 0
+    for cue, kind in sorted(found, key=lambda each: (each[0].start, -each[0].end)):
+        before, after = lower[max(0, cue.start - 60) : cue.start], lower[cue.end :]
+        if cue.start < position:
+            continue
+        if not cue.phrase.isascii():
+            # "由于 X 导致 Y" is one statement, which its verb carries.
+            verb = next((each for each in cues.get("forward", ()) if each.start > cue.start), None)
+            if kind == "backward" and verb and "," not in lower[cue.end : verb.start].strip(", "):
+                continue
+            if cue.phrase == ",使" and after.startswith(("用", "能")):
+                continue
+        elif kind == "related":
+            if not has(before, "confirming", "revealing"):
+                continue
+        elif kind == "consequent":
+            if not re.search(r"(?:^|[,;] ?|\band )$", before) or re.match(
+                r" (?:we|i|far|that|on|m\w+|long)\b", after
+            ):
+                continue
+        elif kind == "harming":
+            subject = (clauses(before) or [""])[-1]
+            acts = re.search(r"(?:, which|^this) $", before) or (
+                is_amiss(subject) and not has(subject, "auxiliary")
+            )
+            if (
+                not acts
+                or not re.match(" (?:the|an?|all|our|its) ", after)
+                or before.endswith(("and ", "that "))
+            ):
+                continue
+        elif kind not in _BACKWARD:
+            if cue.phrase.endswith(" of"):  # "X is a common cause of Y"
+                if not (role := _ROLE.search(before)):
+                    continue
+                cue = cue if " not " in role[0] else cue._replace(start=cue.start - len(role[0]))
+            elif cue.phrase.endswith("ed") and (agent := _AGENT.match(after)):
+                cue, kind = (
+                    cue._replace(end=cue.end + agent.end()),
+                    "backward" if kind == "forward" else "made",
+                )
+            elif _NOUN.search(before) or (cue.phrase.endswith("ed") and _PASSIVE.search(before)):
+                continue
+            elif not after.startswith(" ") or not before.strip():
+                continue
+        position = cue.end
+        yield cue, kind
+
+
+def _steps(
+    sentence: str, cue: Cue, kind: str, left: str, right: str, earlier: Step | None, vocabulary: Vocabulary
+) -> list[Step]:
+    backward, near = kind in _BACKWARD, folded(left)
+    before, after = _last_clause(left, vocabulary), _first_clause(right)
+    source = sentence[cue.end :] if backward else left
+    if not cue.phrase.isascii() and not backward:
+        before, after, near = _around_opener(before, after)
+        source = before
+    elif backward and not tidy(left) and not has(left, "pronoun") and not earlier and len(clauses(right)) > 1:
+        after, _, rest = right.replace("，", ",").partition(",")  # "Because X, Y"
+        before, source = _first_clause(rest), after
+    elif (
+        backward
+        and cue.phrase.endswith(" by")
+        and not _PASSIVE.search(near)
+        and not has(left[-12:], "auxiliary")
+    ):
+        before, after = _OBJECT.sub("", before), _VERB.split(after)[0]  # "we fixed the noise caused by…"
+    elif (relative := _RELATIVE.search(near)) and not relative[0].startswith(","):
+        before, after = _OBJECT.sub("", before), _VERB.split(after)[0]
+    if kind == "harming":
+        after = f"{re.split(' (?:and|to|with|in|on|by|for|at) ', after)[0].rstrip('. ')} {cue.phrase}"
+        after = after.replace(" broke", " broken")
+    subject = _name(before, vocabulary)
+    if earlier and (not subject or (_RELATIVE.search(near) and not earlier.backward)):
+        subject = earlier.cause if near.endswith(" and ") and not earlier.backward else earlier.effect
+    objects = [_name(member, vocabulary) for member in ([after] if backward else _members(after))]
+    certainty = _certainty(sentence[: cue.start], near, cue)
+    if backward and certainty == "stated" and has(after, "guessing"):
+        certainty = "guessed"
+    if earlier and earlier.certainty in ("unreal", "dropped") and not has(left, "joint"):
+        certainty = earlier.certainty
+    step = Step("", "", source, certainty, weak=kind in ("made", "making", "enabling"), backward=backward)
+    step = step._replace(
+        kind="PREVENTS" if kind == "preventing" else "ENABLES" if kind == "enabling" else "CAUSES"
+    )
+    if backward:
+        return [step._replace(cause=name, effect=subject) for name in objects if name]
+    if step.kind == "PREVENTS" and objects[0] and (is_amiss(left) or " from " in after):
+        thing, joint, doing = objects[0].partition(" from ")  # a fault hinders, where a safeguard prevents
+        absence = f"{thing} not {doing}" if joint else f"no {thing}" if thing.isascii() else f"{thing}受阻"
+        return [step._replace(cause=subject, effect=absence, kind="CAUSES")]
+    return [step._replace(cause=subject, effect=name) for name in dict.fromkeys(objects)]
+
+
+def _around_opener(before: str, after: str) -> tuple[str, str, str]:
+    """The cause, the effect and the words that may deny them, in "EFFECT 是由 CAUSE 造成"."""
+    if comment := search("comment", after):
+        after = after[: comment.start()]
+    effect, near = "", folded(before)
+    while opener := search("opener", before):
+        near = folded(before[: opener.start()])
+        effect, before = before[: opener.start()], before[opener.end() :]
+    return before, after if tidy(after) else "" if has(effect[-4:], "confirming") else effect, near
+
+
+def _certainty(before: str, near: str, cue: Cue) -> Certainty:
+    if _DENIED.search(near) or _DENIED_SUBJECT.match(near):
+        return "dropped" if cue.phrase == "because" and not _PASSIVE.search(near) else "denied"
+    cues = cues_in(before)
+    last = {
+        kind: cues[kind][-1].end if kind in cues else 0 for kind in ("guessing", "confirming", "revealing")
+    }
+    turn = max((mark.end() for mark in re.finditer(r"\bbut\b|;|但", folded(before))), default=0)
+    if any(each.start >= turn for each in cues_in(before + cue.phrase).get("unreal", ())):
+        return "unreal"
+    if max(last["confirming"], last["revealing"]) > last["guessing"]:
+        return "confirmed"
+    if last["guessing"] > turn:
+        return "dropped" if has(before, "at_first") else "guessed"
+    return (
+        "dropped" if re.search(r"\b(?:initially|at first|originally|wrongly) (?:\w+ )?$", near) else "stated"
+    )
+
+
+def _last_clause(text: str, vocabulary: Vocabulary) -> str:
+    text = without_brackets(text)
+    parts = [part for part in clauses(text) if vocabulary.terms(part) or has(part, "pronoun")]
+    is_inserted = len(parts) == 2 and text.endswith(", ") and re.match(" (?:an?|the) ", parts[1])
+    return parts[0] if is_inserted else parts[-1] if parts else ""  # "the fan, a cheap one, caused…"
+
+
+def _first_clause(text: str) -> str:
+    """A list's commas do not end it."""
+    text = without_brackets(text)
+    listed = re.match(r"\s*(?:[\w-]+(?: [\w-]+)?, ){1,6}[\w-]+(?: [\w-]+)?,? and ", text)
+    start = listed.end() if listed and not has(listed[0], "joint") else 0
+    return text[: start + next((end for _, end in clause_spans(text[start:])), 0)]
+
+
+def _members(text: str) -> list[str]:
+    parts = [part for part in _AND.split(text) if part.strip()]
+    if not parts or any(len(part.split()) > _LONGEST_MEMBER for part in parts) or " of " in parts[0]:
+        return [text]
+    return parts[:1] + [part for part in parts[1:] if not has(part, "auxiliary", "pronoun")]
+
+
+def _name(text: str, vocabulary: Vocabulary) -> str:
+    """A phrase fit to label a node, without one incident's readings. Empty if it only points elsewhere."""
+    name = shortened(tidy(without_readings(tidy(news(text)), vocabulary)))
+    if is_specific(name, vocabulary):
+        return name
+    is_new = text.isascii() and has(name, "fault") and not re.search(r"\bth(?:e|is|at|ese)\b", folded(text))
+    return name if is_new else ""

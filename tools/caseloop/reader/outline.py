@@ -1,0 +1,260 @@
+"""A report's sentences, unwrapped, each with the section that it stands in; and its title and date."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from caseloop.reader.blocks import Block, read_blocks
+from caseloop.reader.cues import has, search, section_named
+from caseloop.reader.dates import first_date
+from caseloop.text.sentences import split_sentences
+from caseloop.text.terms import HAN
+
+_FRONT_MATTER = re.compile(r"--- *\n((?:[\w-]+:.*\n|[ #-].*\n|\n){1,200}?)--- *$", re.MULTILINE)
+_NUMBER = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})*[.)、]?\s+|[\d一二三四五六七八九十]{1,2}、)")
+_LABEL = re.compile(r"【([^】]{1,12})】[:：]?\s*(.*)|([^:：]{1,40}?)(?:\s?[:：]|\s[-–—]\s)\s*(.*)")
+_FIELD = re.compile(
+    r"[A-Z][\w./-]*(?: [\w./-]+){0,2}: |(?:The|We|This|It|An?|There|After|In|On|At) |\d\d?:\d\d|\d{4}-\d\d"
+)
+_CLOSED = re.compile(r"[.!?:。！？：．][\"'”’)）]*$")
+_WRAPPED_FROM = 50  # characters; a shorter English line was ended by its writer
+_LONGEST_TITLE = 100
+_LONGEST_SENTENCE = 1500  # anything longer is pasted, not written
+_PLAIN = 7  # the rank of a heading that has no marks; each list around it adds one
+_ONLY_ALONE = (
+    "reason",
+    "why",
+    "fault",
+    "issue",
+    "effect",
+    "status",
+    "labels",
+    "created",
+)  # logs say these too
+
+
+class Line(NamedTuple):
+    """A sentence, or a line of output. `section` is a key of the tables' [headings], "title" or empty.
+
+    A `labelled` sentence follows its label on one line, as in "Root cause: …". An `item` opens a list's item.
+    """
+
+    text: str
+    section: str = ""
+    heading: str = ""
+    paragraph: int = 0
+    prose: bool = True
+    item: bool = False
+    labelled: bool = False
+    unticked: bool = False
+
+
+class Outline(NamedTuple):
+    title: str
+    date: str
+    lines: list[Line]
+
+
+class _Open(NamedTuple):
+    rank: int
+    section: str
+    heading: str
+
+
+def read_outline(markdown: str) -> Outline:
+    matter = _FRONT_MATTER.match(markdown)
+    blocks = chain(
+        _fields(matter[1]) if matter else (), read_blocks(markdown[matter.end() if matter else 0 :])
+    )
+    lines: list[Line] = []
+    for number, whole in enumerate(_unwrapped(_Sections().place(list(blocks)))):
+        texts = split_sentences(whole.text) if whole.prose and whole.section != "title" else [whole.text]
+        for index, text in enumerate(texts):
+            prose = whole.prose and len(text) <= _LONGEST_SENTENCE
+            item, labelled = whole.item and not index, whole.labelled and not index
+            lines.append(
+                Line(text, whole.section, whole.heading, number, prose, item, labelled, whole.unticked)
+            )
+    title = next((line.text for line in lines if line.section == "title"), "")
+    dated = [line.text for line in lines[:40] if line.section == "about"]
+    opening = [f"{line.heading} {line.text}" for line in lines[:40] if line.prose]
+    return Outline(title, first_date([title, *dated, *opening]), lines)
+
+
+def _fields(front_matter: str) -> Iterator[Block]:
+    """The title, and the fields that are named like sections."""
+    import yaml
+
+    try:
+        fields = yaml.load(front_matter, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        fields = dict(line.split(": ", 1) for line in front_matter.split("\n") if ": " in line)
+    for name, value in (
+        sorted(fields.items(), key=lambda f: f[0] != "title") if isinstance(fields, dict) else ()
+    ):
+        label = re.sub("[_-]", " ", name)
+        for text in (
+            " ".join(v.split()) for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)
+        ):
+            if label == "title":
+                yield Block("heading", text, 1)
+            elif text and section_named(label, whole=True):
+                yield from (Block("prose", f"{label}: {text}"), Block("rule", ""))
+
+
+class _Sections:
+    """Follows the headings and labels, and gives each block as a line with whether it opens a paragraph."""
+
+    def __init__(self) -> None:
+        self._open = [_Open(0, "", "")]
+        self._columns: tuple[str, ...] = ()
+        self._told = False  # whether the innermost section has any text yet
+
+    def place(self, blocks: list[Block]) -> Iterator[tuple[Line, bool]]:
+        for index, block in enumerate(blocks):
+            is_alone = block.opens and all(each.opens for each in blocks[index + 1 : index + 2])
+            if not index and _is_title(block, is_alone and len(blocks) > 1):
+                lines = [Line(block.text, "title")]
+            elif block.kind == "heading":
+                lines = self._heading(block)
+            elif block.kind == "row":
+                lines = self._row(block)
+            elif block.kind == "prose":
+                yield from ((line, block.opens) for line in self._prose(block, is_alone))
+                continue
+            else:
+                lines = [self._line(block.text)._replace(prose=False)]
+            yield from ((line, True) for line in (Line(""), *lines, Line("")))
+
+    def _line(self, text: str, *, item: bool = False, labelled: bool = False) -> Line:
+        return Line(text, self._open[-1].section, self._open[-1].heading, item=item, labelled=labelled)
+
+    def _close(self, rank: int) -> None:
+        while self._open[-1].rank >= rank:
+            self._open.pop()
+
+    def _enter(self, rank: int, section: str, heading: str) -> None:
+        self._close(rank)
+        outer = self._open[-1].section
+        # What is planned stays a plan, and what is listed as a cause a cause, whatever its subheading says.
+        inherits = not section or (outer in ("plans", "lessons") and section not in ("cause", "factors"))
+        self._open.append(_Open(rank, outer if inherits else section, heading))
+        self._told = False
+
+    def _heading(self, block: Block) -> list[Line]:
+        text = _unnumbered(block.text)
+        label, rest = _label(block._replace(text=text))
+        section = section_named(label or text, whole=bool(label) or len(text.split()) > 6)
+        self._close(block.level)
+        is_listed = self._open[-1].section == "cause" and text != block.text and not section
+        is_asked = bool(search("why", text)) and self._open[-1].section == "cause"
+        if section == "about" and not section_named(label or text, whole=True):
+            section = ""
+        self._enter(block.level, section, label or text)
+        if is_listed or is_asked:
+            return [self._line(text, item=is_listed)]
+        return [self._line(rest, labelled=True)] if rest else []
+
+    def _row(self, block: Block) -> list[Line]:
+        """A cell is read under the label beside it or above it."""
+        cells = block.cells
+        if block.opens:
+            self._columns = cells
+        if len(cells) == 2 and (section := section_named(cells[0], whole=True)):
+            is_head = block.opens and section_named(cells[1], whole=True)
+            return [] if is_head else [Line(cells[1], section, cells[0], labelled=True)]
+        lines, others = [], []
+        for above, cell in zip(self._columns, () if block.opens else cells, strict=False):
+            section = section_named(above, whole=True)
+            if section in ("cause", "fix", "symptom") and self._open[-1].section != "plans":
+                lines += [Line(cell, section, above, item=True), Line("")]
+            elif len(cell.split()) > 4 or len(HAN.findall(cell)) > 8:
+                lines += [self._line(cell, item=True), Line("")]
+            else:
+                others.append(cell)
+        is_data = any(map(str.isalpha, "".join(others)))
+        return (
+            [self._line(" | ".join(filter(None, others)))._replace(prose=False), *lines] if is_data else lines
+        )
+
+    def _prose(self, block: Block, is_alone: bool) -> list[Line]:
+        label, rest = _label(block)
+        rank = _PLAIN + block.level
+        if block.item and block.level:
+            self._close(rank)
+        elif block.opens:
+            self._close(rank + 1)
+        if label and not block.unticked:
+            section = section_named(label, whole=False)
+            if rest and not block.level:  # it holds for its own paragraph alone
+                return [Line(""), Line(rest, section, label, labelled=True)]
+            self._enter(rank, section, label)
+            return [Line(""), self._line(rest, labelled=True)]
+        is_short = len(block.text.split()) <= 5 and block.text.isascii() and not _CLOSED.search(block.text)
+        if is_alone and is_short and self._told and not block.level and self._open[-1].rank == _PLAIN:
+            if self._open[-1].section in ("cause", "fix", "about", "symptom", "summary") and not block.item:
+                self._close(rank)  # a heading that the tables do not know
+        self._told = self._told or bool(_CLOSED.search(block.text[-4:])) or self._open[-1].section == "about"
+        return [self._line(block.text, item=block.item)._replace(unticked=block.unticked)]
+
+
+def _unnumbered(text: str) -> str:
+    return text[number.end() :] if (number := _NUMBER.match(text)) else text
+
+
+def _label(block: Block) -> tuple[str, str]:
+    """The name of a section that the line begins with, and the rest of the line."""
+    text = _unnumbered(block.text)
+    if len(text) <= 40 and not text.endswith((".", "。")) and section_named(text, whole=True):
+        is_set_off = block.opens or not text[0].islower()  # and so is not the end of a wrapped sentence
+        return (text.rstrip(":："), "") if is_set_off else ("", "")
+    if block.bold and block.text.startswith(block.bold):
+        label, rest = block.bold.rstrip(":： "), block.text[len(block.bold) :]
+        is_label = label != block.bold or not rest or rest.lstrip()[0] in ":：-–—"
+        if is_label and section_named(label, whole=len(label.split()) > 3 or label.endswith("?")):
+            return label, rest.lstrip(" :：-–—")
+    if match := _LABEL.match(text):
+        label, rest = match[1] or match[3], match[2] or match[4] or ""
+        if section_named(label, whole=True) and not (rest and label.lower() in _ONLY_ALONE):
+            return label, rest
+    return "", ""
+
+
+def _is_title(block: Block, is_alone: bool) -> bool:
+    if _label(block)[0]:
+        return False
+    if block.kind == "heading":
+        is_section = len(block.text.split()) <= 3 and section_named(block.text, whole=False) in (
+            "cause",
+            "fix",
+        )
+        return block.level <= 2 and not is_section
+    is_short = len(block.text) <= (_LONGEST_TITLE if block.text.isascii() else 20)
+    is_bare = block.kind == "prose" and is_alone and is_short and not block.item
+    return is_bare and not _CLOSED.search(block.text) and not has(block.text, "forward", "backward")
+
+
+def _unwrapped(lines: Iterator[tuple[Line, bool]]) -> Iterator[Line]:
+    """Joins the lines of a paragraph. An empty line ends one."""
+    first = Line("")
+    parts: list[str] = []
+    for line, opens in chain(lines, [(Line(""), True)]):
+        if parts and first.prose and _continues(parts[-1], line, opens):
+            is_tight = HAN.match(parts[-1][-1]) or HAN.match(line.text[0])
+            parts.append(line.text if is_tight else f" {line.text}")
+            continue
+        if parts:
+            yield first._replace(text="".join(parts))
+        first, parts = line, [line.text] if line.text else []
+
+
+def _continues(previous: str, line: Line, gap: bool) -> bool:
+    if not line.text or not line.prose or line.item:
+        return False
+    is_full = not gap and len(previous) >= _WRAPPED_FROM
+    if _CLOSED.search(previous[-4:]):
+        return is_full and previous[-1] not in ":：" and not _LABEL.match(line.text[:30])
+    if HAN.search(previous) or HAN.search(line.text):
+        return True  # text copied from slides and scans has blank lines even inside words
+    return line.text[0].islower() or previous.endswith(",") or (is_full and not _FIELD.match(line.text))

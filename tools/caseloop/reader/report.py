@@ -1,0 +1,147 @@
+"""Reading one report: its sentences are ranked first, and the chosen ones cut down to labels second."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+
+from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Sentence, Statement
+from caseloop.reader import chains
+from caseloop.reader.causes import CauseRanking, named_causes
+from caseloop.reader.cues import has, search
+from caseloop.reader.fixes import read_fixes
+from caseloop.reader.labels import is_specific, statement_in
+from caseloop.reader.links import Step, read_steps
+from caseloop.reader.outline import Line, read_outline
+from caseloop.reader.signs import read_exclusions, read_meanings, read_symptoms
+from caseloop.text.measurements import read_measures
+from caseloop.text.names import key_of
+from caseloop.text.terms import Vocabulary
+
+_ROLES: dict[str, Role] = {
+    "title": "title", "symptom": "symptom", "cause": "cause", "factors": "cause", "excluded": "cause",
+    "fix": "fix", "plans": "fix", "lessons": "aside", "about": "aside",
+}  # fmt: skip
+_NOT_THE_INCIDENT = ("plans", "lessons")
+
+
+def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
+    """What a Markdown report states. It depends on nothing but the text and the vocabulary's glossary."""
+    vocabulary = vocabulary or Vocabulary()
+    key = cache(partial(key_of, vocabulary=vocabulary))
+    title, date, lines = read_outline(text)
+    told = {index: line for index, line in enumerate(lines) if _is_told(line)}
+    steps = {index: found for index, line in told.items() if (found := read_steps(line.text, vocabulary))}
+    meanings, exclusions = _meanings_and_exclusions(told, steps, vocabulary)
+    excluding = {each.sentence for each in exclusions}
+
+    blaming = {
+        index: line
+        for index, line in told.items()
+        if index not in excluding or named_causes(line.text, vocabulary) or _affirms(steps.get(index, ()))
+        if line.section != "excluded"
+    }
+    ranking = CauseRanking(blaming, steps, vocabulary, key)
+    causes, reserves = ranking.choose(title, [each.hypothesis for each in exclusions])
+    causes = [_by_its_name(cause, meanings, vocabulary) for cause in causes]
+    sure = [cause for cause in causes if not cause.doubtful]
+    symptoms = read_symptoms(blaming, steps, {cause.sentence for cause in sure}, vocabulary)
+    fixes = read_fixes(told, sure, vocabulary)
+
+    ruled_out = {key(each.hypothesis) for each in exclusions}
+    links = [link for link in _links(told, steps, vocabulary) if key(link.cause) not in ruled_out]
+    links = chains.join(links, causes, key)
+    for cause in sure:
+        if any(step.certainty == "confirmed" for step in steps.get(cause.sentence, ())):
+            links += chains.bridge(cause, links, causes)
+    links += chains.endings(sure, links, symptoms, key)
+
+    roles: dict[int, Role] = dict.fromkeys((fix.sentence for fix in fixes), "fix")
+    labels = {cause.label for cause in sure}
+    concluding = [link.sentence for link in links if link.cause in labels and not link.inferred]
+    concluding += [
+        cause.sentence
+        for cause in causes
+        if not cause.doubtful or has(lines[cause.sentence].text, "guessing")
+    ]
+    roles |= dict.fromkeys([*excluding, *concluding], "cause")
+    roles |= dict.fromkeys(
+        (symptom.sentence for symptom in symptoms if symptom.sentence not in roles), "symptom"
+    )
+    return Reading(
+        tuple(Sentence(line.text, roles.get(i) or _role(line), line.heading) for i, line in enumerate(lines)),
+        title,
+        date,
+        tuple(causes),
+        tuple(reserves),
+        tuple(links),
+        tuple(symptoms),
+        tuple(fixes),
+        tuple(meanings),
+        tuple(exclusions),
+        tuple(i for i, line in told.items() if i not in excluding and _sets_limit(line, vocabulary)),
+    )
+
+
+def _is_told(line: Line) -> bool:
+    """Whether the writer states it of the incident."""
+    if not line.prose or line.unticked or line.section in ("title", "about"):
+        return False
+    if line.text.endswith(("?", "？")):
+        return bool(search("why", line.text))
+    is_stated = line.section in ("fix", "plans") or (line.labelled and not has(line.text, "form"))
+    return not search("aside", line.text) and (is_stated or not search("prompt", line.text))
+
+
+def _role(line: Line) -> Role:
+    if not line.prose:
+        return "fix" if line.section == "fix" else "output"
+    if line.section != "title" and (line.unticked or search("aside", line.text)):
+        return "aside"
+    return _ROLES.get(line.section, "story")
+
+
+def _affirms(steps: Sequence[Step]) -> bool:
+    return any(step.is_real and step.cause for step in steps)
+
+
+def _meanings_and_exclusions(
+    told: Mapping[int, Line], steps: Mapping[int, Sequence[Step]], vocabulary: Vocabulary
+) -> tuple[list[Meaning], list[Exclusion]]:
+    meanings: list[Meaning] = []
+    exclusions: list[Exclusion] = []
+    for index, line in told.items():
+        if line.section not in _NOT_THE_INCIDENT:
+            previous = told[index - 1].text if index - 1 in told else ""
+            meanings += read_meanings(line.text, previous, index, vocabulary)
+            exclusions += read_exclusions(line, previous, index, steps.get(index, ()), vocabulary)
+    return meanings, exclusions
+
+
+def _by_its_name(cause: Statement, meanings: Sequence[Meaning], vocabulary: Vocabulary) -> Statement:
+    """An identifier that a sign was said to stand for is the cause's name, without the verb after it."""
+    for name in (each.meaning for each in meanings if each.meaning.isascii() and not cause.label.isascii()):
+        if (
+            cause.label.startswith(name)
+            and len(cause.label) <= len(name) + 2
+            and not has(cause.label, "fault")
+        ):
+            return Statement(name, cause.sentence, cause.doubtful)
+    return cause
+
+
+def _links(
+    told: Mapping[int, Line], steps: Mapping[int, Sequence[Step]], vocabulary: Vocabulary
+) -> Iterator[Link]:
+    for index, own in steps.items():
+        for step in own if told[index].section not in _NOT_THE_INCIDENT else ():
+            cause = step.cause
+            if not cause and index - 1 in told:
+                earlier = [each.effect for each in steps.get(index - 1, ()) if each.effect and each.is_real]
+                cause = earlier[-1] if earlier else statement_in(told[index - 1].text, vocabulary)
+            if step.is_real and step.effect and (step.cause or is_specific(cause, vocabulary)):
+                yield Link(cause, step.effect, index, step.kind, inferred=step.certainty == "guessed")
+
+
+def _sets_limit(line: Line, vocabulary: Vocabulary) -> bool:
+    if line.section in ("fix", *_NOT_THE_INCIDENT) or not any(map(str.isdigit, line.text)):
+        return False
+    return bool(read_measures(line.text, vocabulary.tokens(line.text))[1])
