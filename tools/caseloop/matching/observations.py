@@ -1,20 +1,19 @@
 """A query, read into terms that know whether they are denied, and into measurements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from caseloop.text import lexicon
 from caseloop.text.measurements import Limit, Measure, read_measures
 from caseloop.text.names import Key, opposed, opposite_words
+from caseloop.text.negation import denied_tokens
 from caseloop.text.sentences import split_sentences, without_bullet
-from caseloop.text.terms import MARK, NEGATOR, NUMBER, WORD, Token, Vocabulary
+from caseloop.text.terms import NUMBER, WORD, Token, Vocabulary
 from caseloop.text.units import convert
 
 DENIED = "!"  # starts a term that is negated, or called normal
 LONGEST_PHRASE = 3
-
-_NEGATION_REACH = 4  # terms
 
 
 class Statement:
@@ -23,24 +22,27 @@ class Statement:
     def __init__(self, text: str, line: str, vocabulary: Vocabulary) -> None:
         self.text, self.line = text, line
         tokens = vocabulary.tokens(text)
-        self.measures, limits = read_measures(text, tokens)
-        self.words = list(_words(tokens, clear=_within(self.measures, limits)))
-        readings = {measure.end for measure in self.measures}
-        self.terms = frozenset(word.term for word in self.words if word.end not in readings)
-        self.subject = frozenset(term.removeprefix(DENIED) for term in self.terms)
+        measures, limits = read_measures(text, tokens)
+        self.measures = [measure for measure in measures if not measure.change]
+        self.words = _words(tokens, clear=_within(self.measures, limits))
+        readings = {measure.end for measure in measures}
+        self.terms = frozenset([word.term for word in self.words if word.end not in readings])
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        return frozenset([term.removeprefix(DENIED) for term in self.terms])
 
     @cached_property
     def phrases(self) -> dict[str, tuple[int, int]]:
         """Each run of up to three terms, with the index of its first word and its length."""
-        found: dict[str, tuple[int, int]] = {}
-        terms = [word.term for word in self.words]
-        for start, phrase in enumerate(terms):
-            found.setdefault(phrase, (start, 1))
-            for length, term in enumerate(terms[start + 1 : start + LONGEST_PHRASE], 2):
-                if term.startswith(DENIED) != phrase.startswith(DENIED):
-                    break
-                phrase = f"{phrase} {term}"
-                found.setdefault(phrase, (start, length))
+        found = _runs([(index, word.term) for index, word in enumerate(self.words)])
+        if not lexicon.PREFIXES.isdisjoint(self.subject):  # "pump under load" has "pump load" too
+            kept = [
+                (index, word.term)
+                for index, word in enumerate(self.words)
+                if word.raw not in lexicon.PREFIXES
+            ]
+            found = _runs(kept) | found
         return found
 
     def wording(self, phrase: str) -> str:
@@ -58,11 +60,15 @@ class Reading(NamedTuple):
 class Observations:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.statements = statements
-        self.phrases = {phrase: each for each in reversed(statements) for phrase in each.phrases}
         self.readings: dict[Key, list[Reading]] = {}
         for statement in statements:
             for measure in statement.measures:
                 self.readings.setdefault(measure.name, []).append(Reading(measure, statement))
+
+    @cached_property
+    def phrases(self) -> dict[str, Statement]:
+        """Each phrase, with the first statement that has it."""
+        return {phrase: each for each in reversed(self.statements) for phrase in each.phrases}
 
 
 class Observer:
@@ -113,6 +119,21 @@ def compare(known: Statement, seen: Statement, *, tolerance: float) -> bool | No
     return not near or any(near)
 
 
+def _runs(terms: Sequence[tuple[int, str]]) -> dict[str, tuple[int, int]]:
+    found: dict[str, tuple[int, int]] = {}
+    for position, (start, phrase) in enumerate(terms, 1):
+        if phrase not in found:
+            found[phrase] = start, 1
+        is_denied = phrase[0] == DENIED
+        for last, term in terms[position : position + LONGEST_PHRASE - 1]:
+            if (term[0] == DENIED) != is_denied:
+                break
+            phrase = f"{phrase} {term}"
+            if phrase not in found:
+                found[phrase] = start, last - start + 1
+    return found
+
+
 def _near(one: float, other: float, tolerance: float) -> bool:
     small, large = sorted((abs(one), abs(other)))
     return one * other >= 0 and large <= small * tolerance
@@ -124,33 +145,12 @@ def _within(measures: Sequence[Measure], limits: Sequence[Limit]) -> bool:
     return bool(pairs) and not any(limit.crossed or limit.side_of(measure) for limit, measure in pairs)
 
 
-def _words(tokens: Sequence[Token], *, clear: bool) -> Iterator[Token]:
-    clause: list[Token] = []
-    for token in tokens:
-        if (token.kind == MARK and token.raw not in ":=、") or token.raw in lexicon.SCOPE_ENDS:
-            yield from _scoped(clause, clear)
-            clause = []
-        else:
-            clause.append(token)
-    yield from _scoped(clause, clear)
-
-
-def _scoped(clause: Sequence[Token], clear: bool) -> Iterator[Token]:
-    raw = [token.raw for token in clause]
-    negator = next((index for index, token in enumerate(clause) if token.kind == NEGATOR), None)
-    if negator is None:
-        is_normal = not lexicon.ALL_CLEAR.isdisjoint(raw[-3:]) or raw[-1:] == ["none"]
-        clear = clear or (
-            is_normal and not any(t.term in ("high", "low") or t.raw in lexicon.ABOVE for t in clause)
-        )
-    elif not lexicon.SIGHTINGS.isdisjoint(raw[negator + 1 :][-1:]) or raw[negator:] == ["no"]:
-        clear = True
-    reach = 0
-    for index, token in enumerate(clause):
-        if token.kind == NEGATOR or (token.raw == "or" and negator is not None and negator < index):
-            reach = _NEGATION_REACH
-        elif token.kind == MARK and token.raw in ":=":
-            reach = 0
-        elif token.kind in (WORD, NUMBER):
-            yield token._replace(term=DENIED + token.term) if clear or reach > 0 else token
-            reach -= 1
+def _words(tokens: Sequence[Token], *, clear: bool) -> list[Token]:
+    denied = range(len(tokens)) if clear else denied_tokens(tokens)
+    if not denied:
+        return [token for token in tokens if token.kind in (WORD, NUMBER)]
+    return [
+        Token(DENIED + token.term, *token[1:]) if index in denied else token
+        for index, token in enumerate(tokens)
+        if token.kind in (WORD, NUMBER)
+    ]

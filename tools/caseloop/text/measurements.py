@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from caseloop.text import lexicon
-from caseloop.text.terms import MARK, NEGATOR, NUMBER, STOP, WORD, Token, Vocabulary
-from caseloop.text.units import convert
+from caseloop.text.quantities import NUMBER_WORDS
+from caseloop.text.terms import MARK, NEGATOR, NUMBER, STOP, WORD, Token, Vocabulary, fold
+from caseloop.text.units import CORES, convert, unit_named
 
 Side = Literal["gt", "lt"]
 
@@ -18,19 +19,25 @@ _NOT_A_NAME = (
     | lexicon.VALUE_LINKS
     | {*lexicon.COMPARATIVES, *lexicon.TRAILING_COMPARATORS, "compared"}
 )
+_LIMIT_WORDS = _NORMS | _COMPARATORS | {*lexicon.COMPARATIVES, *lexicon.TRAILING_COMPARATORS}
 _DIRECTIONS = ("high", "low")
 _CLAUSE_ENDS = frozenset(",;()。、.!?") | {"and", "but", "while", "against", "versus", "vs", "跟", "而", "但"}
 _JOINER = re.compile(r"\b(?:of|the|and|to|in|on|for|across|per)\b|[-_/\s的]")
 _COUNTED = re.compile(r" [a-z]+s\b")  # goes with its number: "grew to 900 jobs"
 _FORMERLY = re.compile(r"(?:\bfrom|[从從]) ?\d[\d.,]* ?[A-Za-z%°]* ?(?=[^ -~]{0,2}$)|\bby(?: up)? ?$")
 _FORMER_LENGTH = 40
+_PER_TIME = re.compile(r"(?: ?[A-Za-z]{1,20}(?:/| per )| per )([A-Za-z]{1,7})\b")  # "40 jobs per hour"
+_BELOW_ZERO = re.compile(r" below zero\b")
 _NAME_WORDS = 12
 _TRAILING_WORDS = 2
 _REACH = 5  # how many tokens before a number can make it a limit
 
 
 class Measure(NamedTuple):
-    """`name` holds the terms of `label`. `start:end` is the value with the words that lead to it."""
+    """`name` holds the terms of `label`. `start:end` is the value with the words that lead to it.
+
+    A range gives two measures with one span. A `change` is how far a value moved, and not the value.
+    """
 
     name: frozenset[str]
     label: str
@@ -38,6 +45,7 @@ class Measure(NamedTuple):
     unit: str
     start: int
     end: int
+    change: bool = False
 
 
 class Limit(NamedTuple):
@@ -67,6 +75,7 @@ def read_measures(text: str, tokens: Sequence[Token]) -> tuple[list[Measure], li
     if not any(token.kind == NUMBER for token in tokens):
         return measures, limits
     subject: list[Token] = []  # names a number that has no name in its own clause
+    tokens, ranges = _join_ranges(text, tokens)
     for clause in _clauses(tokens):
         numbers = [index for index, token in enumerate(clause) if token.kind == NUMBER]
         name: list[Token] = []
@@ -74,19 +83,24 @@ def read_measures(text: str, tokens: Sequence[Token]) -> tuple[list[Measure], li
         for index in numbers:
             lead, tail = clause[position:index], clause[index + 1 :] if index == numbers[-1] else []
             limit_words = _limit_words(lead, tail)
+            ends = ranges.get(clause[index].end)
+            if ends and not limit_words:
+                limit_words = [token.raw for token in lead[-_REACH:] if token.raw in lexicon.RANGE_NORMS]
             name = [*name, *filter(_names, lead)][-_NAME_WORDS:]
             position = index + 1
+            if not limit_words and _is_former(clause, index):
+                continue
             if not limit_words and _qualifies(clause, index, numbers[-1]):
                 name.append(clause[index])
                 continue
             words = [*name, *_trailing(tail, bool(name) and bool(clause[index].unit))]
             if len(words) < (2 if limit_words else 1):
                 words = subject or words
-            measure = _measure(text, words, lead, clause[index])
+            found = [_measure(text, words, lead, number) for number in ends or [clause[index]]]
             if limit_words:
-                limits.append(_limit(measure, limit_words))
+                limits += _range_limits(found, limit_words) if ends else [_limit(found[0], limit_words)]
             else:
-                measures.append(measure)
+                measures += found
                 name = []
             subject = words
         if not numbers:
@@ -101,7 +115,7 @@ def without_readings(text: str, vocabulary: Vocabulary, keep: Container[float] =
     tokens = vocabulary.tokens(text)
     starts = {token.start for token in tokens if token.kind == NUMBER}
     result = text
-    for measure in reversed(read_measures(text, tokens)[0]):
+    for measure in reversed({each.end: each for each in read_measures(text, tokens)[0]}.values()):
         is_reading = measure.start not in starts or measure.unit == "%"
         before, after = result[: measure.start], result[measure.end :]
         is_code = not measure.unit and text.startswith(("with", ":", "："), measure.start)
@@ -117,15 +131,63 @@ def threshold_label(metric: str, sign: str, threshold: float, unit: str) -> str:
     return f"{metric} {sign} {threshold:.12g}{'' if unit == '%' else ' '}{unit}".strip()
 
 
+def _join_ranges(text: str, tokens: Sequence[Token]) -> tuple[list[Token], dict[int, list[Token]]]:
+    """The tokens with each range as one number, and the two ends of each range, by where it ends."""
+    joined: list[Token] = []
+    ranges: dict[int, list[Token]] = {}
+    last = -3
+    for token in tokens:
+        if token.kind == NUMBER:
+            if len(joined) - last <= 2 and (ends := _range(text, joined[max(0, last - 2) : last + 1], token)):
+                del joined[last:]
+                token, ranges[token.end] = ends[1], ends
+            last = len(joined)
+        joined.append(token)
+    return joined, ranges
+
+
+def _range(text: str, lead: Sequence[Token], second: Token) -> list[Token]:
+    """`lead` ends with the first number. "10-20 ms", "between 10 and 20 ms" and "15 ± 5 ms" are alike."""
+    first = lead[-1]
+    link = fold(text[first.end : second.start]).strip()
+    before = lead[-2].raw if len(lead) > 1 else ""
+    unit = second.unit or first.unit
+    low, high = convert(float(first.raw), first.unit, unit), float(second.raw)
+    if link in NUMBER_WORDS["tolerances"]:
+        low, unit = float(first.raw), first.unit or second.unit
+        is_share = second.unit == "%" and not first.unit.startswith("%") and bool(first.unit)
+        spread = abs(low) * high / 100 if is_share else convert(high, second.unit, unit) or 0
+        low, high = low - spread, low + spread
+    elif link in NUMBER_WORDS["ranges"] or (link, before) == ("and", "between"):
+        is_change = before in NUMBER_WORDS["formers"] and not lead[0].raw.startswith(("rang", "vari"))
+        is_value = unit or before in _NOT_A_NAME or before in ("between", "range", "(")
+        if low is None or low >= high or is_change or not is_value:
+            return []
+    else:
+        return []
+    whole = second._replace(start=first.start, unit=unit)
+    return [whole._replace(raw=f"{value:.12g}") for value in (low, high)]
+
+
+def _is_former(clause: Sequence[Token], index: int) -> bool:
+    """The first number of "from 10 to 20"."""
+    return (
+        0 < index < len(clause) - 2
+        and clause[index - 1].raw in NUMBER_WORDS["formers"]
+        and clause[index + 2].kind == NUMBER
+    )
+
+
 def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     clause: list[Token] = []
+    has_number = False
     for token in tokens:
-        joins_names = token.raw in ("and", "跟") and not any(each.kind == NUMBER for each in clause)
-        if token.raw in _CLAUSE_ENDS and not joins_names:
+        if token.raw in _CLAUSE_ENDS and (has_number or token.raw not in ("and", "跟")):
             yield clause
-            clause = []
+            clause, has_number = [], False
         else:
             clause.append(token)
+            has_number = has_number or token.kind == NUMBER
     yield clause
 
 
@@ -157,18 +219,38 @@ def _measure(text: str, words: Sequence[Token], lead: Sequence[Token], number: T
         if token.raw not in lexicon.VALUE_LINKS or token.term in _DIRECTIONS:
             break
         start = token.start
-    unit = text[number.end - len(number.unit) : number.end]
+    value, unit = _value(text, words, lead, number)
     spans = dict.fromkeys((word.start, word.end) for word in words)
     label = " ".join(text[begin:end] for begin, end in spans)
     if words:
         whole = text[words[0].start : words[-1].end]
         label = whole if _JOINER.sub("", whole) == label.replace(" ", "") else label
-    return Measure(frozenset(w.term for w in words), label, float(number.raw), unit, start, number.end)
+    is_change = bool(lead) and lead[-1].raw in NUMBER_WORDS["changes"] and unit != "%"
+    return Measure(frozenset([w.term for w in words]), label, value, unit, start, number.end, is_change)
+
+
+def _value(text: str, words: Sequence[Token], lead: Sequence[Token], number: Token) -> tuple[float, str]:
+    """The value and its unit, as the words around the number settle them."""
+    value, unit = float(number.raw), number.unit
+    if not unit:
+        rate = _PER_TIME.match(text, number.end)
+        period = unit_named(rate[1]) if rate else None
+        return value, f"/{rate[1]}" if rate and period and period.dimension == "time" else ""
+    if unit == "m" and any(token.raw in NUMBER_WORDS["durations"] for token in lead[-1:]):
+        return value, "min"
+    is_processor = unit == "m" and any(token.raw in NUMBER_WORDS["processors"] for token in words)
+    if is_processor or unit.startswith(("millicore", "mcpu")):
+        return value / 1000, CORES
+    written = text[number.end - len(unit) : number.end]
+    is_alike = written == unit or (written.lower() == unit and unit_named(written) == unit_named(unit))
+    return -value if _BELOW_ZERO.match(text, number.end) else value, written if is_alike else unit
 
 
 def _limit_words(lead: Sequence[Token], tail: Sequence[Token]) -> list[str]:
     """The comparators, negators and words of expectation around a number, in the order of English."""
     near = lead[-_REACH:]
+    if _LIMIT_WORDS.isdisjoint([token.raw for token in (*near, *tail[:2])]):
+        return []
     found, adjacent = [], False
     for token, following in zip(near, [*(each.raw for each in near[1:]), ""], strict=False):
         word = lexicon.COMPARATIVES.get(token.raw, "") if following == "than" else token.raw
@@ -187,6 +269,16 @@ def _limit_words(lead: Sequence[Token], tail: Sequence[Token]) -> list[str]:
     ]
     norms = [token.raw for token in tail[:2] if token.raw in _NORMS and token.kind == WORD][:1]
     return norms + found if after[:1] == ["is"] else found + norms  # "under 5 is normal"
+
+
+def _range_limits(ends: Sequence[Measure], words: Sequence[str]) -> list[Limit]:
+    """Both ends of an allowed range are limits. "Above 10-20" has one, at the far end."""
+    low, high = ends
+    above, below = (not side.isdisjoint(words) for side in (lexicon.ABOVE, lexicon.BELOW - {"within"}))
+    if above or below:
+        stated = _limit(high if above else low, words)
+        return [stated] if stated.crossed else [_limit(low if above else high, words)]
+    return [Limit(low, "lt", False, crossed=False), Limit(high, "gt", False, crossed=False)]
 
 
 def _limit(bound: Measure, words: Sequence[str]) -> Limit:

@@ -34,7 +34,12 @@ def spellings(name: str) -> list[str]:
     main = _REMARK.sub("", name).strip() or name
     code = _CODE.match(main)
     parts = [main[code.end() :], code[0].strip(" :：")] if code else [main]
-    return parts + [remark for remark in _REMARK.findall(name) if len(remark.split()) > 1]
+    return parts + [remark for remark in remarks(name) if len(remark.split()) > 1]
+
+
+def remarks(name: str) -> list[str]:
+    """What the name has in parentheses."""
+    return _REMARK.findall(name)
 
 
 def same(one: Key, other: Key) -> bool:
@@ -51,16 +56,29 @@ def opposed(one: Key, other: Key) -> bool:
     """Whether the two differ by a word and its opposite, or by one number or identifier for another."""
     left, right = one - other, other - one
     numbered = {_shape(term) for term in left if has_digit(term)}
-    return opposite_words(one, other) or (bool(numbered) and not numbered.isdisjoint(map(_shape, right)))
+    if opposite_words(one, other) or (numbered and not numbered.isdisjoint(map(_shape, right))):
+        return True
+    return not {term.rstrip("+#") for term in left}.isdisjoint(term.rstrip("+#") for term in right)  # C++, C#
 
 
 def opposite_words(one: Key, other: Key) -> bool:
-    right = other - one
-    return any(_opposites().get(term) in right for term in one - other)
+    left, right = one - other, other - one
+    return any(
+        not right.isdisjoint(_opposites().get(term, ())) or _with_prefix(term, right) for term in left
+    ) or any(_with_prefix(term, left) for term in right)
+
+
+def has_opposite(term: str) -> bool:
+    return term in _opposites()
 
 
 def reverses(one: Key, other: Key) -> bool:
     return not _reversers().isdisjoint(one ^ other)
+
+
+def _with_prefix(term: str, others: Key) -> bool:
+    """Whether the others have the term's negative: "unlocked", for "locked"."""
+    return len(term) > 3 and any(prefix + term in others for prefix in lexicon.NEGATIVE_PREFIXES)
 
 
 def _shape(term: str) -> str:
@@ -74,10 +92,13 @@ def _vague() -> Key:
 
 @cache
 def _reversers() -> Key:
-    return frozenset(map(term_of, lexicon.REVERSERS)) | {"not"}
+    return frozenset(map(term_of, lexicon.REVERSERS | lexicon.PREFIXES)) | {"not"}
 
 
 @cache
-def _opposites() -> dict[str, str]:
-    pairs = [tuple(map(term_of, pair.split())) for pair in lexicon.OPPOSITES]
-    return {one: other for a, b in pairs for one, other in ((a, b), (b, a))}
+def _opposites() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for one, other in (map(term_of, pair.split()) for pair in lexicon.OPPOSITES):
+        found.setdefault(one, set()).add(other)
+        found.setdefault(other, set()).add(one)
+    return found

@@ -129,7 +129,8 @@ def _scope(tokens: Sequence[Token], role: str, cue: range) -> _Scope | None:
         cue = range(cue.start, cue.start + 1)
         if first.raw in ("no", "无", "没有") and _closes(tokens, cue.stop):  # "bearing damage: no"
             return _dismissal(tokens, cue)
-        return _Scope(_following(tokens, cue.stop, whole=False), cue, False)
+        is_nor = first.raw == "nor"
+        return _Scope(_following(tokens, cue.stop, whole=is_nor), cue, is_nor)
     return _all_clear(tokens, cue.start) if first.raw in _CLEARING else None
 
 

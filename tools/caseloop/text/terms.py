@@ -1,30 +1,34 @@
 """Terms: the words of a text, folded so that inflection, script and synonyms make no difference."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import Stemmer
 
 from caseloop.text import lexicon
-from caseloop.text.units import UNITS
-from caseloop.text.width import narrow
+from caseloop.text.quantities import NUMBER_WORDS, read_quantity
 
 WORD, STOP, NEGATOR, NUMBER, MARK = range(5)
 
 _HAN = "\u3400-\u9fff"
 HAN = re.compile(f"[{_HAN}]")
-_MARKS = str.maketrans("，；：（）！？＝＞＜’．", ",;:()!?=><'.")
-_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
-_TOKEN = re.compile(
-    r"(?P<code>\d+(?:[.:/-]\d+){2,}|\d+[/:]\d+)"
-    r"|(?P<number>(?:(?<![a-z0-9_)%-])-)?(?>\d{1,18}(?:,\d{3}(?!\d)){0,5}(?:\.\d{1,20})?))"
-    rf"(?: ?(?P<unit>{_UNIT})(?:(?<![a-z])|(?![a-z0-9]))|(?![a-z0-9]))"
-    r"|(?P<word>[a-z0-9\u00c0-\u024f\u0370-\u1fff\u3040-\u30ff\uac00-\ud7af]+(?:'[a-z]{1,2}\b)?)"
-    rf"|(?P<han>[{_HAN}]+)"
-    r"|(?P<mark>[,;:()!?=<>≥≤@~。、→]|\.(?![a-z0-9]))"
+_INVISIBLE = "\u00ad\u200b-\u200d\u2060\ufeff"
+_LETTER = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u1fff\u3040-\u30ff\uac00-\ud7af\ufb00-\ufb06"
+_WORD = rf"[{_LETTER}]++(?:[{_INVISIBLE}]++[{_LETTER}]++)*+(?:'[a-z]{{1,2}}\b|(?<=[a-z])(?:\+\+|#)(?!\w))?"
+_TOKEN = (
+    r"((?:(?<![a-z0-9_)%°℃℉-])-)?(?:(?<![\w.)\]])\.)?(?=\d))"  # before a number's first digit
+    rf"|({_WORD})"
+    r"|([,;:()!?=<>≥≤@~。、→]|\.(?![a-z0-9]))"
+    rf"|([{_HAN}]+)"
 )
+_BEFORE_NUMBER, _A_WORD, _A_MARK = 1, 2, 3
+_ACCENT = re.compile(f"(?<=[a-z])[\u0300-\u036f]+|[{_INVISIBLE}]")
+_MINUS_WORDS = NUMBER_WORDS["minus"]
+_REMEMBERED = 100_000
+_Finder = Callable[[str, int], re.Match[str] | None]
 _stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
 
 
@@ -39,16 +43,27 @@ class Token(NamedTuple):
     unit: str = ""
 
 
+class _PlainForms(dict[int, str]):
+    """Each character's ordinary form in lower case, where that is one character too."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        plain = unicodedata.normalize("NFKC", character)
+        if len(plain) != 1 or unicodedata.category(character) == "No" or character == "⁻":  # "10⁶", "①"
+            plain = character
+        self[code] = plain.lower()[0]
+        return self[code]
+
+
+_PLAIN_FORMS = _PlainForms(str.maketrans(dict(zip("’ʼ−‐‑‒–º˚〜", "''-----°°~", strict=True))))
+
+
 def fold(text: str) -> str:
     """Lower case, Simplified and narrow, with each character where it was."""
     if text.isascii():
         return text.lower()
-    text = narrow(text).translate(_MARKS)
-    return (
-        _in_place(_to_simplified(), _in_place(str.lower, text))
-        if HAN.search(text)
-        else _in_place(str.lower, text)
-    )
+    text = text.translate(_PLAIN_FORMS)
+    return _in_place(_to_simplified(), text) if HAN.search(text) else text
 
 
 def alternation(phrases: Iterable[str]) -> str:
@@ -61,45 +76,56 @@ def alternation(phrases: Iterable[str]) -> str:
 _EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"
 
 
+class _Phrases(NamedTuple):
+    """`hint` is quick to search for, and is in any text that has a match of `pattern`."""
+
+    hint: re.Pattern[str]
+    pattern: re.Pattern[str]
+    folds: dict[str, str]
+
+
 class Vocabulary:
     """Reads terms. In each group of `glossary`, the later phrases fold to the first."""
 
     def __init__(self, glossary: Sequence[Sequence[str]] = ()) -> None:
         self._glossary = glossary
-        self._tables: dict[bool, tuple[re.Pattern[str], dict[str, str]]] = {}
+        self._tables: dict[bool, _Phrases] = {}
         self._terms: dict[str, tuple[str, ...]] = {}
 
     def tokens(self, text: str) -> list[Token]:
         folded = fold(text)
-        pattern, folds = self._tables.get(folded.isascii()) or self._table(folded.isascii())
+        is_ascii = folded.isascii()
+        hint, pattern, folds = self._tables.get(is_ascii) or self._table(is_ascii)
         tokens: list[Token] = []
         position = 0
-        for match in pattern.finditer(folded):
-            tokens += _scan(folded[position : match.start()], position)
+        for match in pattern.finditer(folded) if hint.search(folded) else ():
+            _scan(text[position : match.start()], folded[position : match.start()], position, tokens)
             phrase = " ".join(match[0].split())
             tokens += (Token(term, WORD, *match.span(), phrase) for term in _whole_terms(folds[phrase]))
             position = match.end()
-        tokens += _scan(folded[position:], position)
+        _scan(text[position:], folded[position:], position, tokens)
         return tokens
 
-    def _table(self, only_ascii: bool) -> tuple[re.Pattern[str], dict[str, str]]:
+    def _table(self, only_ascii: bool) -> _Phrases:
         """English text has a table of its own, so that reading it loads no Chinese dictionary."""
-        folds = {
-            phrase: row[0]
-            for row in map(lexicon.phrases, lexicon.SYNONYMS)
-            for phrase in row
-            if " " in phrase
-        }
+        folds = {phrase: row[0] for row in lexicon.SYNONYMS for phrase in row if " " in phrase}
         for group in self._glossary:
             for phrase in (phrase for phrase in group if phrase.isascii() or not only_ascii):
-                spelling = " ".join(fold(phrase).split())
-                folds |= {spelling: group[0], spelling + "s": group[0]}
-        self._tables[only_ascii] = re.compile(alternation(folds)), folds
+                for form in (unicodedata.normalize("NFC", phrase), unicodedata.normalize("NFD", phrase)):
+                    spelling = " ".join(fold(form).split())
+                    folds |= {spelling: group[0], spelling + "s": group[0]}
+        parts = {
+            r"\s" + re.escape(phrase.split()[1]) if " " in phrase else re.escape(phrase) for phrase in folds
+        }
+        hint = re.compile("|".join(sorted(parts)))
+        self._tables[only_ascii] = _Phrases(hint, re.compile(alternation(folds)), folds)
         return self._tables[only_ascii]
 
     def terms(self, text: str) -> tuple[str, ...]:
         """The words and numbers that carry meaning, in order."""
         if text not in self._terms:
+            if len(self._terms) >= _REMEMBERED:
+                self._terms.clear()
             self._terms[text] = content(self.tokens(text))
         return self._terms[text]
 
@@ -112,25 +138,73 @@ def term_of(word: str) -> str:
     return _classify(word)[0]
 
 
+@cache
+def fault_terms() -> frozenset[str]:
+    """The terms that say what is wrong with a thing."""
+    return frozenset(map(term_of, lexicon.FAULTS))
+
+
 def has_digit(term: str) -> bool:
     return not term.isalpha() and any(map(str.isdigit, term))
 
 
-def _scan(folded: str, offset: int) -> Iterator[Token]:
-    for match in _TOKEN.finditer(folded):
-        raw, group = match[0], match.lastgroup
-        start, end = match.start() + offset, match.end() + offset
-        if group == "word":
-            yield Token(*_classify(raw), start, end, raw)
-        elif group == "han":
-            for word in _cut()(raw):
-                yield Token(*_classify(word), start, start + len(word), word)
-                start += len(word)
-        elif group in ("number", "unit"):
-            digits, unit = match["number"].replace(",", ""), match["unit"] or ""
-            yield Token(digits + unit, NUMBER, start, end, digits, unit)
+def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
+    """Add the tokens of a stretch of text. Every word of a corpus passes through this loop."""
+    search, match_word = _patterns(folded.isascii())
+    add, new = tokens.append, tuple.__new__
+    end, prefix = 0, -1
+    while match := search(folded, end):
+        (start, end), group = match.span(), match.lastindex
+        if group == _BEFORE_NUMBER:
+            if number := _number(text, folded, start, end, offset, tokens):
+                add(number)
+                end = number.end - offset
+                continue
+            start, word = end, match_word(folded, end)
+            end, group = word.end() if word else end + 1, _A_WORD
+        raw = folded[start:end]
+        if group == _A_WORD:
+            term, kind = _classify(raw)
+            if kind == WORD and start == prefix:
+                tokens[-1] = tokens[-1]._replace(kind=WORD)
+            elif kind == STOP and raw in lexicon.PREFIXES:
+                prefix = end + 1 if folded[end : end + 1] in " -" else -1
+            add(new(Token, (term, kind, start + offset, end + offset, raw, "")))
+        elif group == _A_MARK:
+            add(new(Token, (raw, MARK, start + offset, end + offset, raw, "")))
         else:
-            yield Token(raw, WORD if group == "code" else MARK, start, end, raw)
+            for part in _cut()(raw):
+                add(Token(*_classify(part), start + offset, start + offset + len(part), part))
+                start += len(part)
+
+
+def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens: list[Token]) -> Token | None:
+    """`start:digit` holds the sign and the decimal point that come before the first digit."""
+    is_negative = folded[start] == "-"
+    quantity = read_quantity(text, folded, start + is_negative)
+    if quantity is None:
+        return None
+    digits, unit, end = quantity
+    if not digits:
+        return Token(folded[digit:end], WORD, digit + offset, end + offset, folded[digit:end])
+    if start > 1 and folded[start - 1] == "." and folded[start - 2].isdigit():  # the end of "v1.2"
+        return Token(digits + unit, WORD, start + offset, end + offset, folded[start:end])
+    if start > 1 and text[start - 2 : start] == "− " and not (tokens and tokens[-1].kind == NUMBER):
+        is_negative, start = True, start - 2
+    elif tokens and tokens[-1].raw in _MINUS_WORDS and start + offset - tokens[-1].end <= 1:
+        is_negative, start = True, tokens.pop().start - offset
+    digits = "-" + digits if is_negative else digits
+    return Token(digits + unit, NUMBER, start + offset, end + offset, digits, unit)
+
+
+@cache
+def _patterns(only_ascii: bool) -> tuple[_Finder, _Finder]:
+    """The classes of other scripts are slow to compile, so plain English goes without them."""
+    token, word = (
+        each.replace(_LETTER, "a-z0-9").replace(f"|([{_HAN}]+)", "") if only_ascii else each
+        for each in (_TOKEN, _WORD)
+    )
+    return re.compile(token).search, re.compile(word).match
 
 
 @cache
@@ -139,11 +213,15 @@ def _whole_terms(phrase: str) -> tuple[str, ...]:
     folded = fold(phrase)
     if all(map(HAN.match, folded)):
         return (term_of(folded),)
-    return content(_scan(folded, 0)) or (folded,)
+    tokens: list[Token] = []
+    _scan(phrase, folded, 0, tokens)
+    return content(tokens) or (folded,)
 
 
-@cache
+@lru_cache(maxsize=_REMEMBERED)
 def _classify(word: str) -> tuple[str, int]:
+    if not word.isascii():
+        word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold())))
     if word in lexicon.NEGATORS:
         return "not", NEGATOR
     word = word.removesuffix("'s")
@@ -155,7 +233,7 @@ def _classify(word: str) -> tuple[str, int]:
 
 @cache
 def _synonyms() -> dict[str, str]:
-    rows = map(lexicon.phrases, lexicon.SYNONYMS)
+    rows = lexicon.SYNONYMS
     return {_stem(word): _stem(row[0]) for row in rows for word in row if " " not in word}
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from caseloop.matching.observations import DENIED, Observations, Observer, Statement
 from caseloop.text import lexicon
-from caseloop.text.grammar import fault_terms
-from caseloop.text.terms import NEGATOR, WORD, fold
+from caseloop.text.terms import NEGATOR, WORD, fault_terms, fold
 from caseloop.text.units import convert
 
-_CLAUSE_END = re.compile(r"[;；，。]|,(?!\d{3})| but | and (?=\S+ \S+ )")
+_CLAUSE_END = re.compile(r"[;；，。]|(?<!\d),|,(?!\d)| but | and (?=\S+ \S+ )")
 _APART = 2.0  # a reading this many times less than the incident's is not the incident's
 _LONGEST_QUERY = 40  # statements; a dump of readings is no one's report that all is well
 

@@ -1,30 +1,37 @@
 """Finding the RootCause that a write-up means, so that one cause stays one node."""
 
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache, partial
+from itertools import combinations
 
 from msgspec.structs import replace
 
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, is_pinned
 from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
-from caseloop.text.names import Key, refines, spellings
+from caseloop.text.names import Key, refines, remarks, spellings
 from caseloop.text.terms import Vocabulary
-from caseloop.text.wordings import Wording, adds_detail, read_wording, turns_round
+from caseloop.text.wordings import Wording, adds_detail, identifies, read_wording, same_roles
 
 _MOST_ALIASES = 12
+_LONGEST_REFINED = 8  # terms; a longer name matches only one with all the same terms
 
 
 class Causes:
-    """A user's label means exactly itself. A cause in a writer's words also matches by its terms."""
+    """A user's label means exactly itself. A cause in a writer's words also matches by its terms.
+
+    Two nodes for one cause cost less than one node for two, so a doubtful match is none. Each match is a
+    look-up by a set of terms, or by that set less a word, and never a comparison with every cause.
+    """
 
     def __init__(self, draft: Draft, vocabulary: Vocabulary, glossary: Glossary) -> None:
         self._draft, self._glossary = draft, glossary
         self._wording = cache(partial(read_wording, vocabulary=vocabulary))
         self._by_label: dict[str, str] = {}
         self._by_key: dict[Key, dict[str, Wording]] = {}
-        self._by_term: dict[str, dict[Key, None]] = {}
-        self._effects: dict[str, Key] = {}
+        self._by_shorter: dict[Key, dict[str, Wording]] = {}
+        self._effects: dict[str, set[str]] = {}
         topology = draft.topology()
         for cause in topology.causes:
             self._index(
@@ -32,18 +39,16 @@ class Causes:
                 [cause.label, *aliases_of(cause)],
                 (e.label for e in topology.targets(cause.id, "CAUSES")),
             )
-            self._by_label.setdefault(cause.label.casefold(), cause.id)
+            self._by_label.setdefault(_identity(cause.label), cause.id)
 
     def labelled(self, label: str, wording: str, citation: Citation) -> str:
         """`wording` is how the report puts the same cause, if it does."""
         label = self._glossary.preferred(label)
-        name = self._by_label.get(label.casefold())
+        name = self._by_label.get(_identity(label))
         if not name:
-            unclaimed = [
-                each for each in self._by_key.get(self._key(label), ()) if not self._is_labelled(each)
-            ]
-            name = unclaimed[0] if unclaimed else self._add(label, label.casefold(), citation)
-            self._by_label[label.casefold()] = name
+            unclaimed = [each for each in self._alike(self._wording(label)) if not self._is_labelled(each)]
+            name = unclaimed[0] if unclaimed else self._add(label, citation)
+            self._by_label[_identity(label)] = name
         entity = with_attributes(self._draft.entities[name], labelled=True)
         if wording and not entity.description and wording != entity.label and not is_pinned(entity):
             entity = replace(entity, description=wording)
@@ -53,43 +58,55 @@ class Causes:
     def worded(self, wording: str, effects: Sequence[str], citation: Citation, *, exact: bool = False) -> str:
         """`effects` are what the writer says that it causes directly."""
         label = self._glossary.preferred(wording)
-        name = self._by_label.get(label.casefold()) or ("" if exact else self._find(label, effects))
+        name = self._by_label.get(_identity(label)) or ("" if exact else self._find(label, effects))
         if not name:
-            name = self._by_label[label.casefold()] = self._add(label, label.casefold(), citation)
+            name = self._by_label[_identity(label)] = self._add(label, citation)
         return self._met(name, label, effects, citation)
 
     def _find(self, label: str, effects: Sequence[str]) -> str:
-        wordings = [self._wording(self._glossary.preferred(spelling)) for spelling in spellings(label)]
-        for wording in wordings:
-            owners = self._by_key.get(wording.key, {})
-            if len(alike := [name for name in owners if not turns_round(wording, owners[name])]) == 1:
+        main, *others = (self._glossary.preferred(spelling) for spelling in spellings(label))
+        for spelling in (main, *others):
+            alike = [name for name in self._alike(self._wording(spelling)) if self._agrees(label, name)]
+            # A remark that two names share, such as "(see the log)", does not make them one.
+            if len(alike) == 1 and (spelling not in remarks(label) or self._is_named(alike[0], spelling)):
                 return alike[0]
-        wording, key, own = wordings[0], wordings[0].key, self._terms(effects)
-        known_terms = sorted(key & self._by_term.keys())
-        rare = sorted(known_terms, key=lambda term: len(self._by_term[term]))[: len(key) // 2 + 1]
-        near = {
-            name
-            for other in {other for term in rare for other in self._by_term[term]}
-            for name, known in self._by_key[other].items()
-            if not turns_round(wording, known)
-            and (
-                adds_detail(wording, known)
-                # "X" and "X stalls" are one cause if X is known to cause stalls.
-                or (refines(key, other) and key - other <= self._effects[name])
-                or (refines(other, key) and other - key <= own)
-            )
-        }
+        wording = self._wording(main)
+        near = set(self._near(wording, self._terms(effects)))
         # A vague name must not join two that differ: "valve fault" fits "inlet…" and "outlet…" alike.
-        fitting = [name for name in near if not self._differs(key, name)]
-        return fitting[0] if len(near) == len(fitting) == 1 else ""
+        if len(near) == 1 and not self._differs(wording.key, name := near.pop()):
+            return name if self._agrees(label, name) else ""
+        return ""
+
+    def _alike(self, wording: Wording) -> list[str]:
+        return [
+            name for name, known in self._by_key.get(wording.key, {}).items() if same_roles(wording, known)
+        ]
+
+    def _near(self, wording: Wording, effects: Key) -> Iterator[str]:
+        """The causes whose name has a word or two more, or less."""
+        for key in _shortened(wording):
+            for name, known in self._by_key.get(key, {}).items():
+                if _extends(known, wording, self._effects[name]):
+                    yield name
+        for name, known in self._by_shorter.get(wording.key, {}).items():
+            if _extends(wording, known, effects):
+                yield name
+
+    def _agrees(self, label: str, name: str) -> bool:
+        """Codes and remarks may be left out, but must not differ: "seal leak (left)", "seal leak (right)"."""
+        key, known = self._key(label), self._key(self._draft.entities[name].label)
+        return not (any(map(identifies, key - known)) and any(map(identifies, known - key)))
+
+    def _is_named(self, name: str, spelling: str) -> bool:
+        return self._key(spellings(self._draft.entities[name].label)[0]) == self._key(spelling)
 
     def _differs(self, key: Key, name: str) -> bool:
         entity = self._draft.entities[name]
         others = (self._key(spellings(each)[0]) for each in (entity.label, *aliases_of(entity)))
         return any(key & other and not key <= other and not other <= key for other in others)
 
-    def _add(self, label: str, identity: str, citation: Citation) -> str:
-        name = node_id("rc", label, identity)
+    def _add(self, label: str, citation: Citation) -> str:
+        name = node_id("rc", label, _identity(label))
         self._draft.node(name, "RootCause", label, citation)
         self._index(name, [label], ())
         return name
@@ -107,9 +124,9 @@ class Causes:
     def _index(self, name: str, wordings: Iterable[str], effects: Iterable[str]) -> None:
         for wording in (self._wording(spelling) for each in wordings for spelling in spellings(each)):
             self._by_key.setdefault(wording.key, {}).setdefault(name, wording)
-            for term in wording.key:
-                self._by_term.setdefault(term, {})[wording.key] = None
-        self._effects[name] = self._effects.get(name, frozenset()) | self._terms(effects)
+            for key in _shortened(wording):
+                self._by_shorter.setdefault(key, {}).setdefault(name, wording)
+        self._effects.setdefault(name, set()).update(self._terms(effects))
 
     def _key(self, name: str) -> Key:
         return self._wording(name).key
@@ -119,6 +136,23 @@ class Causes:
 
     def _is_labelled(self, name: str) -> bool:
         return bool(self._draft.entities[name].attributes.get("labelled"))
+
+
+def _identity(label: str) -> str:
+    return unicodedata.normalize("NFC", label).casefold()
+
+
+def _shortened(wording: Wording) -> Iterator[Key]:
+    """The key without one of its terms, and without two."""
+    if len(wording.key) <= _LONGEST_REFINED:
+        for count in range(1, min(3, len(wording.key))):
+            yield from map(wording.key.difference, combinations(wording.key, count))
+
+
+def _extends(short: Wording, long: Wording, effects: Set[str]) -> bool:
+    """ "X" and "X stalls" are one cause if X is known to cause stalls."""
+    is_effect = refines(long.key, short.key) and long.key - short.key <= effects
+    return (is_effect or adds_detail(short, long)) and same_roles(short, long)
 
 
 def apply_glossary(draft: Draft, glossary: Glossary) -> None:
