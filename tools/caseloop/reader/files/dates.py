@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -34,7 +34,7 @@ def date_in(text: str) -> str:
         from dateutil.parser import parse
 
         written = (found["named"] or found["numeric"]).replace("_", " ")
-        readings = {parse(written, datetime.min, dayfirst=first) for first in (True, False)}
+        readings = {parse(written, dayfirst=first) for first in (True, False)}
         if len(readings) == 1:
             return readings.pop().date().isoformat()
     return ""

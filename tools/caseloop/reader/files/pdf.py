@@ -114,8 +114,8 @@ def _table(rows: Sequence[Sequence[Block]]) -> Iterator[str]:
 def _inline(lines: Sequence[Line], *, is_plain: bool = False) -> str:
     """Wrapped lines as one, with bold, struck and code spans marked."""
     glyphs: list[Glyph] = []
-    for line in lines:
-        if glyphs and not _is_unspaced("".join(each.text for each in glyphs[-2:]), line.text):
+    for above, line in zip([None, *lines], lines, strict=False):
+        if above and not _is_unspaced(above.text, line.text):
             glyphs.append(glyphs[-1]._replace(text=" "))
         glyphs += line.glyphs
 
@@ -134,5 +134,6 @@ def _inline(lines: Sequence[Line], *, is_plain: bool = False) -> str:
 
 
 def _is_unspaced(before: str, after: str) -> bool:
-    """A line was broken after a hyphen or a slash inside a word, or between Chinese characters."""
-    return bool(re.fullmatch(r"\S[-/]", before)) or min(before[-1], after[0]) > "\u2e80"
+    """A line was broken after a word's hyphen, inside a URL, or between Chinese characters."""
+    is_url = "://" in before.split()[-1] and not re.fullmatch(r"\W*[a-zA-Z]*\W*", after.split()[0])
+    return is_url or bool(re.fullmatch(r"\S[-/]", before[-2:])) or min(before[-1], after[0]) > "\u2e80"

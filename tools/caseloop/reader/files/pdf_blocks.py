@@ -1,5 +1,6 @@
 """From a PDF's lines to its blocks: paragraphs, list items, table cells and code."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ _MARK = re.compile(rf"(?:{_BULLET}|[☐☑☒✓✔]) ?|(?:[-–*]|\(?(?:\d{{1,2
 _PAGE_NUMBER = re.compile(r"\W*(?:page|p\.|第)? ?\d+ ?(?:(?:/|of) ?\d+)? ?[頁页]?\W*", re.IGNORECASE)
 _OPENING = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d|[A-Z]\w*(?: \w+){0,2}: ")  # a time, a date or a label
 _SENTENCE_ENDS = tuple(".!?:。！？：")
+_SMALL_PRINT = 8.5
 _MARGIN, _EDGE = 0.11, 0.05  # shares of a page's height
 
 
@@ -32,13 +34,15 @@ class Block:
 
 
 def blocks_of(lines: Sequence[Line]) -> list[Block]:
-    lines = list(_with_marks(_without_furniture(lines)))
+    lines = _without_furniture(lines)
+    edge = max((line.right for line in lines if not line.glyphs[-1].font.is_code), default=0)
+    lines = list(_with_marks(lines, edge))
     fonts = [font_of([line]) for line in lines]
     if sum(font.is_code for font in fonts) > 0.95 * len(fonts):  # typed text, and no listing
         for line in lines:
             line.glyphs = [each._replace(font=each.font._replace(is_code=False)) for each in line.glyphs]
         fonts = [font._replace(is_code=False) for font in fonts]
-    edge = max((line.right for line, font in zip(lines, fonts, strict=True) if not font.is_code), default=0)
+        edge = max((line.right for line in lines), default=0)
     pitch = _pitch(lines, fonts, edge)
     blocks: list[Block] = []
     for line, font in zip(lines, fonts, strict=True):
@@ -81,23 +85,32 @@ def _without_furniture(lines: Sequence[Line]) -> list[Line]:
             or (_PAGE_NUMBER.fullmatch(line.text) and not _MARK.fullmatch(line.text))
             or (
                 is_within(line, _EDGE)
-                and line.glyphs[0].font.size < 0.85 * body
+                and line.glyphs[0].font.size < max(0.85 * body, _SMALL_PRINT)
                 and not font_of([line]).is_code
             )
         )
     ]
 
 
-def _with_marks(lines: Sequence[Line]) -> Iterator[Line]:
+def _with_marks(lines: Sequence[Line], edge: float) -> Iterator[Line]:
     """A bullet or a number is taken out of the text, whether or not a wide gap follows it."""
     waiting: Line | None = None
-    for line in lines:
+    for above, line in zip([None, *lines], lines, strict=False):
         if waiting and abs(waiting.baseline - line.baseline) < 0.55 * line.glyphs[0].font.size:
             line.mark = waiting.mark
         waiting = None
         found = _MARK.match(line.text)
         is_listing = line.glyphs[0].font.is_code and line.glyphs[-1].font.is_code and len(line.glyphs) > 1
-        if found and not is_listing and (not line.mark or found[0][0] in "☐☑☒"):
+        # A dash or a number in a sentence may happen to start a line.
+        is_wrapped = (
+            above
+            and above.glyphs
+            and line.text[0].isascii()
+            and abs(above.left - line.left) < 1
+            and _is_full(above, line, edge)
+            and not above.text.endswith(_SENTENCE_ENDS)
+        )
+        if found and not (is_listing or is_wrapped) and (not line.mark or found[0][0] in "☐☑☒"):
             line.mark, line.glyphs = found[0].strip(), line.glyphs[found.end() :]
         if line.glyphs:
             yield line
@@ -136,8 +149,12 @@ def _continues(block: Block, line: Line, font: Font, edge: float, pitch: float) 
     is_ended = above.text.endswith(_SENTENCE_ENDS)
     if is_turned and (is_ended or font.is_bold) and not goes_on:
         return False
-    if _OPENING.match(line.text) and (is_ended or line.glyphs[0].font.is_bold or _OPENING.match(above.text)):
+    is_like_above = _OPENING.match(above.text) and above.text[0].isdigit() == line.text[0].isdigit()
+    is_newly_bold = line.glyphs[0].font.is_bold and not above.glyphs[-1].font.is_bold
+    if _OPENING.match(line.text) and (is_ended or is_newly_bold or is_like_above):
         return False
+    if len(block.lines) > 1 and not is_ended:  # a narrow column shows its own width
+        is_full = is_full or _is_full(above, line, max(each.right for each in block.lines))
     return is_full or (goes_on and not is_ended) or (block.is_beside and abs(line.left - above.left) < 1)
 
 
@@ -146,11 +163,17 @@ def _is_full(above: Line, line: Line, edge: float) -> bool:
     word = next(
         (glyph for glyph in line.glyphs if glyph.text == " " or glyph.text > "\u2e80"), line.glyphs[-1]
     )
-    return above.right + (word.right - line.left) + word.font.size > edge
+    return above.right + (word.right - line.left) + word.font.size > min(
+        edge, above.wall - word.font.size / 2
+    )
 
 
 def _is_beside(block: Block, line: Line) -> bool:
     top, bottom = block.lines[0], block.lines[-1]
-    reach = 3 * block.font.size  # a short cell may be centred beside a tall one
+    # A short cell may be centred beside a tall one.
+    is_cell = bottom.wall < line.left or (
+        len(block.lines) < 4 and top.right - top.left < 10 * block.font.size
+    )
+    reach = math.inf if is_cell else 3 * block.font.size
     is_level = bottom.baseline - block.font.size / 2 < line.baseline < top.baseline + reach
     return line.page == bottom.page and is_level and line.left > max(each.right for each in block.lines) - 1

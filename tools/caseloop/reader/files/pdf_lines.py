@@ -41,13 +41,17 @@ class Glyph(NamedTuple):
 
 @dataclass
 class Line:
-    """Text on one baseline, within one cell. `mark` is a bullet or a box that is drawn before it."""
+    """Text on one baseline, within one cell. `mark` is a bullet or a box that is drawn before it.
+
+    `wall` is where its cell ends, if a rule shows that.
+    """
 
     page: int
     baseline: float
     page_height: float
     glyphs: list[Glyph] = field(default_factory=list)
     mark: str = ""
+    wall: float = math.inf
 
     @property
     def text(self) -> str:
@@ -81,6 +85,7 @@ def lines_of(page: Any, number: int) -> list[Line]:
         if not is_level or is_apart or is_walled or gap < -2 * size:
             lines.append(Line(number, baseline, height))
             walls = [box.left for box in rules if box.bottom <= baseline <= box.top]
+            lines[-1].wall = min((wall for wall in walls if wall > glyph.left), default=math.inf)
         elif is_spaced and gap > 0.08 * size:
             lines[-1].glyphs.append(last._replace(text=" ", left=last.right, right=glyph.left))
         lines[-1].glyphs.append(glyph)
@@ -152,10 +157,7 @@ def _read_shapes(line: Line, shapes: Sequence[Box]) -> None:
             marks.append(box)
     if not marks:
         return
-    outer = max(marks, key=lambda box: box.right - box.left)
-    if outer.right - outer.left < 0.6 * size:
-        line.mark = "•"
-    else:
-        line.mark = (
-            "☑" if any(outer.left + 1 < box.left < box.right < outer.right - 0.5 for box in marks) else "☐"
-        )
+    widths = [box.right - box.left for box in marks]
+    # An empty box is a fill and a frame at most, and a tick is one shape more, or a smaller one.
+    is_ticked = len(marks) > 2 or min(widths) < 0.8 * max(widths)
+    line.mark = "•" if max(widths) < 0.6 * size else "☑" if is_ticked else "☐"
