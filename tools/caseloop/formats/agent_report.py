@@ -1,12 +1,15 @@
 """The agent report: a diagnosis as Markdown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
+from caseloop.formats.diagnosis import Cause, Diagnosis, Finding, Similar
 
 _SHOWN_RUNNERS_UP = 2
 _RUNNER_UP_FLOOR = 0.05
+_SHOWN_LINES = 8
+_LONGEST_LINE = 400  # characters
+_GUESS = "The write-up does not establish this."
 # Only what could open a tag, a link or a code span: the report is also read as plain text.
 _MARKUP = re.compile(r"<(?=[A-Za-z/!?])|`|\](?=\()|^[#>]")
 
@@ -40,7 +43,8 @@ def _abstention(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
         ("Mode", ["ABSTAIN"]),
         ("What Is Missing", _bullets(diagnosis.missing)),
         ("Ruled Out", _findings(diagnosis.ruled_out, "{} is ruled out by")),
-        ("Unexplained Observations", _bullets(diagnosis.unexplained)),
+        ("Similar Past Cases", _similar(diagnosis.similar)),
+        ("Unexplained Observations", _unexplained(diagnosis.unexplained)),
     ]
 
 
@@ -48,7 +52,8 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     claimed = diagnosis.claimed
     causes, chains, reasons = [], [], []
     for number, cause in enumerate(claimed, 1):
-        causes.append(f"{number}. {_text(cause.label)} (confidence {cause.confidence:.2f})")
+        causes.append(f"{number}. {_text(_rated(cause))}")
+        causes += [f"   {_GUESS}"] if cause.doubtful else []
         causes += [f"   {_text(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
         reasons += [f"- Evidence for {_text(cause.label)}:", *_quotes(cause.evidence)]
@@ -64,14 +69,32 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
         ("Historical Fixes (for reference)", _bullets(fixes) or ["- None recorded."]),
         (
             "Less Likely",
-            _bullets(
-                f"{cause.label} (confidence {cause.confidence:.2f})"
-                for cause in others
-                if cause.confidence >= _RUNNER_UP_FLOOR
-            ),
+            _bullets(_rated(cause) for cause in others if cause.confidence >= _RUNNER_UP_FLOOR),
         ),
-        ("Unexplained Observations", _bullets(diagnosis.unexplained)),
+        ("Similar Past Cases", _similar(diagnosis.similar)),
+        ("Unexplained Observations", _unexplained(diagnosis.unexplained)),
     ]
+
+
+def _rated(cause: Cause) -> str:
+    return f"{cause.label} (confidence {cause.confidence:.2f}{', doubtful' * cause.doubtful})"
+
+
+def _similar(cases: Iterable[Similar]) -> list[str]:
+    lines = []
+    for case in cases:
+        where = ", ".join(filter(None, (case.date, case.source or case.id * bool(case.title))))
+        lines += _bullets([f"{case.title or case.id} ({where})" if where else case.id])
+        lines += [f"  > {_text(case.excerpt)}"] if case.excerpt else []
+    return lines
+
+
+def _unexplained(lines: Sequence[str]) -> list[str]:
+    return _bullets(map(_cut, lines[:_SHOWN_LINES])) + ["- …"] * (len(lines) > _SHOWN_LINES)
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
 
 
 def _findings(findings: Iterable[Finding], lead: str) -> list[str]:
@@ -83,7 +106,7 @@ def _findings(findings: Iterable[Finding], lead: str) -> list[str]:
 
 
 def _quotes(lines: Iterable[str]) -> list[str]:
-    return [f"  {bullet}" for bullet in _bullets(lines)]
+    return [f"  {bullet}" for bullet in _bullets(map(_cut, lines))]
 
 
 def _bullets(lines: Iterable[str]) -> list[str]:

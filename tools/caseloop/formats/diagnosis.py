@@ -8,7 +8,10 @@ from caseloop.formats.document import convert, read_json
 
 
 class Cause(msgspec.Struct, frozen=True):
-    """A ranked cause. It is `claimed` if the agent puts it forward, rather than as a runner-up."""
+    """A ranked cause. It is `claimed` if the agent puts it forward, rather than as a runner-up.
+
+    It is `doubtful` if the write-ups only guess at it.
+    """
 
     label: str
     confidence: float
@@ -19,6 +22,18 @@ class Cause(msgspec.Struct, frozen=True):
     claimed: bool = False
     id: str = ""
     description: str = ""
+    doubtful: bool = False
+
+
+class Similar(msgspec.Struct, frozen=True):
+    """A past case. `excerpt` is its passage that is most like the query, and `score` runs from 0 to 1."""
+
+    id: str
+    title: str = ""
+    source: str = ""
+    date: str = ""
+    excerpt: str = ""
+    score: float = 0
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -41,6 +56,7 @@ class Diagnosis(msgspec.Struct, frozen=True):
     exceeded: tuple[Finding, ...] = ()
     missing: tuple[str, ...] = ()
     ungrounded: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    similar: tuple[Similar, ...] = ()
 
     @property
     def claimed(self) -> tuple[Cause, ...]:

@@ -83,6 +83,10 @@ def is_pinned(item: Entity | Relation) -> bool:
     return bool(item.attributes.get("pinned"))
 
 
+def is_doubtful(cause: Entity) -> bool:
+    return bool(cause.attributes.get("doubtful"))
+
+
 def cited_cases(item: Entity | Relation) -> list[str]:
     """The ids of the reports in the item's provenance."""
     provenance = item.attributes.get("provenance")

@@ -57,7 +57,7 @@ def read_cases(cases: Sequence[Case], job: ReadJob, calls: Calls) -> tuple[Reade
             "so there is nothing to learn. Choose a stronger model, or the offline engine."
         )
     notes = tuple(note for case, each in found.items() for note in llm.notes_on(case, each))
-    return lambda case, vocabulary: llm.write_up(case, found[case.id].facts, vocabulary), notes
+    return lambda case, vocabulary: llm.reading_of(case, found[case.id].facts, vocabulary), notes
 
 
 def _parts(case: Case, longest: int) -> dict[str, str]:

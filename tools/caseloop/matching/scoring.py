@@ -1,6 +1,5 @@
 """The score of each cause for a query: the sum of its indicators that hold, plus its resemblance."""
 
-import heapq
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,8 +11,9 @@ import msgspec
 
 from caseloop.formats.graph import Entity
 from caseloop.matching.conditions import Checklist, Condition, Outcome, number_in
+from caseloop.matching.likeness import Likeness, Nearness
 from caseloop.matching.observations import Observations, Observer, Statement, compare
-from caseloop.matching.resemblance import Resemblance
+from caseloop.matching.texts import wording_of
 from caseloop.matching.topology import Topology
 
 NO_CAUSE = 2.5  # the score of "none of these", which every cause has to beat
@@ -22,9 +22,10 @@ EXCLUDED = -40.0
 _STATED = 4.0  # an indicator that a person stated without a weight
 _MOST_STATED = 10.0
 _FEW = 3  # causes may share a stated indicator's words before it is worth less
-_IDENTICAL = 16.0  # the score of a query that reads exactly like a cause's record
-_LIKEST = 30  # so many causes get a score for resemblance
-_CHECKED = 8  # and so many of those are checked for contradictions
+_CHANCE = 0.085  # a cosine that a query on another subject seldom beats; it scores as "none of these" does
+_CONTRAST = 1.5  # sharpens the lead of the likest cause over the rest
+_STEEPNESS = 6.0  # what the likest cause gains for each factor of e above that
+_CHECKED = 8  # so many of the likest causes are checked for contradictions
 _LONGEST_RECORD = 200  # lines; each is compared with each line of a query
 _SAME_ORDER = 5.0  # readings within this factor tell the same story
 
@@ -82,10 +83,14 @@ class Scorer:
             (Condition(topology.entities[sign], observer), indicators) for sign, indicators in by_sign.items()
         )
         self.metrics = {condition.metric for condition, _ in self._indicators.items}
-        self._likeness = {cause.id: number_in(cause, "resemblance", 1) for cause in topology.causes}
+        self._scales = {cause.id: number_in(cause, "resemblance", 1) for cause in topology.causes}
         self._records: dict[str, list[Statement]] = {}
 
-    def assess(self, seen: Observations) -> dict[str, Assessment]:
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.topology, self.observer)
+
+    def assess(self, seen: Observations, near: Nearness | None = None) -> dict[str, Assessment]:
         """Causes of which the query says nothing are left out. Their score is 0."""
         found: dict[str, Assessment] = {}
         kept: dict[str, list[Hit]] = {}
@@ -103,7 +108,7 @@ class Scorer:
             assessment = found.setdefault(cause, Assessment())
             if not any(hit.is_limit for hit in assessment.hits):
                 assessment.barred += hits
-        for cause, likeness in self._resemblances(seen).items():
+        for cause, likeness in self._resemblances(seen, near or self.likeness.of(seen.statements)).items():
             found.setdefault(cause, Assessment()).resemblance = likeness
         for assessment in found.values():
             assessment.score = _total(assessment)
@@ -135,33 +140,29 @@ class Scorer:
         """Of an indicator with no weight. Words that many causes' write-ups use tell little."""
         if sign.metric:
             return _STATED
-        spread = self._resemblance.spread(self.observer.vocabulary.terms(sign.entity.label))
-        return _STATED * _FEW / max(spread, _FEW)
+        spread = self.likeness.index.spread_of(self.observer.vocabulary.terms(sign.entity.label))
+        return _STATED * _FEW / max(min(spread.tolist(), default=0), _FEW)
 
-    def _resemblances(self, seen: Observations) -> dict[str, float]:
-        cosines = self._resemblance.of(seen.statements)
-        scores = {cause: _IDENTICAL * self._likeness[cause] * cosine for cause, cosine in cosines.items()}
-        scores = {cause: scores[cause] for cause in heapq.nlargest(_LIKEST, scores, key=scores.__getitem__)}
+    def _resemblances(self, seen: Observations, near: Nearness) -> dict[str, float]:
+        ratio = near.cosine / _CHANCE
+        best = NO_CAUSE * ratio if ratio < 1 else NO_CAUSE + _STEEPNESS * math.log(ratio)
+        scores = {
+            cause: best * share**_CONTRAST * self._scales[cause] for cause, share in near.causes.items()
+        }
         for cause in islice(scores, _CHECKED):
             if scores[cause] > NO_CAUSE and (verdicts := list(self.recurring(cause, seen).values())):
                 scores[cause] *= (sum(verdicts) / len(verdicts)) ** 2
-        return scores
-
-    @cached_property
-    def _resemblance(self) -> Resemblance:
-        causes = [cause for cause, likeness in self._likeness.items() if likeness > 0]
-        return Resemblance({c: (self.record(c), self._read(self.topology.surroundings(c))) for c in causes})
+        return {cause: score for cause, score in scores.items() if score > 0}
 
     def _read(self, nodes: Iterable[Entity]) -> list[Statement]:
-        texts = (text for node in nodes for text in (node.label, node.description) if text)
-        return [statement for text in texts for statement in self.observer.statements(text)]
+        return [statement for text in wording_of(nodes) for statement in self.observer.statements(text)]
 
 
-def shares(scores: Mapping[str, float], silent: int = 0) -> dict[str, float]:
-    """A softmax over the causes, `silent` more that score 0, and "none of these"."""
+def shares(scores: Mapping[str, float]) -> dict[str, float]:
+    """A softmax over the causes and "none of these"."""
     top = max(NO_CAUSE, *scores.values(), 0)
     weights = {cause: math.exp(score - top) for cause, score in scores.items()}
-    total = math.fsum(weights.values()) + math.exp(NO_CAUSE - top) + silent * math.exp(-top)
+    total = math.fsum(weights.values()) + math.exp(NO_CAUSE - top)
     return {cause: weight / total for cause, weight in weights.items()}
 
 

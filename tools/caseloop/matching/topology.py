@@ -1,8 +1,10 @@
 """Which nodes of a graph belong to which cause."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from caseloop.formats.graph import Entity, Relation, cited_cases
+from caseloop.formats.record import Record, is_record, record_of
 
 _DOWNSTREAM = frozenset({"CAUSES", "ENABLES", "LEADS_TO"})
 _MOST_STEPS = 200
@@ -19,6 +21,15 @@ class Topology:
             self._into.setdefault(relation.target, []).append(relation)
             self._out_of.setdefault(relation.source, []).append(relation)
         self._steps: dict[str, list[Relation]] = {}
+
+    @cached_property
+    def records(self) -> dict[str, tuple[Record, tuple[str, ...]]]:
+        """By case id: its record, and the ids of its causes, the chief one first."""
+        found = {}
+        for entity in filter(is_record, self.entities.values()):
+            record, linked = record_of(entity), self.targets(entity.id, "ASSOCIATED_WITH")
+            found[record.id] = record, tuple(each.id for each in linked if each.type == "RootCause")
+        return found
 
     def sources(self, target: str, *types: str) -> Iterator[Entity]:
         return (self.entities[each.source] for each in self._into.get(target, ()) if each.type in types)
@@ -51,4 +62,18 @@ class Topology:
         about = ("CONFIRMS", "INDICATES", "ASSOCIATED_WITH", "PREVENTS", "CAUSES")
         nodes = [self.entities[cause], *self.sources(cause, *about), *self.targets(cause, "ASSOCIATED_WITH")]
         nodes += (self.entities[step.target] for step in self.steps(cause))
-        return list({node.id: node for node in nodes if not node.attributes.get("learnt")}.values())
+        stated = (node for node in nodes if not node.attributes.get("learnt") and not is_record(node))
+        return list({node.id: node for node in stated}.values())
+
+
+def reach(start: str, edges: Iterable[tuple[str, str]]) -> list[str]:
+    """What follows from `start` along edges from cause to effect, nearest first."""
+    effects: dict[str, list[str]] = {}
+    for cause, effect in edges:
+        effects.setdefault(cause, []).append(effect)
+    found, seen = [start], {start}
+    for name in found:
+        fresh = [effect for effect in dict.fromkeys(effects.get(name, ())) if effect not in seen]
+        found += fresh
+        seen.update(fresh)
+    return found[1:]

@@ -1,13 +1,11 @@
 """Which causes the agent puts forward, and when it must abstain."""
 
-import re
 from collections.abc import Mapping
-from functools import cached_property
 
 from caseloop.matching.observations import Observations, Statement
 from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
 from caseloop.stages.agent.calm import is_calm
-from caseloop.text.terms import HAN, NUMBER, fold, term_of
+from caseloop.text.terms import has_digit
 
 _FAMILIAR = 0.35  # the share of a query's words that the graph must know
 _RECURRING = 0.5  # or the share of the cause's record that the query must repeat
@@ -28,10 +26,8 @@ class Claims:
         is_unproven = assessment.resemblance and not any(hit.is_limit for hit in assessment.hits)
         if is_unproven and is_calm(seen, self._signs(cause), self._scorer.observer):
             return False
-        words = {
-            word.term.lstrip("!") for each in seen.statements for word in each.words if word.kind != NUMBER
-        }
-        known = sum(word in self._known for word in words)
+        words = {term for each in seen.statements for term in each.subject if not has_digit(term)}
+        known = (self._scorer.likeness.index.spread_of(words) > 0).sum()
         return known >= _FAMILIAR * len(words) or self._is_borne_out(cause, assessment, seen)
 
     def further(self, first: str, found: Mapping[str, Assessment], seen: Observations) -> list[str]:
@@ -50,7 +46,8 @@ class Claims:
             and any(h.stated and h.node.id not in signs for h in each.hits)
         ]
         explained = {each for cause in claimed for each in self.explained(cause, found[cause], seen)}
-        while len(claimed) < _MOST_CLAIMS and (left := [s for s in seen.statements if s not in explained]):
+        while explained and len(claimed) < _MOST_CLAIMS:
+            left = [each for each in seen.statements if each not in explained]
             rest = Observations(left)
             others = {
                 c: each for c, each in self._scorer.assess(rest).items() if c in found and c not in claimed
@@ -85,11 +82,3 @@ class Claims:
             return True
         record = self._scorer.record(cause)
         return bool(record) and sum(self._scorer.recurring(cause, seen).values()) >= _RECURRING * len(record)
-
-    @cached_property
-    def _known(self) -> set[str]:
-        nodes = self._scorer.topology.entities.values()
-        texts = [text for node in nodes for text in (node.label, node.description) if text]
-        terms = self._scorer.observer.vocabulary.terms
-        chinese = {term for text in texts if HAN.search(text) for term in terms(text)}
-        return chinese | set(map(term_of, set(re.findall("[^\\W_]+", fold("\n".join(texts))))))

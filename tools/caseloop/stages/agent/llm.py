@@ -11,15 +11,16 @@ from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
 from caseloop.formats.document import dump_json
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Graph, cited_cases
-from caseloop.matching.topology import Topology
+from caseloop.formats.graph import Graph, cited_cases, is_doubtful
+from caseloop.matching.observations import Observer
+from caseloop.matching.scoring import Scorer
+from caseloop.matching.topology import Topology, reach
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.schema import Probability, Sentence, at_most
 from caseloop.services.llm.transport import Overflow
 from caseloop.stages.agent.remedies import Remedies
+from caseloop.stages.agent.similar import Citer
 from caseloop.stages.agent.subgraph import Candidate, Selector, Subgraph
-from caseloop.text.causal import Link
-from caseloop.text.chains import reach
 from caseloop.text.quotes import Source, gist, numbers_in
 from caseloop.text.terms import Vocabulary
 
@@ -50,7 +51,8 @@ class Agent:
     def __init__(self, client: Client, graph: Graph, fixes: Sequence[Fix], glossary: Glossary) -> None:
         self._client = client
         self._topology = Topology(graph.entities, graph.relations)
-        self._selector = Selector(self._topology, Vocabulary(glossary.groups))
+        self._scorer = Scorer(self._topology, Observer(Vocabulary(glossary.groups)))
+        self._selector = Selector(self._scorer)
         self._remedies = Remedies(self._topology, fixes, glossary)
 
     def diagnose(self, query: Query) -> Diagnosis:
@@ -65,6 +67,7 @@ class Agent:
             if cause := check.cause(claim):
                 entity = self._topology.entities[cause.id]
                 known = replace(cause, cases=tuple(cited_cases(entity)), fixes=self._remedies.of(entity))
+                known = replace(known, doubtful=is_doubtful(entity))
                 found.setdefault(cause.id, known)
         causes = tuple(found.values())
         claimed = [cause for cause in causes if cause.claimed]
@@ -78,6 +81,8 @@ class Agent:
             missing = "A grounded answer. The model's causes are not in the graph, or quote no observation."
         else:
             missing = check.prose(opinion.missing) or "Observations that match a cause in the graph."
+        seen = self._scorer.observer.observe(query.query)
+        near = self._scorer.likeness.of(seen.statements)
         return Diagnosis(
             query.id,
             abstained=not claimed,
@@ -86,6 +91,7 @@ class Agent:
             unexplained=tuple(line for line in lines if line not in explained),
             missing=(missing,) if missing else (),
             ungrounded=tuple(dict.fromkeys(check.dropped)),
+            similar=Citer(self._scorer).similar(seen, near.cases, [cause.id for cause in claimed]),
         )
 
     def _ask(self, query: str, lines: Sequence[str]) -> tuple[Subgraph, Opinion]:
@@ -146,9 +152,9 @@ class _Grounding:
 
     def _chain(self, cause: Candidate, steps: Iterable[str]) -> tuple[str, ...]:
         """The graph must lead from each step to the next, so that no arrow is the model's own."""
-        links, chain = [Link(*edge, "") for edge in cause.effects], [cause.label]
+        chain = [cause.label]
         for step in steps:
-            onward = {gist(label): label for label in reach(chain[-1], links) if label not in chain}
+            onward = {gist(label): label for label in reach(chain[-1], cause.effects) if label not in chain}
             if gist(step) in onward:
                 chain.append(onward[gist(step)])
             elif gist(step) not in map(gist, chain):

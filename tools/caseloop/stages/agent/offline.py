@@ -1,26 +1,31 @@
 """The offline agent. All that it knows is in the graph's entities and relations, and in the fix DB."""
 
 import heapq
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 
 from caseloop.formats.case import Query
 from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Graph, cited_cases
+from caseloop.formats.graph import Graph, cited_cases, is_doubtful
 from caseloop.matching.conditions import Checklist, Condition
+from caseloop.matching.likeness import Nearness
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.scoring import Assessment, Scorer, shares
 from caseloop.matching.topology import Topology
 from caseloop.stages.agent.chains import chain_of
 from caseloop.stages.agent.claims import Claims
 from caseloop.stages.agent.remedies import Remedies
+from caseloop.stages.agent.similar import Citer
 from caseloop.text.names import key_of
 from caseloop.text.terms import Vocabulary
 
 _RANKED = 5
+_RIVALS = 30
 _QUOTED = 6
+_MOST_UNEXPLAINED = 50
+_TOLD = 0.4  # the share of a line's words that a past case must have, to account for it
 _TEMPER = 0.9  # weights fit the learnt cases better than they will fit new ones
 
 
@@ -30,8 +35,9 @@ class Agent:
         self._topology = topology = Topology(graph.entities, graph.relations)
         self._scorer = Scorer(topology, Observer(self._vocabulary))
         self._claims = Claims(self._scorer)
+        self._citer = Citer(self._scorer)
         self._remedies = Remedies(topology, fixes, glossary)
-        self._cases: dict[str, tuple[str, ...]] = {}
+        self._cases: dict[str, dict[str, None]] = {}
         # Signs of things that are not causes. The scorer checks those of causes.
         self._signs = Checklist(
             (Condition(topology.entities[edge.source], self._scorer.observer), edge)
@@ -42,14 +48,15 @@ class Agent:
 
     def diagnose(self, query: Query) -> Diagnosis:
         seen = self._scorer.observer.observe(query.query)
-        found = self._scorer.assess(seen)
+        near = self._scorer.likeness.of(seen.statements)
+        found = self._scorer.assess(seen, near)
         ranked = heapq.nlargest(_RANKED, found, key=lambda cause: found[cause].score)
         claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found[ranked[0]], seen) else []
         claimed += self._claims.further(claimed[0], found, seen) if claimed else []
         explained = {cause: self._claims.explained(cause, found[cause], seen) for cause in claimed}
-        odds = self._confidences(found, claimed)
+        confidences = self._confidences(found, claimed)
         causes = [
-            self._cause(cause, found[cause], seen, odds[cause], explained.get(cause))
+            self._cause(cause, found[cause], seen, near, confidences[cause], explained.get(cause))
             for cause in dict.fromkeys([*claimed, *ranked])
         ]
         ruled_out, involved = self._findings(seen, found, causes)
@@ -62,55 +69,70 @@ class Agent:
             abstained=not claimed,
             causes=tuple(causes),
             ruled_out=ruled_out,
-            unexplained=tuple(line for line in _lines(seen.statements) if line not in quoted),
+            unexplained=tuple(line for line in _lines(seen.statements) if line not in quoted)[
+                :_MOST_UNEXPLAINED
+            ],
             involved=involved if claimed else (),
             exceeded=_grouped((hit.node.label, hit.statement) for hit in limits),
             missing=() if claimed else self._missing(found),
+            similar=self._citer.similar(seen, near.cases, claimed),
         )
 
     def _confidences(self, found: Mapping[str, Assessment], claimed: Sequence[str]) -> dict[str, float]:
-        """Faults that are claimed together are no rivals of each other."""
-        scores = {cause: _TEMPER * each.score for cause, each in found.items()}
-        silent = len(self._topology.causes) - len(found)
-        odds = shares(scores, silent)
-        for name in claimed if len(claimed) > 1 else ():
-            odds[name] = shares({c: s for c, s in scores.items() if c == name or c not in claimed}, silent)[
-                name
-            ]
-        return odds
+        """Faults that are claimed together are no rivals, and nor are two wordings of one fault."""
+        names = [*claimed, *heapq.nlargest(_RIVALS, found, key=lambda cause: found[cause].score)]
+        scores = {name: _TEMPER * found[name].score for name in names}
+        if not scores:
+            return {}
+        alike = dict(zip(scores, self._scorer.likeness.alike(list(scores)), strict=True))
+
+        def chances(allies: Collection[str]) -> list[float]:
+            rivals = shares({name: score for name, score in scores.items() if name not in allies})
+            return [rivals.get(name, 0) for name in scores]
+
+        apart = chances(())
+        return {
+            name: float(alike[name] @ (chances(set(claimed) - {name}) if name in claimed else apart))
+            for name in scores
+        }
 
     def _cause(
         self,
         name: str,
         assessment: Assessment,
         seen: Observations,
+        near: Nearness,
         confidence: float,
         explained: Sequence[Statement] | None,
     ) -> Cause:
         """Only a claimed cause has `explained`."""
-        entity = self._topology.entities[name]
+        entity, records = self._topology.entities[name], self._topology.records
         hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
-        evidence = explained or [hit.statement for hit in hits if hit.statement] or self._likest(name, seen)
         if name not in self._cases:
-            self._cases[name] = tuple(cited_cases(entity))
+            self._cases[name] = dict.fromkeys(cited_cases(entity))
+        closest = [case for case in near.cases if case in self._cases[name] and case in records]
+        evidence = explained or [hit.statement for hit in hits if hit.statement]
         return Cause(
             label=entity.label,
             confidence=min(round(confidence, 3), 0.99),
-            evidence=_lines(evidence)[:_QUOTED],
+            evidence=_lines(evidence or self._likest(name, closest[:1], seen))[:_QUOTED],
             chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
-            cases=self._cases[name],
-            fixes=self._remedies.of(entity),
+            cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),
+            fixes=self._remedies.of(entity, closest),
             claimed=explained is not None,
             id=name,
             description=entity.description or "",
+            doubtful=is_doubtful(entity),
         )
 
-    def _likest(self, cause: str, seen: Observations) -> list[Statement]:
-        known = {
-            term for node in self._topology.surroundings(cause) for term in self._vocabulary.terms(node.label)
-        }
-        shared = {statement: len(statement.terms & known) for statement in seen.statements}
-        return [each for each in heapq.nlargest(3, shared, key=shared.__getitem__) if shared[each]]
+    def _likest(self, cause: str, cases: Sequence[str], seen: Observations) -> list[Statement]:
+        """The statements that these cases tell too, or failing them the nodes around the cause."""
+        known = set().union(*(terms for case in cases for terms in self._citer.passages(case).values()))
+        if not cases:
+            known.update(*(self._vocabulary.terms(node.label) for node in self._topology.surroundings(cause)))
+        shared = {statement: len(statement.subject & known) for statement in seen.statements}
+        ranked = [each for each in heapq.nlargest(_QUOTED, shared, key=shared.__getitem__) if shared[each]]
+        return [each for each in ranked if shared[each] >= _TOLD * len(each.subject)] or ranked[:1]
 
     def _findings(
         self, seen: Observations, found: Mapping[str, Assessment], causes: Sequence[Cause]

@@ -7,15 +7,14 @@ import msgspec
 
 from caseloop.formats.document import dump_json
 from caseloop.formats.graph import Entity
-from caseloop.matching.observations import Observer
+from caseloop.formats.record import is_record, record_of
 from caseloop.matching.scoring import Scorer
-from caseloop.matching.topology import Topology
 from caseloop.text.measurements import without_readings
-from caseloop.text.terms import Vocabulary
 
 _MOST_CAUSES = 12
 _MOST_EFFECTS = 24
 _MOST_LISTED = 8
+_LONGEST_NOTE = 2000
 _CONDITIONS = ("metric", "threshold_type", "threshold", "unit", "requires_signal", "exclude_when")
 _VERBS = {"RULES_OUT": "rules out", "INDICATES": "points to"}
 
@@ -40,9 +39,9 @@ class Subgraph(msgspec.Struct, frozen=True):
 
 
 class Selector:
-    def __init__(self, topology: Topology, vocabulary: Vocabulary) -> None:
-        self._topology, self._vocabulary = topology, vocabulary
-        self._scorer = Scorer(topology, Observer(vocabulary))
+    def __init__(self, scorer: Scorer) -> None:
+        topology, vocabulary = scorer.topology, scorer.observer.vocabulary
+        self._scorer, self._topology, self._vocabulary = scorer, topology, vocabulary
         nodes = topology.entities
         self._others = {
             (nodes[edge.source].label, _VERBS[edge.type], nodes[edge.target].label): frozenset(
@@ -83,20 +82,31 @@ class Selector:
             node = topology.entities[name]
             return node.label if node is cause else without_readings(node.label, self._vocabulary, readings)
 
+        def shared(text: str) -> int:
+            return len(terms.intersection(self._vocabulary.terms(text)))
+
         def nearest(kind: str) -> tuple[str, ...]:
             def rank(node: Entity) -> tuple[bool, int]:
                 is_stated = "threshold" in node.attributes and not node.attributes.get("learnt")
-                return is_stated, len(terms.intersection(self._vocabulary.terms(node.label)))
+                return is_stated, shared(node.label)
 
             return _described(heapq.nlargest(_MOST_LISTED, topology.sources(cause.id, kind), key=rank))
 
+        notes = (
+            text[:_LONGEST_NOTE]
+            for node in topology.sources(cause.id, "ASSOCIATED_WITH")
+            for text in (
+                [each.text for each in record_of(node).sentences] if is_record(node) else [node.label]
+            )
+        )
         return Candidate(
             cause.label,
             cause.description or "",
             tuple(
                 (step(edge.source), step(edge.target)) for edge in topology.steps(cause.id)[:_MOST_EFFECTS]
             ),
-            *map(nearest, ("INDICATES", "RULES_OUT", "CONFIRMS", "ASSOCIATED_WITH")),
+            *map(nearest, ("INDICATES", "RULES_OUT", "CONFIRMS")),
+            tuple(dict.fromkeys(heapq.nlargest(_MOST_LISTED, notes, key=shared))),
         )
 
 

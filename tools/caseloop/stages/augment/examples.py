@@ -7,11 +7,12 @@ from caseloop.matching.observations import Observations
 
 
 class Example(NamedTuple):
-    """`scores` are the causes' scores before any fitted indicator."""
+    """`scores` are the causes' scores before any fitted indicator, less the `likeness` that is to be weighed."""
 
     case: BankedCase
     seen: Observations
     scores: dict[str, float]
+    likeness: dict[str, float]
 
 
 class Feature(NamedTuple):

@@ -8,7 +8,7 @@ from caseloop.formats.graph import Entity, Graph
 from caseloop.matching.observations import Observer
 from caseloop.stages.augment.draft import Draft
 from caseloop.stages.augment.merging import CaseMerge, Merger
-from caseloop.stages.augment.offline import Reader, read_offline
+from caseloop.stages.augment.offline import Reader, in_corpus, read_offline
 from caseloop.text.terms import Vocabulary
 
 
@@ -19,8 +19,9 @@ def causes_of(
     draft, vocabulary = Draft(graph), Vocabulary(glossary.groups)
     merger = Merger(draft, Observer(vocabulary), glossary)
     found = {}
+    readings = in_corpus({case.id: read(case, vocabulary) for case in cases}, graph.entities)
     for case in cases:
-        writeup = read(case, vocabulary)
-        names = CaseMerge(merger, case, writeup).run() if writeup.names_cause or case.root_causes else ()
+        reading = readings[case.id]
+        names = CaseMerge(merger, case, reading).run() if reading.names_cause or case.root_causes else ()
         found[case.id] = tuple(draft.entities[name] for name in names)
     return found

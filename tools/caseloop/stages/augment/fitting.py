@@ -40,24 +40,26 @@ class Weighted(NamedTuple):
 class _Problem:
     """One row for each cause of each example. The causes that are not fitted count as one fixed rival."""
 
-    def __init__(self, examples: Sequence[Example], causes: Sequence[str], total: int) -> None:
+    def __init__(self, examples: Sequence[Example], causes: Sequence[str]) -> None:
         index = {cause: number for number, cause in enumerate(causes)}
         rows = [(example, cause) for example in examples for cause in example.case.causes]
         self.examples = [example for example, _ in rows]
         self.offsets = np.zeros((len(rows), len(causes) + 2))
+        self.likeness = np.zeros_like(self.offsets)
         self.truth = np.array([index.get(cause, len(causes)) for _, cause in rows])
         for row, (example, cause) in enumerate(rows):
             own, scores = example.case.causes, example.scores
             fixed = [score for other, score in scores.items() if other not in index and other not in own]
-            silent = total - len(causes) - sum(other not in index for other in scores)
             for other in scores.keys() & index.keys():
                 self.offsets[row, index[other]] = scores[other]
+                self.likeness[row, index[other]] = example.likeness.get(other, 0)
             self.offsets[row, [index[other] for other in own if other != cause and other in index]] = (
                 _IMPOSSIBLE
             )
             self.offsets[row, -2] = _IMPOSSIBLE if cause in index else scores.get(cause, 0)
-            self.offsets[row, -1] = np.logaddexp.reduce([np.log(np.exp(NO_CAUSE) + silent), *fixed])
+            self.offsets[row, -1] = np.logaddexp.reduce([NO_CAUSE, *fixed])
         self.importance = _importance(self.examples)
+        self.scale = 1.0  # of the likeness; each solution sets it
 
     def solve(self, terms: Sequence[tuple[Column, int]], start: Floats) -> tuple[Floats, Floats]:
         """The weights of (feature, cause) terms, and the probabilities that they give."""
@@ -67,41 +69,43 @@ class _Problem:
         rows = np.arange(height)
         ridge = _RIDGE * np.array([_ABSENCE if column.feature.absent else 1 for column, _ in terms])
 
-        def odds(weights: Floats) -> Floats:
-            scores = self.offsets + (spread @ weights).reshape(height, width)
+        def probabilities(point: Floats) -> Floats:
+            scores = self.offsets + point[-1] * self.likeness + (spread @ point[:-1]).reshape(height, width)
             scores = np.exp(scores - scores.max(axis=1, keepdims=True))
             return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            found = odds(weights)
-            surprise = -(self.importance * np.log(found[rows, self.truth] + 1e-300)).sum()
-            slope = ridge * weights - design @ self.residual(found).ravel()
-            return surprise + (ridge * weights**2).sum() / 2, slope
+        def loss(point: Floats) -> tuple[float, Floats]:
+            found, weights = probabilities(point), point[:-1]
+            residual = self.residual(found)
+            log_loss = -(self.importance * np.log(found[rows, self.truth] + 1e-300)).sum()
+            gradient = np.append(
+                ridge * weights - design @ residual.ravel(), -(residual * self.likeness).sum()
+            )
+            return log_loss + (ridge * weights**2).sum() / 2, gradient
 
-        if not terms:
-            return start, odds(start)
-        bounds = [(0 if column.feature.absent else None, None) for column, _ in terms]
+        bounds = [*((0 if column.feature.absent else None, None) for column, _ in terms), (0, 1)]
+        options = {"maxiter": 100, "ftol": 1e-6}
         best = optimize.minimize(
-            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 100, "ftol": 1e-6}
-        )
-        return best.x, odds(best.x)
+            loss, np.append(start, self.scale), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
+        self.scale = float(best[-1])
+        return best[:-1], probabilities(best)
 
-    def residual(self, odds: Floats) -> Floats:
-        residual = -odds
-        residual[np.arange(len(odds)), self.truth] += 1
+    def residual(self, chances: Floats) -> Floats:
+        residual = -chances
+        residual[np.arange(len(chances)), self.truth] += 1
         return residual * self.importance[:, None]
 
 
 def fit(
     examples: Sequence[Example],
     room: Mapping[str, int],
-    total: int,
     observer: Observer,
     is_free: Callable[[Feature, str], bool],
-) -> list[Weighted]:
-    """At most `room[cause]` indicators for each cause in it. The graph has `total` causes."""
+) -> tuple[list[Weighted], float]:
+    """At most `room[cause]` indicators for each cause in it, and what likeness is worth beside them."""
     causes = list(room)
-    problem = _Problem(examples, causes, total)
+    problem = _Problem(examples, causes)
     sizes = Counter(cause for example in examples for cause in example.case.causes)
     singular = [
         bool(e.case.corrections) or min(sizes[c] for c in e.case.causes) < 2 for e in problem.examples
@@ -109,14 +113,14 @@ def fit(
     candidates = Candidates(problem.examples, singular, observer)
     terms: list[tuple[Column, int]] = []
     tried: set[tuple[Feature, int]] = set()
-    weights, odds = problem.solve(terms, np.zeros(0))
+    weights, chances = problem.solve(terms, np.zeros(0))
     for _ in range(_ROUNDS):
-        fresh = _proposals(problem, candidates, odds, tried)
+        fresh = _proposals(problem, candidates, chances, tried)
         fresh = [(column, cause) for column, cause in fresh if is_free(column.feature, causes[cause])]
         if not fresh:
             break
         terms += fresh
-        weights, odds = problem.solve(terms, np.concatenate([weights, np.zeros(len(fresh))]))
+        weights, chances = problem.solve(terms, np.concatenate([weights, np.zeros(len(fresh))]))
     for slack in (5, 0):
         kept = _strongest(terms, weights, [room[cause] + slack for cause in causes])
         terms = [terms[index] for index in kept]
@@ -127,7 +131,7 @@ def fit(
         if abs(weight) >= _LEAST_WEIGHT
     ]
     order = {cause: number for number, cause in enumerate(causes)}
-    return sorted(found, key=lambda each: (order[each.cause], -each.weight))
+    return sorted(found, key=lambda each: (order[each.cause], -each.weight)), round(problem.scale, 2)
 
 
 def _importance(examples: Sequence[Example]) -> Floats:
@@ -146,11 +150,11 @@ def _importance(examples: Sequence[Example]) -> Floats:
 
 
 def _proposals(
-    problem: _Problem, candidates: Candidates, odds: Floats, tried: set[tuple[Feature, int]]
+    problem: _Problem, candidates: Candidates, chances: Floats, tried: set[tuple[Feature, int]]
 ) -> list[tuple[Column, int]]:
     """For each cause, the features that would gain most from one Newton step."""
-    residual = problem.residual(odds)[:, :-2]
-    curvature = (odds * (1 - odds) * problem.importance[:, None])[:, :-2]
+    residual = problem.residual(chances)[:, :-2]
+    curvature = (chances * (1 - chances) * problem.importance[:, None])[:, :-2]
     splits: dict[int, list[tuple[float, int, float]]] = {}
     for number, scale in enumerate(candidates.scales):
         for cause, gain, threshold in best_splits(scale, residual, curvature, _CAUTION):

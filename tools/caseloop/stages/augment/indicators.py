@@ -1,11 +1,12 @@
 """The derived part of a graph: what tells its causes apart, worked out afresh from the case bank."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from caseloop.formats.graph import BankedCase, Entity, RelationType
 from caseloop.matching.conditions import SIGNS
+from caseloop.matching.likeness import Nearness
 from caseloop.matching.observations import Observations, Observer
 from caseloop.matching.scoring import Scorer, shares
 from caseloop.stages.augment.blocks import blocks
@@ -33,19 +34,16 @@ def derive(draft: Draft, observer: Observer) -> list[str]:
         for case in draft.bank.values()
         if case.query and case.causes and all(cause in draft.entities for cause in case.causes)
     ]
-    _weigh_resemblance(draft, bank)
+    _weigh_likeness(draft, {cause for case in draft.bank.values() for cause in case.causes}, 1)
     _extend_exclusions(draft, bank, observer)
     conflicts = _relax_limits(draft, bank, observer) + _twins(draft, bank)
     _fit(draft, bank, observer)
     return conflicts
 
 
-def _weigh_resemblance(draft: Draft, bank: Bank) -> None:
-    """A cause with few cases is recognised by likeness to them. With more, indicators take over."""
-    counts = Counter(cause for case, _ in bank for cause in case.causes)
-    for name in {cause for case in draft.bank.values() for cause in case.causes} & draft.entities.keys():
-        weight = max(0, min(1, 1 - (counts[name] - 1) / EXAMPLES))
-        draft.entities[name] = with_attributes(draft.entities[name], resemblance=round(weight, 2))
+def _weigh_likeness(draft: Draft, causes: Iterable[str], scale: float) -> None:
+    for name in draft.entities.keys() & causes:
+        draft.entities[name] = with_attributes(draft.entities[name], resemblance=scale)
 
 
 def _extend_exclusions(draft: Draft, bank: Bank, observer: Observer) -> None:
@@ -91,7 +89,7 @@ def _relax_limits(draft: Draft, bank: Bank, observer: Observer) -> list[str]:
     scorer = Scorer(draft.topology(), observer)
     conflicts: dict[object, str] = {}
     for case, seen in bank:
-        found = scorer.assess(seen) if limited.intersection(case.causes) else {}
+        found = scorer.assess(seen, Nearness(0, {}, {})) if limited.intersection(case.causes) else {}
         for cause in case.causes:
             for hit in found[cause].barred if cause in found else ():
                 key = (hit.node.id, cause, "INDICATES")
@@ -119,18 +117,18 @@ def _twins(draft: Draft, bank: Bank) -> list[str]:
 
 
 def _fit(draft: Draft, bank: Bank, observer: Observer) -> None:
+    if not bank:
+        return
     topology = draft.topology()
     scorer = Scorer(topology, observer)
-    examples = [
-        Example(case, seen, {c: a.score for c, a in scorer.assess(seen).items()}) for case, seen in bank
-    ]
-    unsettled = [
-        each for each in examples if each.case.corrections or not _is_settled(each, len(topology.causes))
-    ]
+    sizes = Counter(cause for case, _ in bank for cause in case.causes)
+    mature = {cause for cause, size in sizes.items() if size > EXAMPLES}
+    examples = [_example(case, seen, scorer, mature) for case, seen in bank]
+    unsettled = [each for each in examples if each.case.corrections or not _is_settled(each)]
     if not unsettled:
         return
     # A cause that no banked case teaches is left alone, until feedback shows that it misleads.
-    adjustable = {cause for each in unsettled for cause in (*each.case.causes, *each.case.rivals)}
+    adjustable = mature | {cause for each in unsettled for cause in (*each.case.causes, *each.case.rivals)}
     taken = Counter(edge.target for edge in topology.relations if edge.attributes.get("weight") is not None)
     room = {c.id: MOST_INDICATORS - taken[c.id] for c in topology.causes if c.id in adjustable}
 
@@ -141,17 +139,25 @@ def _fit(draft: Draft, bank: Bank, observer: Observer) -> None:
         return not any((name, cause, kind) in draft.relations for kind in ("INDICATES", "RULES_OUT"))
 
     for causes, shown in blocks(examples, list(room)):
-        for weighted in fit(shown, {c: room[c] for c in causes}, len(topology.causes), observer, is_free):
+        indicators, scale = fit(shown, {cause: room[cause] for cause in causes}, observer, is_free)
+        _weigh_likeness(draft, mature.intersection(causes), scale)
+        for weighted in indicators:
             _write(draft, weighted)
 
 
-def _is_settled(example: Example, causes: int) -> bool:
-    own, scores = example.case.causes, example.scores
+def _example(case: BankedCase, seen: Observations, scorer: Scorer, mature: set[str]) -> Example:
+    """A case is like itself, which proves nothing. It is left out where its cause has cases to spare."""
+    near = scorer.likeness.of(seen.statements, without=case.id if mature.issuperset(case.causes) else "")
+    found = scorer.assess(seen, near)
+    likeness = {cause: each.resemblance for cause, each in found.items() if cause in mature}
+    return Example(case, seen, {c: each.score - likeness.get(c, 0) for c, each in found.items()}, likeness)
+
+
+def _is_settled(example: Example) -> bool:
+    own = example.case.causes
+    scores = {cause: score + example.likeness.get(cause, 0) for cause, score in example.scores.items()}
     return all(
-        shares({c: s for c, s in scores.items() if c == cause or c not in own}, causes - len(scores)).get(
-            cause, 0
-        )
-        >= _SETTLED
+        shares({c: s for c, s in scores.items() if c == cause or c not in own}).get(cause, 0) >= _SETTLED
         for cause in own
     )
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from caseloop.matching.observations import Observations
-from caseloop.text.measurements import Limit, Measure, Side
+from caseloop.text.measurements import Limit, Measure, Side, read_measures
 from caseloop.text.names import Key
+from caseloop.text.terms import Vocabulary
 from caseloop.text.units import convert
-from caseloop.text.writeup import Figures
 
 _STRAYING = 0.25  # how far a healthy reading may be from a typical value, on the way to the faulty one
 
@@ -18,19 +18,19 @@ class Breach(NamedTuple):
     side: Side
     threshold: float
     unit: str
-    sentence: str
 
 
-def breaches(figures: Sequence[Figures], seen: Observations) -> Iterator[Breach]:
+def breaches(sentence: str, seen: Observations, vocabulary: Vocabulary) -> Iterator[Breach]:
     asked = [measure for statement in seen.statements for measure in statement.measures]
-    for sentence, measures, limits in figures:
-        for limit in limits:
-            reading = _reading(limit, measures, asked)
-            side = limit.side_of(reading) if reading else limit.faulty if limit.crossed else None
-            named = reading or limit.bound
-            if side and named.name:
-                unit = limit.bound.unit or named.unit
-                yield Breach(named.name, named.label, side, _threshold(limit, reading), unit, sentence)
+    measures, limits = read_measures(sentence, vocabulary.tokens(sentence))
+    for limit in limits:
+        reading = _reading(limit, measures, asked)
+        side = limit.side_of(reading) if reading else limit.faulty if limit.crossed else None
+        named = reading or limit.bound
+        if side and named.name:
+            yield Breach(
+                named.name, named.label, side, _threshold(limit, reading), limit.bound.unit or named.unit
+            )
 
 
 def _reading(limit: Limit, measures: Sequence[Measure], asked: Sequence[Measure]) -> Measure | None:

@@ -1,27 +1,29 @@
 """Reading write-ups with a language model. What it quotes from them is merged and fitted as offline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec.structs import astuple, replace
 
+from caseloop.formats import reading
 from caseloop.formats.case import Case
+from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Statement
+from caseloop.matching.topology import reach
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.reading import read_in_parts
 from caseloop.services.llm.schema import Name, Sentence, at_most
 from caseloop.stages.augment.offline import read_offline
-from caseloop.text import chains
-from caseloop.text.causal import Link
-from caseloop.text.names import is_unknown, key_of
+from caseloop.text.names import Key, is_unknown, key_of, same
 from caseloop.text.quotes import Source, gist, numbers_in
-from caseloop.text.statements import Exclusion, Meaning, Named
 from caseloop.text.terms import Vocabulary
-from caseloop.text.writeup import WriteUp
 
 _OWN_WORDS = 0.5  # the share of a name's terms that must be the report's
 _SHOWN = 3
+_KINDS: dict[str, Literal["CAUSES", "PREVENTS", "ENABLES"]] = {
+    "causes": "CAUSES", "prevents": "PREVENTS", "enables": "ENABLES",
+}  # fmt: skip
 
 
 class Fact(msgspec.Struct, frozen=True):
@@ -127,44 +129,51 @@ def notes_on(case_id: str, found: Extraction) -> list[str]:
     return notes
 
 
-def write_up(case: Case, facts: Facts, vocabulary: Vocabulary) -> WriteUp:
+def reading_of(case: Case, facts: Facts, vocabulary: Vocabulary) -> Reading:
     """Readings and limits are still read by rule, so no number in the graph is a model's."""
     offline = read_offline(case, vocabulary)
     if not _roots(facts):
         return offline
     key = cache(partial(key_of, vocabulary=vocabulary))
-    cite = _citing([each.text for each in offline.sentences])
-    kinds: dict[str, Literal["CAUSES", "PREVENTS", "ENABLES"]] = {
-        "prevents": "PREVENTS",
-        "enables": "ENABLES",
-    }
-    links = [
-        Link(step.cause.strip(), step.effect.strip(), cite(step), kind=kinds.get(step.kind, "CAUSES"))
-        for step in facts.links
-        if key(step.cause) != key(step.effect)
-    ]
-    roots = list({key(each.name): Named(each.name.strip(), cite(each)) for each in _roots(facts)}.values())
+    sentences, gists = list(offline.sentences), [gist(each.text) for each in offline.sentences]
+    names: dict[Key, str] = {}
+
+    def cite(fact: Fact) -> int:
+        """The sentence that holds the quotation. One that spans several is added as an aside."""
+        wanted = gist(fact.quote)
+        if not any(wanted in each for each in gists):
+            sentences.append(reading.Sentence(fact.quote, "aside"))
+            gists.append(wanted)
+        return next(number for number, each in enumerate(gists) if wanted in each)
+
+    def named(name: str) -> str:
+        """The first spelling of a thing stands for the later ones, so that the steps join up."""
+        known = next((each for each in names if same(each, key(name))), key(name))
+        return names.setdefault(known, name.strip())
+
+    roots = {named(each.name): cite(each) for each in _roots(facts)}
+    steps = (Link(named(s.cause), named(s.effect), cite(s), _KINDS[s.kind]) for s in facts.links)
+    links = tuple(dict.fromkeys(link for link in steps if link.cause != link.effect))
     # One part of a long report may take for the root what another part traces further back.
-    names = {key(root.label) for root in roots}
-    causal = [link for link in chains.join(links, roots, key) if link.kind == "CAUSES"]
-    later = {key(name) for root in roots for name in chains.reach(root.label, causal) if name != root.label}
-    roots = [root for root in roots if key(root.label) not in later or names <= later]
-    exclusions = [Exclusion(each.name.strip(), cite(each), cite(each)) for each in facts.ruled_out]
-    excluding = {each.sentence for each in exclusions}
-    return offline._replace(
-        roots=roots,
-        names_cause=True,
-        links=chains.join(links, roots, key),
-        meanings=[
-            Meaning(each.observation.strip(), each.points_to.strip(), cite(each)) for each in facts.signs
-        ],
-        exclusions=exclusions,
-        figures=[
-            each._replace(limits=[]) if each.sentence in excluding else each for each in offline.figures
-        ],
-        symptoms=[Named(each.name.strip(), cite(each)) for each in facts.symptoms],
-        fixes=list(dict.fromkeys(map(cite, facts.fixes))),
+    causal = [(link.cause, link.effect) for link in links if link.kind == "CAUSES"]
+    later = {name for root in roots for name in reach(root, causal)}
+    excluded = set(map(cite, facts.ruled_out))
+    found = replace(
+        offline,
+        causes=tuple(
+            Statement(*root) for root in roots.items() if root[0] not in later or roots.keys() <= later
+        ),
+        reserves=(),
+        links=links,
+        meanings=tuple(Meaning(s.observation.strip(), s.points_to.strip(), cite(s)) for s in facts.signs),
+        exclusions=tuple(
+            Exclusion(e.name.strip(), sentences[cite(e)].text, cite(e)) for e in facts.ruled_out
+        ),
+        limits=tuple(number for number in offline.limits if number not in excluded),
+        symptoms=tuple(Statement(each.name.strip(), cite(each)) for each in facts.symptoms),
+        fixes=tuple(Statement(sentences[n].text, n) for n in dict.fromkeys(map(cite, facts.fixes))),
     )
+    return replace(found, sentences=tuple(sentences))
 
 
 def _roots(facts: Facts) -> list[Thing]:
@@ -173,16 +182,3 @@ def _roots(facts: Facts) -> list[Thing]:
 
 def _together(parts: Sequence[Facts]) -> Facts:
     return Facts(*(sum(lists, ()) for lists in zip(*map(astuple, parts), strict=True)))
-
-
-def _citing(sentences: Sequence[str]) -> Callable[[Fact], str]:
-    """A fact cites the whole sentence that holds its quotation, if one does."""
-    gists = {gist(sentence): sentence for sentence in reversed(sentences)}
-
-    def cite(fact: Fact) -> str:
-        wanted = gist(fact.quote)
-        return gists.get(wanted) or next(
-            (gists[each] for each in reversed(gists) if wanted in each), fact.quote
-        )
-
-    return cite

@@ -5,25 +5,28 @@ from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from itertools import combinations
 
+import msgspec
+
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import EntityType
+from caseloop.formats.reading import Reading
+from caseloop.formats.record import Record, is_record, sections_of
 from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations, Observer, Statement
+from caseloop.matching.topology import reach
 from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft, node_id
 from caseloop.stages.augment.limits import breaches
-from caseloop.text.chains import mentions, reach
 from caseloop.text.measurements import threshold_label
-from caseloop.text.names import Key, key_of
+from caseloop.text.names import Key, key_of, opposed
 from caseloop.text.terms import fold
-from caseloop.text.writeup import WriteUp
 
 EXAMPLES = 3  # so many cases of a cause are kept line by line; past that, its indicators speak for it
 
 _STEP_TYPES = ("Symptom", "Observation", "Component", "Conclusion")
 _OPENING = 30  # sentences; a later limit ends a chain only if the chain speaks of it
-_LONGEST_PASSAGE = 2000
+_LONGEST_SUBJECT = 160  # characters
 
 
 class Merger:
@@ -39,6 +42,7 @@ class Merger:
         for entity in draft.entities.values():
             if (
                 entity.type != "RootCause"
+                and not is_record(entity)
                 and not {"quoted", "learnt", "threshold"} & entity.attributes.keys()
             ):
                 self._named.setdefault(self._identity(entity.type, entity.label), entity.id)
@@ -59,138 +63,155 @@ class Merger:
 
 
 def quote(draft: Draft, text: str, case_id: str) -> str:
-    """The node for a line of a query or a passage of a report, word for word."""
+    """The node for an observation, word for word."""
     return draft.node(
         node_id("obs", text, fold(text)), "Observation", text, Citation(case_id, text), quoted=True
     )
 
 
 class CaseMerge:
-    def __init__(self, merger: Merger, case: Case, writeup: WriteUp) -> None:
+    def __init__(self, merger: Merger, case: Case, reading: Reading) -> None:
         self._merger, self._draft, self._key = merger, merger.draft, merger.key
-        self._case, self._writeup = case, writeup
+        self._case, self._reading = case, reading
+        self._texts = [each.text for each in reading.sentences]
+        self._title = case.title or reading.title
         self._seen: Observations = merger.observer.observe(case.query)
         self._nodes: dict[str, str] = {}  # by the write-up's own name for each
         self._chains: dict[str, list[str]] = {}  # each cause's name and its effects' names
-        self._ended: set[str] = set()  # the causes whose chain has reached a symptom
+        self._guessed: set[str] = set()
 
     def run(self) -> tuple[str, ...]:
-        """Returns the ids of the case's causes."""
+        """Returns the ids of the case's causes, the chief one first."""
         self._roots()
         self._links()
-        self._symptoms()
+        self._symptoms(limited=self._limits())
         self._meanings()
-        spent = self._exclusions()
-        for fix in self._writeup.fixes:
-            action = self._merger.named("Action", fix, self._cite(fix))
-            for cause in self._owners(self._key(fix)):
-                self._draft.edge(action, cause, "PREVENTS", self._cite(fix))
-        self._record(spent)
+        self._confirmations(spent=self._exclusions())
+        for fix in self._reading.fixes:
+            action = self._merger.named("Action", fix.label, self._cite(fix.sentence))
+            for cause in self._chains:
+                self._draft.edge(action, cause, "PREVENTS", self._cite(fix.sentence))
+        opening = Citation(self._case.id, next(iter(self._texts), "")[:_LONGEST_SUBJECT])
+        self._record(opening)
         for one, other in combinations(sorted(self._chains), 2):
-            self._draft.edge(one, other, "CORRELATES_WITH", self._cite(self._writeup.roots[-1].sentence))
+            self._draft.edge(one, other, "CORRELATES_WITH", opening)
         return tuple(self._chains)
 
     def _roots(self) -> None:
-        writeup, causes = self._writeup, self._merger.causes
-        stated = list(writeup.roots)
-        for label in self._case.root_causes:
-            alike = [root for root in stated if self._key(root.label) & self._key(label)]
-            lone = len(stated) == len(self._case.root_causes) == 1 and writeup.names_cause
-            root = max(
-                alike,
-                key=lambda r: len(self._key(r.label) & self._key(label)),
-                default=stated[0] if lone else None,
-            )
-            wording = root.label if root and writeup.names_cause else ""
-            name = causes.labelled(label, wording, self._cite(root.sentence if root else label))
-            self._chains[name] = [label, *([wording, *reach(wording, writeup.links)] if wording else [])]
-            self._nodes[wording or label] = name
-        for root in [] if self._case.root_causes else stated:
+        reading, causes, labels = self._reading, self._merger.causes, self._case.root_causes
+        stated = [root for root in reading.causes if not root.doubtful]
+        for label in labels:
+            shared = {root: len(self._key(root.label) & self._key(label)) for root in stated}
+            root = max(shared, key=shared.__getitem__, default=None)
+            if root and (shared[root] or len(labels) == 1):
+                self._root(causes.labelled(label, root.label, self._cite(root.sentence)), root.label)
+            else:
+                self._root(causes.labelled(label, "", Citation(self._case.id, label)), label)
+        for root in () if labels else reading.causes:
             effects = [
-                link.effect
-                for link in writeup.links
-                if link.cause == root.label and link.certainty != "inferred"
+                link.effect for link in reading.links if link.cause == root.label and not link.inferred
             ]
+            name = causes.worded(root.label, effects, self._cite(root.sentence), exact=root.doubtful)
+            self._guessed |= {name} if root.doubtful and name not in self._chains else set()
+            self._root(name, root.label)
+        if not self._chains:  # its subject stands in, so that the write-up can still be found
+            subject = (self._title or next(iter(self._texts), self._case.id))[:_LONGEST_SUBJECT]
             name = causes.worded(
-                root.label, effects, self._cite(root.sentence), exact=not writeup.names_cause
+                subject.rstrip(".。") or subject, (), Citation(self._case.id, subject), exact=True
             )
-            self._chains.setdefault(name, []).extend([root.label, *reach(root.label, writeup.links)])
-            self._nodes[root.label] = name
+            self._guessed.add(name)
+            self._root(name, subject)
+
+    def _root(self, name: str, wording: str) -> None:
+        steps = [(link.cause, link.effect) for link in self._reading.links if link.kind != "PREVENTS"]
+        self._chains.setdefault(name, []).extend([wording, *reach(wording, steps)])
+        self._nodes[wording] = name
 
     def _links(self) -> None:
-        links = [link for link in self._writeup.links if link.effect]
-        sources = {link.cause for link in links}
-        for link in links:
+        sources = {link.cause for link in self._reading.links}
+        for link in self._reading.links:
             citation = self._cite(link.sentence)
             cause, effect = (
                 self._step(name, "Observation" if name in sources else "Symptom", citation)
                 for name in (link.cause, link.effect)
             )
-            doubt = {link.certainty: True} if link.certainty in ("inferred", "guessed") else {}
-            contrary = "PREVENTS" if link.kind == "CAUSES" else "CAUSES"
-            if (cause, effect, contrary) in self._draft.relations or (
-                effect,
-                cause,
-                link.kind,
-            ) in self._draft.relations:
+            contraries = (
+                (cause, effect, "PREVENTS" if link.kind == "CAUSES" else "CAUSES"),
+                (effect, cause, link.kind),
+            )
+            if any(key in self._draft.relations for key in contraries):
                 self._merger.conflicts.append(
                     f'{self._case.id}: "{link.cause}" {link.kind} "{link.effect}" '
                     "contradicts an earlier edge. Both are kept."
                 )
-            self._draft.edge(cause, effect, link.kind, citation, **doubt)
+            self._draft.edge(
+                cause, effect, link.kind, citation, **({"inferred": True} if link.inferred else {})
+            )
 
-    def _symptoms(self) -> None:
-        """Each symptom ends the chain that comes nearest to it."""
+    def _limits(self) -> set[int]:
+        """Each broken limit indicates the cause. Returns the sentences that tell of one."""
         limited = set()
-        opening = {each.text for each in [s for s in self._writeup.sentences if s.prose][:_OPENING]}
-        for breach in breaches(self._writeup.figures, self._seen):
-            citation = self._cite(breach.sentence)
-            label = threshold_label(breach.metric, SIGNS[breach.side], breach.threshold, breach.unit)
-            name = self._draft.node(
-                node_id("sym", label, repr((sorted(breach.name), *breach[2:5]))), "Symptom", label, citation,
-                metric=breach.metric, unit=breach.unit,
-                threshold=breach.threshold, threshold_type=breach.side,
-            )  # fmt: skip
-            limited.add(breach.sentence)
-            for cause in self._owners(breach.name):
-                self._draft.edge(name, cause, "INDICATES", citation, required=True)
-                if breach.sentence in opening or breach.name & self._key(" ".join(self._chains[cause][:50])):
-                    self._end_chain(cause, name, breach.name, citation)
-        for label, sentence in self._writeup.symptoms:
-            key = self._key(label)
-            if sentence not in limited and not any(mentions(key, self._key(name)) for name in self._nodes):
-                name = self._merger.named("Symptom", label, self._cite(sentence))
-                for cause in self._owners(key):
-                    self._end_chain(cause, name, key, self._cite(sentence))
+        for number in self._reading.limits:
+            citation = self._cite(number)
+            for breach in breaches(self._texts[number], self._seen, self._merger.observer.vocabulary):
+                label = threshold_label(breach.metric, SIGNS[breach.side], breach.threshold, breach.unit)
+                name = self._draft.node(
+                    node_id("sym", label, repr((sorted(breach.name), *breach[2:5]))), "Symptom", label, citation,
+                    metric=breach.metric, unit=breach.unit,
+                    threshold=breach.threshold, threshold_type=breach.side,
+                )  # fmt: skip
+                metric = self._merger.named("Metric", breach.metric, citation, unit=breach.unit)
+                self._draft.edge(metric, name, "ASSOCIATED_WITH", citation)
+                limited.add(number)
+                for cause in self._owners(breach.name):
+                    self._draft.edge(name, cause, "INDICATES", citation, required=True)
+                    if number < _OPENING or breach.name & self._key(" ".join(self._chains[cause][:50])):
+                        self._end_chain(cause, name, breach.name, citation, self._chains[cause][::-1])
+        return limited
 
-    def _end_chain(self, cause: str, symptom: str, key: Key, citation: Citation) -> None:
-        if not self._writeup.names_cause and not self._case.root_causes:
-            return  # a write-up's subject is not known to cause anything
-        steps = [name for name in reversed(self._chains[cause]) if name in self._nodes]
-        if cause in self._ended:
-            steps.reverse()  # where the words do not say, the root is the one step that surely leads to it
-        self._ended.add(cause)
-        nearest = max(steps, key=lambda name: len(self._key(name) & key), default="")
-        self._draft.edge(self._nodes.get(nearest, cause), symptom, "CAUSES", citation, inferred=True)
+    def _symptoms(self, limited: set[int]) -> None:
+        """A symptom that no chain reaches hangs on the step that speaks of it, or else on the root."""
+        for symptom in self._reading.symptoms:
+            key, citation = self._key(symptom.label), self._cite(symptom.sentence)
+            if symptom.sentence not in limited and not self._known(key):
+                for cause in (cause for cause in self._owners(key) if cause not in self._guessed):
+                    name = self._merger.named("Symptom", symptom.label, citation)
+                    self._end_chain(cause, name, key, citation, self._chains[cause])
+
+    def _end_chain(
+        self, cause: str, symptom: str, key: Key, citation: Citation, steps: Sequence[str]
+    ) -> None:
+        """Of `steps` that are equally near to the symptom, the first leads to it."""
+        if cause not in self._guessed:
+            nearest = max(steps, key=lambda name: len(self._key(name) & key))
+            self._draft.edge(self._nodes.get(nearest, cause), symptom, "CAUSES", citation, inferred=True)
+
+    def _known(self, key: Key) -> str:
+        """The node of this write-up that speaks of the same thing, if there is one."""
+        for label, name in self._nodes.items():
+            other = self._key(label)
+            if 2 * len(key & other) > min(len(key), len(other)) and not opposed(key, other):
+                return name
+        return ""
 
     def _meanings(self) -> None:
-        for sign, meaning, sentence in self._writeup.meanings:
-            citation = self._cite(sentence)
-            known = (
-                name for label, name in self._nodes.items() if mentions(self._key(meaning), self._key(label))
+        for each in self._reading.meanings:
+            citation = self._cite(each.sentence)
+            sign = self._merger.named("Observation", each.sign, citation)
+            target = self._known(self._key(each.meaning)) or self._merger.named(
+                "Component", each.meaning, citation
             )
-            target = next(known, "") or self._merger.named("Component", meaning, citation)
-            self._draft.edge(self._merger.named("Observation", sign, citation), target, "INDICATES", citation)
+            self._draft.edge(sign, target, "INDICATES", citation)
 
     def _exclusions(self) -> list[Statement]:
         """Returns the statements of the query that served to rule something out."""
         spent = []
-        for hypothesis, grounds, sentence in self._writeup.exclusions:
-            statement = self._statement_for(grounds, self._key(hypothesis))
+        for each in self._reading.exclusions:
+            statement = self._statement_for(each.grounds, self._key(each.hypothesis))
             spent += [statement] if statement else []
-            observation = quote(self._draft, statement.text if statement else grounds, self._case.id)
-            target = self._merger.named("Hypothesis", hypothesis, self._cite(sentence))
-            self._draft.edge(observation, target, "RULES_OUT", self._cite(sentence))
+            observation = quote(self._draft, statement.text if statement else each.grounds, self._case.id)
+            target = self._merger.named("Hypothesis", each.hypothesis, self._cite(each.sentence))
+            self._draft.edge(observation, target, "RULES_OUT", self._cite(each.sentence))
         return spent
 
     def _statement_for(self, grounds: str, hypothesis: Key) -> Statement | None:
@@ -203,34 +224,33 @@ class CaseMerge:
                 fits[statement] = (bool(own & hypothesis), len(own & terms) / len(own))
         return max(fits, key=fits.__getitem__, default=None)
 
-    def _record(self, spent: Sequence[Statement]) -> None:
-        """Keep the observations, measures and passages by which a later incident can be recognised."""
-        young = [
-            cause for cause in self._chains if not self._case.query or self._merger.examples[cause] < EXAMPLES
-        ]
+    def _confirmations(self, spent: Sequence[Statement]) -> None:
+        """Keep a cause's first queries line by line, to check a later one for contradictions."""
+        young = [cause for cause in self._chains if self._merger.examples[cause] < EXAMPLES]
         self._merger.examples.update(self._chains.keys() if self._case.query else ())
         for statement in self._seen.statements if young else ():
             for cause in self._owners(statement.subject):
                 if cause in young and statement not in spent:
                     node = quote(self._draft, statement.text, self._case.id)
-                    self._draft.edge(node, cause, "CONFIRMS", self._cite(statement.text))
-        for sentence, measures, _ in self._writeup.figures:
-            for measure in (measure for measure in measures if measure.unit and measure.name):
-                node = self._merger.named("Metric", measure.label, self._cite(sentence), unit=measure.unit)
-                for cause in self._owners(measure.name):
-                    self._draft.edge(node, cause, "ASSOCIATED_WITH", self._cite(sentence))
-        for passage in self._passages() if young else ():
-            for cause in young:
-                self._draft.edge(
-                    quote(self._draft, passage, self._case.id), cause, "ASSOCIATED_WITH", self._cite(passage)
-                )
+                    self._draft.edge(node, cause, "CONFIRMS", Citation(self._case.id, statement.text))
 
-    def _passages(self) -> list[str]:
-        told = {root.sentence for root in self._writeup.roots if root.sentence.rstrip(".。") == root.label}
-        told |= {exclusion.sentence for exclusion in self._writeup.exclusions} | set(self._writeup.fixes)
-        told |= {statement.line for statement in self._seen.statements}
-        texts = (each.text[:_LONGEST_PASSAGE] for each in self._writeup.sentences if each.text not in told)
-        return [text for text in texts if self._merger.observer.vocabulary.terms(text)]
+    def _record(self, citation: Citation) -> None:
+        case, title = self._case, self._title
+        is_told = all(each.text in case.report for each in self._seen.statements)
+        record = Record(
+            case.id,
+            title,
+            case.date or self._reading.date,
+            case.source,
+            sections_of(self._reading.sentences),
+            confirmed=() if is_told or len(self._chains) > 1 else (case.query,),
+        )
+        write_up = msgspec.json.decode(msgspec.json.encode(record))  # with lists, as it is read from a file
+        name = node_id("case", case.id, case.id)
+        self._draft.node(name, "Observation", title or case.id, citation, write_up=write_up)
+        for cause in self._chains:
+            doubt = {"doubtful": True} if cause in self._guessed else {}
+            self._draft.edge(name, cause, "ASSOCIATED_WITH", citation, **doubt)
 
     def _owners(self, key: Key) -> list[str]:
         """Of the case's causes, those whose chains have most in common with the terms."""
@@ -243,18 +263,17 @@ class CaseMerge:
     def _territories(self) -> dict[str, tuple[Key, Key]]:
         """For each cause, the terms of its chain, and of the reasoning that leads up to each link."""
         concludes = {
-            link.sentence: c
-            for c, chain in self._chains.items()
-            for link in self._writeup.links
+            link.sentence: cause
+            for cause, chain in self._chains.items()
+            for link in self._reading.links
             if link.cause in chain
         }
-        opening = {each.sentence for each in self._writeup.figures if each.limits}
         reasoning: dict[str, set[str]] = {cause: set() for cause in self._chains}
-        cause = ""
-        for sentence in reversed(self._writeup.sentences):
-            cause = concludes.get(sentence.text, cause)
-            if cause and sentence.text not in opening:
-                reasoning[cause].update(self._key(sentence.text))
+        cause, limits = "", set(self._reading.limits)
+        for number in reversed(range(len(self._texts))):
+            cause = concludes.get(number, cause)
+            if cause and number not in limits:
+                reasoning[cause].update(self._key(self._texts[number]))
         return {
             cause: (frozenset().union(*map(self._key, chain)), frozenset(reasoning[cause]))
             for cause, chain in self._chains.items()
@@ -265,5 +284,5 @@ class CaseMerge:
             self._nodes[label] = self._merger.named(kind, label, citation)
         return self._nodes[label]
 
-    def _cite(self, sentence: str) -> Citation:
-        return Citation(self._case.id, sentence)
+    def _cite(self, sentence: int) -> Citation:
+        return Citation(self._case.id, self._texts[sentence])

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
@@ -10,27 +10,30 @@ from caseloop.formats.case import Case
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import BankedCase, Graph
+from caseloop.formats.graph import BankedCase, Entity, Graph, cited_cases, is_doubtful, is_pinned
+from caseloop.formats.reading import Reading
+from caseloop.formats.record import is_record, records_in
 from caseloop.matching.observations import Observer
+from caseloop.reader.corpus import without_template
+from caseloop.reader.report import read_report
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.causes import apply_glossary
-from caseloop.stages.augment.draft import Draft
+from caseloop.stages.augment.draft import Draft, with_attributes
 from caseloop.stages.augment.indicators import derive
 from caseloop.stages.augment.lessons import take_lessons
 from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.retraction import check_retraction, retracted
 from caseloop.text.terms import Vocabulary
-from caseloop.text.writeup import WriteUp, read_writeup
 
-Reader = Callable[[Case, Vocabulary], WriteUp]
+Reader = Callable[[Case, Vocabulary], Reading]
 
-_VAGUE = 'no root cause is named, so the opening line stands in for it. Add a "Root cause:" line.'
+_VAGUE = 'no root cause is named, so its cause is marked doubtful. Add a "Root cause:" line.'
 _BARRED = 'retracted, so not learnt again. To undo that, edit "metadata.retracted" in the graph.'
 
 
-def read_offline(case: Case, vocabulary: Vocabulary) -> WriteUp:
-    return read_writeup(case.report, case.query, vocabulary)
+def read_offline(case: Case, vocabulary: Vocabulary) -> Reading:
+    return read_report(case.report, vocabulary)
 
 
 def augment(
@@ -59,15 +62,22 @@ def augment(
     conflicts, vague = [], []
     if fresh:
         merger = Merger(draft, observer, glossary)
+        readings = {}
         for done, case in enumerate(fresh):
             progress(done, len(fresh))
-            writeup = read(case, observer.vocabulary)
-            causes = CaseMerge(merger, case, writeup).run()
+            readings[case.id] = read(case, observer.vocabulary)
+        readings = in_corpus(readings, draft.entities.values())
+        for case in sorted(fresh, key=lambda case: case.id):  # so that the order of the files changes nothing
+            reading = readings[case.id]
+            causes = CaseMerge(merger, case, reading).run()
             draft.bank[case.id] = BankedCase(case.id, case.query, causes, _digest(case))
-            vague += [] if writeup.names_cause or case.root_causes else [case.id]
-            if writeup.fixes and causes:
-                known_fixes.setdefault(case.id, _fix(case, writeup, draft.entities[causes[0]].label))
+            vague += [] if reading.names_cause or case.root_causes else [case.id]
+            if reading.fixes:
+                known_fixes.setdefault(
+                    case.id, _fix(case, reading, draft.entities[causes[0]].label, observer)
+                )
         conflicts = merger.conflicts
+    _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)
     conflicts += derive(draft, observer)
@@ -78,7 +88,8 @@ def augment(
 def fresh_cases(cases: Sequence[Case], base: Graph, retract: Collection[str] = ()) -> list[Case]:
     """Those that `augment` will read."""
     check_retraction(base, cases, retract)
-    barred, bank = retracted(base.metadata).union(retract), {case.id: case for case in base.cases or ()}
+    barred, recorded = retracted(base.metadata).union(retract), records_in(base.entities)
+    bank = {case.id: case for case in base.cases or () if case.id in recorded}
     return [case for case in cases if case.id not in barred and not is_learnt(case, bank.get(case.id))]
 
 
@@ -86,13 +97,40 @@ def is_learnt(case: Case, banked: BankedCase | None) -> bool:
     return banked is not None and banked.digest == _digest(case)
 
 
+def in_corpus(readings: Mapping[str, Reading], learnt: Iterable[Entity]) -> dict[str, Reading]:
+    """The readings without the template that they share with each other and with the `learnt` cases."""
+    earlier = {case: Reading(record.sentences) for case, record in records_in(learnt).items()}
+    return without_template(earlier | dict(readings))
+
+
+def _mark_doubt(draft: Draft) -> None:
+    """A cause is doubtful while each write-up that gives it only guesses at it."""
+    draft.settle()
+    guesses: dict[str, list[bool]] = {}
+    for edge in draft.relations.values():
+        if is_record(draft.entities[edge.source]):
+            guesses.setdefault(edge.target, []).append(bool(edge.attributes.get("doubtful")))
+    for name, guessed in guesses.items():
+        cause = draft.entities[name]
+        if all(guessed) and len(guessed) == len(cited_cases(cause)) and not cause.attributes.get("curated"):
+            draft.entities[name] = with_attributes(cause, doubtful=True)
+        elif is_doubtful(cause) and not is_pinned(cause):
+            kept = {key: value for key, value in cause.attributes.items() if key != "doubtful"}
+            draft.entities[name] = msgspec.structs.replace(cause, attributes=kept)
+
+
 def _digest(case: Case) -> str:
     return hashlib.sha256(msgspec.json.encode(case)).hexdigest()[:16]
 
 
-def _fix(case: Case, writeup: WriteUp, cause: str) -> Fix:
+def _fix(case: Case, reading: Reading, cause: str, observer: Observer) -> Fix:
+    symptoms = [reading.sentences[each.sentence].text for each in reading.symptoms]
+    measured = [*symptoms, *(reading.sentences[number].text for number in reading.limits)]
     metrics = {
-        m.label: f"{m.value:g} {m.unit}".strip() for each in writeup.figures for m in each.measures if m.label
+        measure.label: f"{measure.value:g} {measure.unit}".strip()
+        for statement in observer.observe("\n".join(measured)).statements
+        for measure in statement.measures
+        if measure.label
     }
-    symptoms = " ".join(symptom.sentence for symptom in writeup.symptoms)
-    return Fix(case.id, cause, " ".join(writeup.fixes), symptoms, json.dumps(metrics, ensure_ascii=False))
+    steps = " ".join(fix.label for fix in reading.fixes)
+    return Fix(case.id, cause, steps, " ".join(symptoms), json.dumps(metrics, ensure_ascii=False))

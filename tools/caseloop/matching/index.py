@@ -1,0 +1,106 @@
+"""Texts as TF-IDF vectors of their terms and pairs of terms."""
+
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from caseloop.matching.observations import DENIED, Statement
+from caseloop.text.terms import has_digit, term_of
+
+Floats = NDArray[np.float64]
+Counts = Mapping[str, float]
+
+_PAIR = 0.5  # the weight of two neighbouring terms, against one
+_DENIED = 0.5  # "not X" is also about X, by this much
+_MOST_REPEATS = 3  # of a term in a query: a log repeats what matters least
+_COMPOUND = re.compile(r"(?<![A-Za-z])[A-Z]*+[a-z]++[A-Z][A-Za-z]*+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+@dataclass(frozen=True)
+class Index:
+    """`rows` has a row for each text. Its columns are terms, in the order of their `hashes`.
+
+    `spread` is the number of texts that have each term.
+    """
+
+    hashes: NDArray[np.uint32]
+    spread: NDArray[np.intp]
+    rows: sparse.csr_array
+
+    @classmethod
+    def of(cls, texts: Iterable[Counts], padding: float = 0) -> "Index":
+        """Each text counts as `padding` rare terms longer, so that one word cannot match a short one well."""
+        hashes, weights, ends = [np.zeros(0, np.uint32)], [np.zeros(0)], [0]
+        for counts in texts:
+            hashes.append(_hashes(counts))
+            weights.append(_weights(counts))
+            ends.append(ends[-1] + len(counts))
+        known, columns, spread = np.unique(np.concatenate(hashes), return_inverse=True, return_counts=True)
+        height = len(ends) - 1
+        values = np.concatenate(weights) * _rarity(spread, height)[columns]
+        owners = np.repeat(np.arange(height), np.diff(ends))
+        squares = np.bincount(owners, values**2, height) + padding * _rarity(np.ones(1), height) ** 2
+        values /= np.sqrt(squares)[owners]
+        return cls(known, spread, sparse.csr_array((values, columns, ends), shape=(height, len(known))))
+
+    def query(self, counts: Counts) -> tuple[NDArray[np.intp], Floats]:
+        """The columns and weights of a unit vector.
+
+        Unknown words lengthen it, since they show that the query is about something else. Unknown numbers
+        and identifiers do not: every incident has its own.
+        """
+        columns, spread = self._find(counts)
+        weights = _weights(counts, _MOST_REPEATS) * _rarity(spread, self.rows.shape[0])
+        weights[(spread == 0) & np.fromiter(map(has_digit, counts), bool, len(counts))] = 0
+        return columns[spread > 0], weights[spread > 0] / (np.linalg.norm(weights) or 1)
+
+    def spread_of(self, terms: Iterable[str]) -> NDArray[np.intp]:
+        return self._find(terms)[1]
+
+    def rarity_of(self, terms: Iterable[str]) -> Floats:
+        return _rarity(self.spread_of(terms), self.rows.shape[0])
+
+    def _find(self, terms: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        wanted = _hashes(terms)
+        if not len(self.hashes):
+            return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), np.intp)
+        columns = np.searchsorted(self.hashes, wanted).clip(max=len(self.hashes) - 1)
+        return columns, self.spread[columns] * (self.hashes[columns] == wanted)
+
+
+def count_terms(weighted: Iterable[tuple[Statement, float]]) -> Counts:
+    """Terms and pairs, each counted by its statement's weight. "TimeoutError" is also about a timeout."""
+    counts: defaultdict[str, float] = defaultdict(float)
+    for statement, weight in weighted:
+        terms = [word.term for word in statement.words]
+        plain = [term.removeprefix(DENIED) for term in terms]
+        parts = (part for word in _COMPOUND.findall(statement.text) for part in _PART.findall(word))
+        found = Counter(terms)
+        found.update(map(" ".join, zip(plain, plain[1:], strict=False)))
+        found.update(term_of(part.lower()) for part in parts)
+        for term in found:
+            counts[term] += weight
+            if term.startswith(DENIED):
+                counts[term[1:]] += weight * _DENIED
+    return counts
+
+
+def _hashes(terms: Iterable[str]) -> NDArray[np.uint32]:
+    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
+
+
+def _weights(counts: Counts, most: float = np.inf) -> Floats:
+    repeats = np.fromiter(counts.values(), float, len(counts)).clip(max=most)
+    kinds = np.array([_PAIR if " " in term else 1 for term in counts])
+    return np.asarray(kinds * np.where(repeats > 1, 1 + np.log(repeats), repeats))
+
+
+def _rarity(spread: NDArray[np.intp] | Floats, texts: int) -> Floats:
+    return np.asarray(1 + np.log((1 + texts) / (1 + spread)))

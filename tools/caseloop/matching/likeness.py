@@ -1,0 +1,114 @@
+"""How much a query is like each cause's past cases.
+
+A ridge regression rebuilds the query from its nearest texts, and each text's share goes to its cause. With
+one case for each cause that is a search. With hundreds it is a linear classifier, fitted around the query.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from caseloop.formats.graph import Entity
+from caseloop.matching.index import Counts, Floats, Index, count_terms
+from caseloop.matching.observations import Observer, Statement
+from caseloop.matching.texts import texts_of
+from caseloop.matching.topology import Topology
+
+_NEIGHBOURS = 160
+_RIDGE = 0.3
+_NEAREST = 0.4  # the weight of a cause's nearest text, beside its share in the regression
+_BALANCE = 0.15  # a share is divided by this power of the cause's number of cases
+_SECONDARY = 0.85  # a cause that no write-up puts first yields to the one that it came with
+_PADDING = 12
+_MOST_CAUSES = 30
+_WHOLE_GRAM = 2500  # texts; for fewer, many queries are served sooner by comparing all pairs once
+
+
+class Nearness(NamedTuple):
+    """`causes` have scores relative to the best, which has 1. `cases` have cosines. Both are best first.
+
+    `cosine` is that of the nearest text.
+    """
+
+    cosine: float
+    causes: dict[str, float]
+    cases: dict[str, float]
+
+
+class Likeness:
+    def __init__(self, topology: Topology, observer: Observer) -> None:
+        self._observer = observer
+        texts = list(texts_of(topology))
+        self.index = Index.of((self._counts(text.passages) for text in texts), _PADDING)
+        self._by_term = self.index.rows.tocsc()
+        self._causes = [cause.id for cause in topology.causes]
+        self._numbers = {cause: number for number, cause in enumerate(self._causes)}
+        self._cases = [text.cases for text in texts]
+        self._texts_of: dict[str, list[int]] = {}
+        for row, text in enumerate(texts):
+            for case in text.cases:
+                self._texts_of.setdefault(case, []).append(row)
+        pairs = [(row, self._numbers[cause]) for row, text in enumerate(texts) for cause in text.causes]
+        self._owners = sparse.csr_array(
+            (np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T), (len(texts), len(self._causes))
+        )
+        self._wordings = Index.of(map(self._wording, topology.causes)).rows
+        sizes = Counter(cause for _, causes in topology.records.values() for cause in causes)
+        chief = {causes[0] for _, causes in topology.records.values() if causes}
+        self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
+        self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])
+        self._gram: Floats | None = None
+        self._asked = 0
+
+    def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
+        """`without` is a case to leave out, as if it had not been learnt."""
+        columns, weights = self.index.query(count_terms((each, 1) for each in statements))
+        cosines = self._by_term[:, columns] @ weights
+        cosines[self._texts_of.get(without, [])] = 0
+        near = np.argsort(-cosines.round(9), kind="stable")[: min(_NEIGHBOURS, np.count_nonzero(cosines))]
+        if not len(near):
+            return Nearness(0, {}, {})
+        cosines = cosines[near]
+        shares = np.linalg.solve(self._compared(near) + _RIDGE * np.eye(len(near)), cosines)
+        owners = self._owners[near]
+        counts = np.diff(owners.indptr)
+        nearest = np.zeros(len(self._causes))
+        np.maximum.at(nearest, owners.indices, np.repeat(cosines, counts))
+        votes = np.bincount(owners.indices, np.repeat(shares / np.sqrt(counts.clip(1)), counts), len(nearest))
+        votes = self._wordings @ (votes @ self._wordings)  # causes that are worded alike vote for each other
+        scores = (votes / self._sizes**_BALANCE + _NEAREST * nearest) * self._standing * (nearest > 0)
+        best = [n for n in np.argsort(-scores.round(9), kind="stable")[:_MOST_CAUSES] if scores[n] > 0]
+        cases: dict[str, float] = {}
+        for row, cosine in zip(near.tolist(), cosines.tolist(), strict=True):
+            if len(self._cases[row]) == 1:
+                cases.setdefault(self._cases[row][0], cosine)
+        causes = {self._causes[number]: float(scores[number] / scores[best[0]]) for number in best}
+        return Nearness(float(cosines[0]), causes, cases)
+
+    def alike(self, causes: Sequence[str]) -> Floats:
+        """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
+        wordings = self._wordings[[self._numbers[cause] for cause in causes]]
+        return np.asarray((wordings @ wordings.T).toarray())
+
+    def _compared(self, rows: NDArray[np.intp]) -> Floats:
+        self._asked += 1
+        texts = self.index.rows
+        if self._gram is None and texts.shape[0] <= min(_WHOLE_GRAM, self._asked * _NEIGHBOURS):
+            self._gram = (texts @ texts.T).toarray()
+        if self._gram is not None:
+            return self._gram[np.ix_(rows, rows)]
+        return np.asarray((texts[rows] @ texts[rows].T).toarray())
+
+    def _wording(self, cause: Entity) -> Counts:
+        """A user's label means exactly itself."""
+        if cause.attributes.get("labelled"):
+            return {cause.id: 1}
+        return self._counts([(cause.label, 1), (cause.source_text or "", 1)]) or {cause.id: 1}
+
+    def _counts(self, passages: Iterable[tuple[str, float]]) -> Counts:
+        read = self._observer.statements
+        return count_terms((each, weight) for text, weight in passages for each in read(text))

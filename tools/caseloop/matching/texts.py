@@ -1,0 +1,44 @@
+"""The texts of a graph by which a later incident can be recognised."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from caseloop.formats.graph import Entity, cited_cases
+from caseloop.formats.reading import Role
+from caseloop.matching.topology import Topology
+
+# A query tells what is seen, so what the write-up saw counts most.
+_WEIGHTS: dict[Role, float] = {
+    "title": 2, "symptom": 1.5, "story": 1, "output": 1, "cause": 1, "fix": 0.6, "aside": 0.3,
+}  # fmt: skip
+
+
+class Text(NamedTuple):
+    """`causes` are ids, the chief one first. `cases` are those that gave the weighted `passages`."""
+
+    causes: tuple[str, ...]
+    cases: tuple[str, ...]
+    passages: tuple[tuple[str, float], ...]
+
+
+def texts_of(topology: Topology) -> Iterator[Text]:
+    """Each write-up, each confirmed query, and what else the graph says about each cause."""
+    for case, (record, causes) in topology.records.items():
+        sentences = [(text, _WEIGHTS[each.role]) for each in record.sections for text in each.text]
+        told = "\n".join(text for text, _ in sentences).casefold()
+        names = (record.title, *(topology.entities[cause].label for cause in causes))
+        untold = [(name, 1.0) for name in names if name.casefold() not in told]
+        yield Text(causes, (case,), (*sentences, *untold))
+        for query in record.confirmed:
+            yield Text(causes, (case,), tuple((line, 1) for line in query.split("\n")))
+    for cause in topology.causes:
+        around = topology.surroundings(cause.id)
+        unrecorded = [node for node in around if topology.records.keys().isdisjoint(cited_cases(node))]
+        for nodes in (list(topology.sources(cause.id, "CONFIRMS")), unrecorded):
+            if nodes:
+                cases = dict.fromkeys(case for node in nodes for case in cited_cases(node))
+                yield Text((cause.id,), tuple(cases), tuple((text, 1) for text in wording_of(nodes)))
+
+
+def wording_of(nodes: Iterable[Entity]) -> Iterator[str]:
+    return (text for node in nodes for text in (node.label, node.description) if text)

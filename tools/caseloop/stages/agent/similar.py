@@ -1,0 +1,74 @@
+"""The past cases that an answer cites."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from itertools import islice
+
+from caseloop.formats.diagnosis import Similar
+from caseloop.formats.reading import OBSERVED, Sentence
+from caseloop.formats.record import Record
+from caseloop.matching.observations import DENIED, Observations
+from caseloop.matching.scoring import Scorer
+from caseloop.text.terms import term_of
+
+_WORD = re.compile("[a-z0-9]+")
+_CITED = 3
+_FAINT = 0.4  # of the closest case's score; a case below that is not worth a reader's time
+_LONGEST_EXCERPT = 300  # characters
+_UNOBSERVED = 0.7  # a conclusion matches less well than an observation with the same words
+
+
+class Citer:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._passages: dict[str, dict[Sentence, frozenset[str]]] = {}
+
+    def similar(
+        self, seen: Observations, cosines: Mapping[str, float], claimed: Collection[str] = ()
+    ) -> tuple[Similar, ...]:
+        """The closest cases, best first. The closest that has a `claimed` cause is always among them."""
+        records = self._scorer.topology.records
+        known = [case for case in cosines if case in records]
+        sources = islice((case for case in known if any(c in claimed for c in records[case][1])), 1)
+        close = (case for case in known[:_CITED] if cosines[case] >= _FAINT * cosines[known[0]])
+        cited = sorted(list(dict.fromkeys([*sources, *close]))[:_CITED], key=known.index)
+        rarity = self.rarities(seen)
+        return tuple(self._cite(records[case][0], cosines[case], rarity) for case in cited)
+
+    def rarities(self, seen: Observations) -> dict[str, float]:
+        """What each of the query's terms is worth in a match."""
+        terms = sorted({word.term.removeprefix(DENIED) for each in seen.statements for word in each.words})
+        return dict(zip(terms, self._scorer.likeness.index.rarity_of(terms).tolist(), strict=True))
+
+    def passages(self, case: str) -> dict[Sentence, frozenset[str]]:
+        """The terms of each sentence of a write-up."""
+        if case not in self._passages:
+            sentences = self._scorer.topology.records[case][0].sentences
+            self._passages[case] = {each: self._terms(each.text) for each in sentences}
+        return self._passages[case]
+
+    def _terms(self, text: str) -> frozenset[str]:
+        """Plain words are enough to choose a passage by, and are read ten times as fast."""
+        if text.isascii():
+            return frozenset(map(term_of, _WORD.findall(text.lower())))
+        return frozenset(self._scorer.observer.vocabulary.terms(text))
+
+    def _cite(self, record: Record, cosine: float, rarity: Mapping[str, float]) -> Similar:
+        worth = {
+            sentence.text: math.fsum(rarity[term] ** 2 for term in terms & rarity.keys())
+            * (1 if sentence.role in OBSERVED else _UNOBSERVED * (sentence.role != "title"))
+            for sentence, terms in self.passages(record.id).items()
+        }
+        excerpt = self._window(max(worth, key=worth.__getitem__, default=""), rarity)
+        return Similar(record.id, record.title, record.source, record.date, excerpt, round(cosine, 3))
+
+    def _window(self, text: str, rarity: Mapping[str, float]) -> str:
+        """Of a long passage, the part around its rarest matching word."""
+        if len(text) <= _LONGEST_EXCERPT:
+            return text
+        tokens = self._scorer.observer.vocabulary.tokens(text)
+        middle = max(tokens, key=lambda token: rarity.get(token.term, 0)).start if tokens else 0
+        start = max(0, min(middle - _LONGEST_EXCERPT // 2, len(text) - _LONGEST_EXCERPT))
+        end = start + _LONGEST_EXCERPT
+        return "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
