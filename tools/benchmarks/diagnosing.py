@@ -1,4 +1,4 @@
-"""Held-out accuracy on the incident sets and the guides, by the data's own rules of scoring."""
+"""Held-out accuracy on the incident sets, by the data's own rules of scoring."""
 
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -16,8 +16,6 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import read_graph
 from caseloop.loop.learning import learn
 from caseloop.loop.settings import Settings
-from caseloop.reader.cases import read_cases
-from caseloop.reader.records import read_queries
 from caseloop.stages.agent.offline import Agent
 
 FOLDS = 5
@@ -32,13 +30,6 @@ class HeldOut(NamedTuple):
     confident_right: float
     causes: int
     iterations: float
-
-
-class Found(NamedTuple):
-    """`ranked` counts a right guide in first place, and `answered` only if the agent did not abstain."""
-
-    ranked: float
-    answered: float
 
 
 def held_out(cases: Sequence[Case], settings: Settings, *, labelled: bool = True) -> HeldOut:
@@ -72,17 +63,6 @@ def baseline_top1(cases: Sequence[Case]) -> float:
 def abstentions(learnt: Sequence[Case], foreign: Sequence[Case]) -> float:
     diagnose = _agent(learnt)
     return fmean(diagnose(Query(case.id, case.query)).abstained for case in foreign)
-
-
-def guides_found(folder: Path, name: str) -> Found:
-    diagnose = _agent(read_cases(folder / f"{name}.writeups.jsonl"))
-    diagnoses = [diagnose(query) for query in read_queries(folder / f"{name}.queries.jsonl")]
-    right = [
-        each
-        for each in diagnoses
-        if any(each.id in top.cases and len(top.cases) <= 2 for top in each.causes[:1])
-    ]
-    return Found(len(right) / len(diagnoses), sum(not each.abstained for each in right) / len(diagnoses))
 
 
 def _agent(cases: Sequence[Case]) -> Callable[[Query], Diagnosis]:

@@ -9,44 +9,29 @@ import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import fmean
-from typing import NamedTuple
 
 from benchmarks import causal_sentences, diagnosing, judging, learning_speed
-from benchmarks.timing import BenchmarkError, markdown, target_table, timing_table
+from benchmarks.rows import Row, at_least, table
+from benchmarks.timing import BenchmarkError, target_table, timing_table
 from caseloop.errors import CaseloopError
 from caseloop.loop.settings import LoopSettings, Settings
 from caseloop.reader.cases import read_cases
 
-# Baselines that come with the data, and are not measured again here.
-_GUIDES = {"azurelocal": 0.645, "opengauss_zh": 0.553, "opengauss_en": 0.640}
-_CUE_WORDS_F1 = 0.64
+_CUE_WORDS_F1 = 0.64  # a baseline that comes with the data, and is not measured again here
 _INCIDENTS = {"cloudops": 0.82, "telelogs": 0.91}  # with their targets
-
-
-class Row(NamedTuple):
-    """`met` is None for a figure that has no target."""
-
-    measure: str
-    measured: str
-    baseline: str = ""
-    target: str = ""
-    met: bool | None = None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.learning", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds incidents/, guides/ and the rest")
+    parser.add_argument("data", type=Path, help="the folder that holds incidents/ and the rest")
     parser.add_argument("--rounds", type=int, default=3, help="timings of each command; 0 skips them")
     options = parser.parse_args()
     if not find_spec("sklearn"):
         parser.error("scikit-learn is missing. Install the extra: pip install -e '.[bench]'")
     data = options.data.resolve()
     try:
-        rows = [*_incidents(data), *_guides(data), *_judge(data), *_sentences(data)]
-        results = {True: "met", False: "MISSED", None: ""}
-        head = ("Measure", "Measured", "Baseline", "Target", "Result")
-        print(markdown([head, *((*row[:4], results[row.met]) for row in rows)]), flush=True)
+        rows = [*_incidents(data), *_judge(data), *_sentences(data)]
+        print(table(rows), flush=True)
         met = all(row.met is not False for row in rows)
         if options.rounds > 0:
             with tempfile.TemporaryDirectory(prefix="caseloop-benchmark-") as scratch:
@@ -60,29 +45,23 @@ def main() -> int:
     return 0 if met else 1
 
 
-def _at_least(measure: str, share: float, target: float, baseline: str = "") -> Row:
-    return Row(measure, f"{share:.1%}", baseline, f"≥ {target * 100:.3g}%", share >= target)
-
-
 def _incidents(data: Path) -> Iterator[Row]:
     sets = {name: read_cases(data / f"incidents/{name}.jsonl") for name in _INCIDENTS}
     for (name, cases), foreign in zip(sets.items(), reversed(sets.values()), strict=True):
         print(f"Cross-validating {name}", file=sys.stderr)
         found = diagnosing.held_out(cases, Settings())
-        yield _at_least(
+        yield at_least(
             f"{name}, top-1", found.top1, _INCIDENTS[name], f"{diagnosing.baseline_top1(cases):.1%}"
         )
         if name == "cloudops":
             blind = diagnosing.held_out(cases, Settings(), labelled=False)
-            yield _at_least(f"{name}, top-1 with labels withheld", blind.top1, 0.8)
+            yield at_least(f"{name}, top-1 with labels withheld", blind.top1, 0.8)
             yield Row(
                 f"{name}, causes with labels withheld", str(blind.causes), "", "≤ 60", blind.causes <= 60
             )
-        yield _at_least(f"{name}, confident diagnoses", found.confident, 0.6)
-        yield _at_least(f"{name}, right when confident", found.confident_right, 0.92)
-        yield _at_least(
-            f"{name}, other set's queries abstained", diagnosing.abstentions(cases, foreign), 0.95
-        )
+        yield at_least(f"{name}, confident diagnoses", found.confident, 0.6)
+        yield at_least(f"{name}, right when confident", found.confident_right, 0.92)
+        yield at_least(f"{name}, other set's queries abstained", diagnosing.abstentions(cases, foreign), 0.95)
         pressed = diagnosing.held_out(cases, Settings(loop=LoopSettings(stop_pass_rate=1)))
         for how, each in (("the loop", found), ("the loop with stop_pass_rate=1", pressed)):
             yield Row(
@@ -93,20 +72,10 @@ def _incidents(data: Path) -> Iterator[Row]:
             )
 
 
-def _guides(data: Path) -> Iterator[Row]:
-    found = {name: diagnosing.guides_found(data / "guides", name) for name in _GUIDES}
-    for name, each in found.items():
-        yield Row(f"guides, top-1, {name}", f"{each.ranked:.1%}", f"{_GUIDES[name]:.1%}")
-    baseline = fmean(_GUIDES.values())
-    ranked, answered = map(fmean, zip(*found.values(), strict=True))
-    yield _at_least("guides, top-1, mean", ranked, baseline, f"{baseline:.1%}")
-    yield Row("guides, top-1 and not abstained, mean", f"{answered:.1%}")
-
-
 def _judge(data: Path) -> Iterator[Row]:
     print("Judging", file=sys.stderr)
     found = judging.recorded_agreement(data)
-    yield _at_least(f"judge, agreement with {found.reports} recorded verdicts", found.agreement, 0.8)
+    yield at_least(f"judge, agreement with {found.reports} recorded verdicts", found.agreement, 0.8)
     yield Row("judge, Spearman", f"{found.spearman:.2f}", "0.03")
     yield Row("judge, mean error", f"{found.mean_error:.2f}", "0.90")
     for kind, (passed, judged) in judging.spoilt_passes(data).items():

@@ -24,7 +24,16 @@ _TAGS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _TAG_SIGNS = ("<%", "{%", "{{", "{/*", "import ", "export ", ":::", ")=", "{#")
-_TITLE = re.compile(r"\A(?:\s*<!--(?s:.*?)-->)?\s*(?:(#{1,6})[ \t]+(.+?)[ \t#]*$|(.+)\n={3,}$)", re.MULTILINE)
+_TITLE = re.compile(
+    r"\A(?:\s*<!--(?s:.*?)-->)?\s*(?:#{1,6}[ \t]+(.{1,300}?)[ \t#]*|(.+)\n={3,}|\*\*([^*\n]+[^*\n:：])\*\*)$",
+    re.MULTILINE,
+)
+_MARKUP = re.compile(r"\[([^\]\[]*)\]\([^)]*\)|\*\*|`|\\(?=\W|_)")
+_SECTION = re.compile(
+    r"[\W\d]*(?:(?:executive|incident|root|problem) )?(?:summary|overview|background|description|impact|timeline"
+    r"|symptoms?|causes?(?: analysis)?|what happened|摘要|概述|背景|(?:根本)?原因(?:分析)?|[問问][題题][現现]象)\W*",
+    re.IGNORECASE,
+)
 _BOX = re.compile(r"^([ \t]*)(?:- +)?([☐☑☒])\ufe0f?\s*", re.MULTILINE)
 _RST_HEADING = re.compile(r"^(?:([=\-~^\"*+#])\1{2,}\n)? ?(\S.*)\n([=\-~^\"*+#])\3{2,}$", re.MULTILINE)
 
@@ -51,13 +60,11 @@ def read_rst(text: str) -> Document:
 
 
 def title_of(text: str) -> str:
-    """The heading that opens the text, unless it is only the first of several sections."""
+    """The heading or the bold line that opens the text, unless it only starts a section."""
     if not (found := _TITLE.match(text)):
         return ""
-    marks = found[1] or "#"
-    if len(marks) > 1 and re.search(rf"^#{{1,{len(marks)}}} ", text[found.end() :], re.MULTILINE):
-        return ""
-    return re.sub(r"\[([^\]\[]*)\]\([^)]*\)|\*\*|`|\\(?=\W|_)", r"\1", found[2] or found[3]).strip()
+    title = _MARKUP.sub(r"\1", next(filter(None, found.groups()))).strip()
+    return "" if _SECTION.fullmatch(title) else title
 
 
 def titled(text: str, title: str) -> str:

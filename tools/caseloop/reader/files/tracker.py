@@ -71,7 +71,7 @@ def read_issues(text: str, source: str) -> list[Document]:
 def read_table(text: str, source: str) -> list[Document]:
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     names, rows = _table(text, source)
-    documents = []
+    documents: list[Document] = []
     for number, row in enumerate(rows, 1):
         cells = [(name, cell.strip()) for name, cell in zip(names, row, strict=False) if cell.strip()]
         if any(map(str.strip, row[len(names) :])):
