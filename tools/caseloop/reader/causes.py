@@ -1,43 +1,44 @@
 """Ranking a report's sentences as statements of its cause, by section, cues and weight in the report."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from caseloop.formats.reading import Statement
+from caseloop.reader.blame import blame_in, cause_in, given_cause, named_causes
 from caseloop.reader.chains import KeyOf, mentions
-from caseloop.reader.cues import cues_in, folded, has, search, section_named
+from caseloop.reader.cues import cues_in, folded, has, search
 from caseloop.reader.dates import without_stamp
-from caseloop.reader.labels import is_amiss, is_specific, name_in, news, shortened, statement_in, tidy
+from caseloop.reader.labels import is_amiss, news, statement_in
 from caseloop.reader.links import Step
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import centrality
 from caseloop.text.names import is_unknown
 from caseloop.text.terms import Vocabulary
 
-_SECTIONS = {
-    "cause": 5.0, "factors": 1.5, "summary": 1.2, "fix": 0.5, "symptom": -0.3, "plans": -2.5, "lessons": -1.5,
+# A sentence's score is the sum of these, and of its centrality.
+_SECTION = {
+    "cause": 5.0, "summary": 1.5, "title": 1.0, "factors": 1.0, "fix": 0.3, "symptom": -0.3, "lessons": -1.0,
+    "plans": -2.5,
 }  # fmt: skip
+_BLAME = {"named": 6.0, "blamed": 3.0, "linked": 1.3, "": 0.0}
 _WORDING = {
-    "slip": 1.0, "revealing": 1.5, "finding": 0.6, "changing": 0.3, "confirming": 0.3,
-    "guessing": -0.3, "reporting": -0.7, "responding": -0.7, "planning": -1.5, "unreal": -1.0, "curing": -1.0,
-    "recovered": -1.0,
+    "fault": 0.9, "slip": 1.2, "negating": 0.3, "revealing": 1.5, "finding": 0.7, "changing": 0.4,
+    "guessing": -0.2, "clear": -0.7, "reporting": -0.7, "responding": -0.7, "curing": -0.5, "recovered": -1.0,
+    "unreal": -1.0, "planning": -1.5,
 }  # fmt: skip
-_NAMED, _BLAMED, _LINKED, _AMISS, _CENTRAL = 6.0, 3.0, 1.5, 1.0, 2.0
-_RIVAL = 0.55  # of the best score, for a second statement of a long report to be a cause too
-_SHORT = 14  # sentences; so short a report has no asides, and each of its links is about the incident
+_CENTRAL = 2.0
+_OPENS_SECTION = 1.5
+_IS_REPAIR = -2.0
+
+_RIVAL = 0.55  # of the best score, for a second statement in a long report to be a cause too
+_SHORT = 8  # sentences; so short a report has no asides, and each of its links is about the incident
+_OPENING = 5  # sentences; with no heading over them, they are a long report's summary
+_CONSIDERED = 6
 _MOST_CAUSES = 12
-_MOST_RESERVES = 3
-_CONSIDERED = 12
+_MOST_RESERVES = 2
 _PERSON = re.compile(r"(?:[A-Z][a-z]*\.?,? ?){2,3}(?:\(.*\))?")
-
-
-class Candidate(NamedTuple):
-    """`outright` says that the report calls it a cause, where otherwise the reader infers as much."""
-
-    score: float
-    statement: Statement
-    outright: bool = False
 
 
 class Causes(NamedTuple):
@@ -45,35 +46,16 @@ class Causes(NamedTuple):
     reserves: list[Statement]
 
 
-def named_causes(sentence: str, vocabulary: Vocabulary) -> list[str]:
-    """What the sentence itself calls the cause."""
-    match = search("named", sentence) if re.search("cause|culprit|reason|因", folded(sentence)) else None
-    if not match or search("promise", match[1][:60]):
-        return []
-    several = re.search(r"causes\b|两个|三个", match.string[: match.start(1)])
-    text = sentence[slice(*match.span(1))]
-    parts = re.split(r",? and (?:also )?|; |以及|、", text) if several else [text]
-    return [
-        label
-        for part in parts
-        if (label := _stated(news(part) if match.end(1) < match.end() else part, vocabulary))
-    ]
+class _Candidate(NamedTuple):
+    """`outright` says that the report calls it a cause, where otherwise the reader infers as much."""
 
-
-def _stated(text: str, vocabulary: Vocabulary) -> str:
-    """The label in words that are given as the cause."""
-    if instead := search("instead", text):
-        text = text[instead.start(1) :]
-    elif is_unknown(text) or re.match(r"not (?:an?|the|yet|due|caused)\b|不是|并非", folded(text)):
-        return ""
-    if affirmed := search("affirmed", text):
-        text = text[: affirmed.start()]
-    label = name_in(text, vocabulary)
-    return label if is_specific(label, vocabulary) else ""
+    score: float
+    cause: Statement
+    outright: bool
 
 
 class CauseRanking:
-    """`told` are the sentences that may state a cause, and `steps` the links that they state."""
+    """`told` are the sentences that may state a cause, by index, and `steps` the links that they state."""
 
     def __init__(
         self,
@@ -82,190 +64,180 @@ class CauseRanking:
         vocabulary: Vocabulary,
         key: KeyOf,
     ) -> None:
-        self._told, self._vocabulary, self._key = told, vocabulary, key
-        self._order = list(told)
+        self._vocabulary, self._key = vocabulary, key
+        self._told = {index: line for index, line in told.items() if not _is_byline(told, index)}
         self._steps = {
-            index: [step for step in own if step.is_real and not step.weak and step.kind == "CAUSES"]
-            for index, own in steps.items()
+            index: [
+                step
+                for step in steps.get(index, ())
+                if step.is_real and not step.weak and step.kind == "CAUSES"
+            ]
+            for index in told
         }
         self._unreal = {index for index, own in steps.items() if not any(step.is_real for step in own)}
-        self._is_short = len(told) <= _SHORT
+        self._blame = {i: blame_in(line.text, self._steps[i], vocabulary) for i, line in self._told.items()}
+        self._section = [index for index, line in self._told.items() if line.section == "cause"]
+        self._is_short = (
+            len(told) <= _SHORT
+            or not any(line.heading or line.item for line in told.values())
+            and len(told) <= 2 * _SHORT
+        )
+        self._is_brief = 0 < len(self._section) <= 3  # such a section holds the verdict, and no background
 
-    def choose(self, title: str, excluded: Sequence[str]) -> Causes:
-        ranked = [
+    def choose(self, excluded: Sequence[str]) -> Causes:
+        ruled_out = list(map(self._key, excluded[:_MOST_CAUSES]))
+        candidates = (
             each
-            for each in self._ranked(title)
-            if each.outright
-            or not any(self._key(each.statement.label) <= self._key(name) for name in excluded)
-        ]
+            for each in self._candidates()
+            if each.outright or not any(self._key(each.cause.label) <= key for key in ruled_out)
+        )
+        ranked = self._upstream_first(list(islice(candidates, 3 if self._is_brief else _CONSIDERED)))
         chosen = self._explicit() or self._last_why() or self._listed() or self._best(ranked)
-        chosen = self._distinct(chosen)[:_MOST_CAUSES]
+        distinct = {self._key(cause.label): cause for cause in reversed(chosen[:_MOST_CAUSES])}
+        chosen = [cause for cause in chosen if cause in distinct.values()]
         used = {cause.sentence for cause in chosen}
-        reserves = [each.statement for each in ranked if each.statement.sentence not in used]
-        return Causes(chosen, reserves[:_MOST_RESERVES])
+        return Causes(
+            chosen, [each.cause for each in ranked if each.cause.sentence not in used][:_MOST_RESERVES]
+        )
+
+    def _statement(self, label: str, index: int) -> Statement:
+        line = self._told[index]
+        is_confirmed = any(step.certainty == "confirmed" for step in self._steps[index])
+        is_hedged = has(line.text, "guessing") or (line.section == "cause" and has(line.heading, "guessing"))
+        return Statement(label, index, not is_confirmed and (is_hedged or _says_unknown(line.text)))
 
     def _explicit(self) -> list[Statement]:
-        """The "Root cause:" lines. Those that say "root" outrank a plain "Cause:"."""
-        lines = {i: line for i, line in self._told.items() if line.labelled and line.section == "cause"}
-        roots = {i: line for i, line in lines.items() if re.search("root|根", folded(line.heading))}
+        """The "Root cause:" lines. They outrank a plain "Cause:"."""
+        lines = [index for index in self._section if self._told[index].labelled]
+        roots = [index for index in lines if search("root", self._told[index].heading)]
         found = []
-        for index, line in (roots or lines).items():
-            named = named_causes(line.text, self._vocabulary)
-            blamed = [s.source for s in self._steps.get(index, ()) if s.backward and not s.effect]
-            for label in named or [_stated(blamed[0] if blamed else line.text, self._vocabulary)]:
-                if label and not search("promise", label):
-                    found.append(Statement(label, index, self._is_guess(index)))
+        for index in roots or lines:
+            text = self._told[index].text
+            blamed = [step.source for step in self._steps[index] if step.backward and not step.effect]
+            labels = named_causes(text, self._vocabulary) or [
+                given_cause([*blamed, text][0], self._vocabulary)
+            ]
+            found += [
+                self._statement(label, index) for label in labels if label and not search("promise", label)
+            ]
         return [each for each in found if not each.doubtful] or found
 
     def _last_why(self) -> list[Statement]:
         """The answer to the last of a run of "why?"."""
-        asked = [place for place, index in enumerate(self._order) if search("why", self._told[index].text)]
-        if len(asked) < 2 or asked[-1] - asked[-2] > 4:
+        asked = [index for index, line in self._told.items() if search("why", line.text)]
+        if (
+            len(asked) < 2
+            or asked[-1] - asked[-2] > 4
+            or self._told[asked[-1]].section in ("plans", "lessons")
+        ):
             return []
-        for index in self._order[asked[-1] :][:2]:
+        for index in filter(self._told.__contains__, (asked[-1], asked[-1] + 1)):
             text = self._told[index].text
             answer = text[question.end() :] if (question := search("why", text)) else text
             if label := statement_in(answer, self._vocabulary):
-                return [Statement(label, index, self._is_guess(index))]
+                return [self._statement(label, index)]
         return []
 
     def _listed(self) -> list[Statement]:
         """The items of a list of causes. A list of steps, or of events in order, is none."""
-        sections = {line.section for line in self._told.values()}
-        name = "cause" if "cause" in sections or not self._is_short else "factors"
-        section = [(index, line) for index, line in self._told.items() if line.section == name]
-        first = next((place for place, (_, line) in enumerate(section) if line.item), None)
-        if first is None or (first and not search("promise", section[first - 1][1].text)):
+        section = self._section
+        if not section and self._is_short and not any(self._blame.values()):
+            section = [index for index, line in self._told.items() if line.section == "factors"]
+        items = [index for index in section if self._told[index].item]
+        if not items or any(self._blame[index] == "named" for index in section):
             return []
-        if any(named_causes(line.text, self._vocabulary) for _, line in section):
+        if items[0] != section[0] and not search(
+            "promise", self._told[section[section.index(items[0]) - 1]].text
+        ):
             return []
         found = [
-            Statement(label, index, self._is_guess(index))
-            for index, line in section
-            if line.item and index not in self._unreal and without_stamp(line.text) == line.text
-            if (label := _stated(self._label(index), self._vocabulary))
+            self._statement(label, index)
+            for index in items[: 2 * _MOST_CAUSES]
+            if index not in self._unreal and without_stamp(self._told[index].text) == self._told[index].text
+            if (label := given_cause(self._label(index), self._vocabulary))
         ]
-        return found if self._is_short else sorted(found, key=lambda each: not is_amiss(each.label))
-
-    def _ranked(self, title: str) -> list[Candidate]:
-        weights = centrality(self._told, title, self._vocabulary)
-        scores = {index: self._score(index) + _CENTRAL * weights[index] for index in self._told}
-        opening = [i for i, line in self._told.items() if line.section == "cause" and not self._is_byline(i)]
-        for index in opening[:1]:
-            scores[index] += 1.5 if self._is_short or is_amiss(self._told[index].text) else 0
-        for place, index in enumerate(self._order):
-            steps = self._steps.get(index)
-            if place and steps and not steps[0].cause:  # "This caused…" speaks for the sentence before
-                scores[self._order[place - 1]] += _LINKED
-                scores[index] -= _LINKED
-        found = []
-        for index in sorted(scores, key=lambda index: -scores[index])[:_CONSIDERED]:
-            line = self._told[index]
-            named = named_causes(line.text, self._vocabulary)
-            if self._is_byline(index) or (index in self._unreal and not named):
-                continue
-            outright = bool(named) or line.section == "cause"
-            doubtful = self._is_guess(index) or not (outright or self._has_grounds(index))
-            for label in named or [self._label(index)]:
-                if (
-                    is_specific(label, self._vocabulary)
-                    and not is_unknown(label)
-                    and not search("promise", label)
-                ):
-                    found.append(Candidate(scores[index], Statement(label, index, doubtful), outright))
-        return self._upstream_first(found)
-
-    def _score(self, index: int) -> float:
-        line, steps = self._told[index], self._steps.get(index, ())
-        cues = cues_in(line.text)
-        score = _SECTIONS.get(line.section, 0) + sum(
-            weight for kind, weight in _WORDING.items() if kind in cues
-        )
-        score += (
-            _AMISS * is_amiss(line.text) - 1.0 * ("clear" in cues) - 2.0 * line.text.endswith((":", "："))
-        )
-        if named_causes(line.text, self._vocabulary):
-            return (
-                max(score, 0)
-                + _NAMED
-                - 2.0 * ("guessing" in cues)
-                - 4.0 * has(line.text, "at_first") * ("guessing" in cues)
-            )
-        if any(step.certainty == "confirmed" or (step.cause and not step.effect) for step in steps):
-            return score + _BLAMED
-        if search("located", line.text):
-            return score + _BLAMED
-        return (
-            score
-            + _LINKED * bool(steps)
-            - 3.0 * bool(search("unknown", line.text) and line.section != "cause")
-        )
+        is_story = len(found) > 2 and sum(len(each.label.split()) for each in found) > 10 * len(found)
+        return [] if is_story else found
 
     def _label(self, index: int) -> str:
-        text, vocabulary = self._told[index].text, self._vocabulary
-        if located := search("located", text):
-            return name_in(text[located.start(1) :], vocabulary)
-        steps = [step for step in self._steps.get(index, ()) if step.cause]
-        effects = {step.effect for step in steps}
-        sources = [step for step in steps if step.cause not in effects]
-        step = next(
-            (each for each in sources if each.certainty == "confirmed"), sources[0] if sources else None
-        )
-        if step:
-            label = (
-                name_in(step.source, vocabulary) if step.backward else statement_in(step.source, vocabulary)
-            )
-            is_whole = is_amiss(label) and len(vocabulary.terms(label)) > 2
-            if is_specific(label, vocabulary) and (
-                self._is_short or is_whole or not step.effect or not text.isascii()
-            ):
-                return label
-            if step.backward and len(text.split()) > 30:
-                return label
-            return shortened(tidy(news(text)))
-        return statement_in(text, vocabulary)
+        terse = self._is_short or (self._is_brief and index in self._section)
+        return cause_in(self._told[index].text, self._steps[index], self._vocabulary, terse=terse)
 
-    def _is_byline(self, index: int) -> bool:
-        """A name or a date on a line of its own."""
-        line = self._told[index]
-        is_name = (
-            _PERSON.fullmatch(line.text) and not line.item and not line.labelled and not is_amiss(line.text)
-        )
-        follows = index + 1 in self._told and self._told[index + 1].section == line.section
-        return bool(is_name and (follows or index - 1 in self._told)) or not without_stamp(line.text).strip(
-            ". "
-        )
+    def _candidates(self) -> Iterator[_Candidate]:
+        """Best first."""
+        scores = self._scores()
+        for index in sorted(scores, key=lambda index: -scores[index])[: 4 * _CONSIDERED]:
+            line, is_named = self._told[index], self._blame[index] == "named"
+            if line.text.endswith(("?", "？")) or (index in self._unreal and not is_named):
+                continue
+            outright = is_named or line.section == "cause"
+            for label in named_causes(line.text, self._vocabulary) or [self._label(index)]:
+                if label and not search("promise", label):
+                    doubtful = self._statement(label, index).doubtful or not (
+                        outright or self._has_grounds(index)
+                    )
+                    yield _Candidate(scores[index], Statement(label, index, doubtful), outright)
 
-    def _is_guess(self, index: int) -> bool:
-        line, steps = self._told[index], self._steps.get(index, ())
-        if any(step.certainty == "confirmed" for step in steps):
-            return False
-        is_hedged = has(line.heading, "guessing") and section_named(line.heading, whole=True) == "cause"
-        return is_hedged or has(line.text, "guessing") or bool(search("unknown", line.text))
+    def _scores(self) -> dict[int, float]:
+        scores = {index: self._score(index, place) for place, index in enumerate(self._told)}
+        if not self._is_brief:
+            for index, weight in centrality(self._told, self._vocabulary).items():
+                scores[index] += _CENTRAL * weight
+        for index in self._section[:1]:
+            scores[index] += _OPENS_SECTION * (self._is_brief or is_amiss(self._told[index].text))
+        for before, index in pairwise(self._told):
+            if self._speaks_for(index, before):
+                scores[before] += _BLAME["linked"]
+                scores[index] -= _BLAME[self._blame[index]]
+        return scores
+
+    def _score(self, index: int, place: int) -> float:
+        line, blame = self._told[index], self._blame[index]
+        cues = cues_in(line.text)
+        opens_report = not line.section and not line.item and place < _OPENING and not self._is_short
+        score = _SECTION.get("summary" if opens_report else line.section, 0)
+        score += sum(weight for kind, weight in _WORDING.items() if kind in cues)
+        if blame == "named":
+            is_dropped = "guessing" in cues and "at_first" in cues
+            return max(score, 0) + _BLAME[blame] * (0 if is_dropped else 0.6 if "guessing" in cues else 1)
+        if line.section == "symptom" and not any(step.backward for step in self._steps[index]):
+            blame = "linked" if blame and "changing" in cues else ""  # what a symptom causes is more impact
+        is_repair = "repairing" in cues and (
+            line.section == "fix" or search("repair", without_stamp(line.text))
+        )
+        score += _IS_REPAIR * bool(is_repair and not blame) - 2.0 * line.text.endswith((":", "："))
+        return score + _BLAME[blame] - 3.0 * (line.section != "cause" and _says_unknown(line.text))
+
+    def _speaks_for(self, index: int, before: int) -> bool:
+        """Whether it says "this caused…" of the sentence before."""
+        steps = self._steps.get(index)
+        return bool(steps and not steps[0].cause) and index == before + 1
 
     def _has_grounds(self, index: int) -> bool:
         """Whether the report explains anything by the sentence, or only tells it."""
-        line, following = self._told[index], self._steps.get(index + 1)
-        if self._steps.get(index) or (following and not following[0].cause) or search("located", line.text):
+        line = self._told[index]
+        if self._blame[index] or self._speaks_for(index + 1, index) or has(line.text, "revealing"):
             return True
-        is_found = has(line.text, "finding", "slip") or line.section in ("factors", "fix")
-        is_mended = (
-            self._is_short
-            and index != self._order[0]
+        if not is_amiss(news(line.text)) or line.section == "title":
+            return False
+        if has(line.text, "finding", "slip") or line.section in ("factors", "fix"):
+            return True
+        later = (each.text for place, each in self._told.items() if place > index and self._is_short)
+        is_opening = index <= min(i for i, each in self._told.items() if each.section != "title")
+        return (
+            not is_opening
             and line.section != "symptom"
-            and any(
-                has(later.text, "repairing")
-                and self._key(later.text) & self._key(line.text)
-                and not search("futile", later.text)
-                for place, later in self._told.items()
-                if place > index
+            and any(  # what was put right is what was wrong
+                has(text, "repairing")
+                and self._key(text) & self._key(line.text)
+                and not search("futile", text)
+                for text in later
             )
         )
-        return has(line.text, "revealing") or (is_amiss(news(line.text)) and (is_found or is_mended))
 
-    def _upstream_first(self, ranked: list[Candidate]) -> list[Candidate]:
+    def _upstream_first(self, ranked: list[_Candidate]) -> list[_Candidate]:
         """What the report explains by something else is a step, and gives its place to that."""
-        for _ in range(4 if ranked and not ranked[0].outright else 0):
+        for _ in ranked if ranked and not ranked[0].outright else ():
             deeper = next((each for each in ranked[1:] if self._explains(each, ranked[0])), None)
             if not deeper:
                 break
@@ -275,59 +247,69 @@ class CauseRanking:
             ]
         return ranked
 
-    def _explains(self, one: Candidate, other: Candidate) -> bool:
-        label = self._key(other.statement.label)
-        steps = self._steps.get(one.statement.sentence, ()) if not one.statement.doubtful else ()
-        return not mentions(self._key(one.statement.label), label) and any(
-            step.cause
-            and step.effect
-            and mentions(self._key(step.effect), label)
-            and (self._is_short or len(label) <= 2 * len(self._key(step.effect)))
-            for step in steps
+    def _explains(self, one: _Candidate, other: _Candidate) -> bool:
+        label = self._key(other.cause.label)
+        steps = () if one.cause.doubtful else self._steps[one.cause.sentence]
+        effects = [self._key(step.effect) for step in steps if step.cause and step.effect]
+        return not mentions(self._key(one.cause.label), label) and any(
+            mentions(effect, label) and (self._is_short or 2 <= len(label) <= 2 * len(effect))
+            for effect in effects
         )
 
-    def _best(self, ranked: list[Candidate]) -> list[Statement]:
+    def _best(self, ranked: list[_Candidate]) -> list[Statement]:
         if not ranked:
             return []
-        sure = [each for each in ranked if not each.statement.doubtful]
-        best = sure[0] if sure and (self._is_short or sure[0].score >= ranked[0].score - 1) else ranked[0]
-        chosen = [each.statement for each in ranked if each.statement.sentence == best.statement.sentence]
-        others = [each for each in ranked if each.statement not in chosen and not self._explains(best, each)]
-        others = [
-            each
-            for each in others
-            if not mentions(self._key(each.statement.label), self._key(chosen[0].label))
-        ]
-        if not self._is_short:
-            chosen += [each.statement for each in others if each.score >= _RIVAL * best.score][:1]
-        elif not best.outright and any(has(line.text, "further") for line in self._told.values()):
-            linked = [each for each in others if self._steps.get(each.statement.sentence) and each in sure]
-            chosen += [
-                e.statement for e in linked if not any(self._explains(o, e) for o in sure if o is not e)
-            ][:1]
-        elif best.outright:
-            chosen += [
-                e.statement
-                for e in others
-                if e in sure and named_causes(self._told[e.statement.sentence].text, self._vocabulary)
-            ]
+        sure = [each for each in ranked if not each.cause.doubtful]
+        is_close = sure and (
+            sure[0].score >= ranked[0].score - 1 or (self._is_short and not ranked[0].outright)
+        )
+        best = sure[0] if is_close else ranked[0]
+        chosen = [each.cause for each in ranked if each.cause.sentence == best.cause.sentence]
+        others = [each for each in ranked if each.cause not in chosen and not self._explains(best, each)]
+        chosen += self._further(best, others)
         if self._is_unsolved(best):
-            return [Statement(each.label, each.sentence, True) for each in chosen[:1]]
+            return [Statement(each.label, each.sentence, doubtful=True) for each in chosen]
         return chosen
 
-    def _is_unsolved(self, best: Candidate) -> bool:
-        """Whether the report's last word is that the cause is not known."""
-        for index, line in self._told.items():
-            if line.section == "cause" and is_unknown(line.text):
-                return True
-            is_last_word = index >= best.statement.sentence or line.section in ("summary", "cause", "fix")
-            if (
-                is_last_word
-                and (not best.outright or line.section == "cause")
-                and search("unknown", line.text)
-            ):
-                return True
-        return False
+    def _further(self, best: _Candidate, others: list[_Candidate]) -> list[Statement]:
+        """A short report has a second cause only if it says so. A long one seldom has it all in one sentence."""
+        key = self._key(best.cause.label)
+        others = [each for each in others if not self._key(each.cause.label) <= key]
+        if not self._is_short and not (self._is_brief and best.outright):
+            return [each.cause for each in others if each.score >= _RIVAL * best.score][:1]
+        others = [e for e in others if not e.cause.doubtful and not mentions(self._key(e.cause.label), key)]
+        if best.outright:
+            return [
+                each.cause
+                for each in others
+                if self._blame[each.cause.sentence] == "named" and not self._is_brief
+            ]
+        if not any(has(line.text, "further") for line in self._told.values()):
+            return []
+        linked = [each for each in others if self._steps[each.cause.sentence]]
+        return [each.cause for each in linked if not any(self._explains(other, each) for other in linked)][:1]
 
-    def _distinct(self, causes: list[Statement]) -> list[Statement]:
-        return list({self._key(cause.label): cause for cause in reversed(causes)}.values())[::-1]
+    def _is_unsolved(self, best: _Candidate) -> bool:
+        """Whether the report's last word is that the cause is not known."""
+        if any(is_unknown(self._told[index].text) for index in self._section[:1]):
+            return self._blame[best.cause.sentence] != "named" or best.cause.sentence < self._section[0]
+        return not best.outright and any(
+            _says_unknown(line.text)
+            for index, line in self._told.items()
+            if index >= best.cause.sentence or line.section in ("summary", "cause", "fix")
+        )
+
+
+def _says_unknown(text: str) -> bool:
+    is_possible = has(text, "negating") or " un" in f" {folded(text)}" or has(text, "naming")
+    return is_possible and bool(search("unknown", text))
+
+
+def _is_byline(told: Mapping[int, Line], index: int) -> bool:
+    """A date on a line of its own, or a name that is not all that its section says."""
+    line = told[index]
+    if not _PERSON.fullmatch(line.text) or line.item or line.labelled or is_amiss(line.text):
+        return not without_stamp(line.text).strip(". ")
+    return any(
+        each in told and told[each].heading == line.heading for each in (index - 1, index + 1, index + 2)
+    )

@@ -1,17 +1,19 @@
 """Finding in a text the phrases and patterns that text/tables/reports.*.toml list for each language."""
 
 import re
-import tomllib
+
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from caseloop.text import lexicon
 from caseloop.text.terms import fold
 
 _UNIT = re.compile(r"[a-z0-9_]+(?:['-][a-z0-9_]+)*|\S")
+_WITHIN_WORD = re.compile(r"(?<=[a-z0-9])[a-z0-9]")
 _CLAUSE_CHARACTER = "(?:[^,;。:])"
 
 
@@ -22,7 +24,7 @@ class Cue(NamedTuple):
 
 
 Cues = Mapping[str, Sequence[Cue]]
-_Index = dict[str, list[tuple[str, str]]]  # by their first word: phrases and their kinds, longest first
+_Index = dict[str, dict[str, list[str]]]  # by their first word: phrases and their kinds, longest first
 
 
 class _Table(msgspec.Struct):
@@ -57,6 +59,7 @@ def section_named(heading: str, *, whole: bool) -> str:
     return next((kind for kind in fits if not whole or found[kind][0].phrase == text), "")
 
 
+@lru_cache(maxsize=4096)
 def search(name: str, text: str) -> re.Match[str] | None:
     """The match of the first pattern of this name that has one. Its offsets hold for the text as given."""
     lower = folded(text)
@@ -78,26 +81,26 @@ folded = lru_cache(maxsize=4096)(fold)
 def _scan(text: str, index: _Index) -> dict[str, list[Cue]]:
     found: dict[str, list[Cue]] = {}
     for unit in _UNIT.finditer(text):
-        for phrase, kind in index.get(unit[0], ()):
-            start = unit.start()
-            end = start + len(phrase)
-            splits_word = (
-                phrase[-1].isascii() and text[end : end + 1].isascii() and text[end : end + 1].isalnum()
-            )
-            if text.startswith(phrase, start) and not splits_word:
-                own = found.setdefault(kind, [])
-                if not own or own[-1].end <= start:
-                    own.append(Cue(start, end, phrase))
+        if unit[0] not in index:
+            continue
+        start = unit.start()
+        for phrase, kinds in index[unit[0]].items():
+            if text.startswith(phrase, start) and not _WITHIN_WORD.match(text, end := start + len(phrase)):
+                for kind in kinds:
+                    own = found.setdefault(kind, [])
+                    if not own or own[-1].end <= start:
+                        own.append(Cue(start, end, phrase))
     return found
 
 
 @cache
 def _tables() -> list[_Table]:
     """English comes first."""
-    folder = files("caseloop.text") / "tables"
-    names = sorted(each.name for each in folder.iterdir() if each.name.startswith("reports."))
-    names.sort(key=lambda name: name != "reports.en.toml")
-    return [msgspec.convert(tomllib.loads((folder / name).read_text("utf-8")), _Table) for name in names]
+    names = {path.stem for path in Path(lexicon.__file__).with_name("tables").glob("reports.*.toml")}
+    return [
+        msgspec.convert(lexicon.table(name), _Table)
+        for name in ("reports.en", *sorted(names - {"reports.en"}))
+    ]
 
 
 @cache
@@ -106,7 +109,7 @@ def _index(group: str) -> _Index:
     rows = (row for table in _tables() for row in getattr(table, group).items())
     entries = {(form, kind) for kind, row in rows for entry in row.split("|") for form in _forms(entry)}
     for phrase, kind in sorted(entries, key=lambda entry: (-len(entry[0]), entry)):
-        index.setdefault(_UNIT.findall(phrase)[0], []).append((phrase, kind))
+        index.setdefault(_UNIT.findall(phrase)[0], {}).setdefault(phrase, []).append(kind)
     return index
 
 

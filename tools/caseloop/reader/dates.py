@@ -36,6 +36,14 @@ def first_date(texts: Iterable[str]) -> str:
     return ""
 
 
+def without_date(title: str) -> str:
+    """What a title says after its date: "Incident of 2024-03-01: late trains" says "late trains"."""
+    for match in filter(None, (pattern.search(title) for pattern in _PATTERNS)):
+        rest = without_stamp(title[match.end() :].lstrip(" ,:-–—)]"))
+        return rest or title[: match.start()].rstrip(" ,:-–—([")
+    return title
+
+
 def without_stamp(text: str) -> str:
     """An entry of a timeline, less the date and time that it opens with."""
     return text[stamp.end() :] if (stamp := _STAMP.match(text)) else text

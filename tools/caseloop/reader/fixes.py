@@ -78,7 +78,7 @@ def _is_undone(following: list[str]) -> bool:
     """Whether the next sentence says that this did not help, and tells of no attempt of its own."""
     text = without_stamp(following[0]) if following else ""
     futile = search("futile", text)
-    return bool(futile) and futile is not None and not has(text[: futile.start()], "repairing", "responding")
+    return futile is not None and not has(text[: futile.start()], "repairing", "responding")
 
 
 def _tells_of_recovery(text: str) -> bool:

@@ -8,6 +8,7 @@ from caseloop.reader.dates import without_stamp
 from caseloop.text.terms import HAN, Vocabulary
 
 LONGEST = 30  # words
+_SURELY_SPECIFIC = 60  # characters
 
 _PUNCTUATION = re.compile(r"[;。!?]|,(?!\d{3})|:(?=\s|[^\x00-\x7f])|\s[-–—]{1,2}\s|—")
 _BRACKETS = re.compile(r" ?[(（][^()（）]*[)）]")
@@ -20,7 +21,7 @@ _EDGES = " ,;:.!?-–—，；：。！？．、*"
 
 def tidy(text: str) -> str:
     """Without the small words and marks at either end."""
-    text = text.strip(_EDGES[:4] + _EDGES[5:])
+    text = text.lstrip(_EDGES.replace(".", ""))
     if lead := any_pattern("lead", r"(?:(?:{})[\s,:]*)+").match(folded(text)):
         text = text[lead.end() :]
     while True:
@@ -62,14 +63,16 @@ def clauses(text: str) -> list[str]:
 
 def is_specific(text: str, vocabulary: Vocabulary) -> bool:
     """Whether it says more than "this" or "a known issue" does."""
+    if len(text) > _SURELY_SPECIFIC:
+        return any(map(str.isalpha, text))
     return any(not term.isdigit() for term in vocabulary.terms(without(text, "vague", "pronoun")))
 
 
 def is_amiss(text: str) -> bool:
     """Whether it says that something is wrong."""
-    return has(text, "fault", "slip", "negating") and has(text, "clear") <= has(
-        without(text, "clear"), "fault"
-    )
+    if has(text, "clear"):
+        return has(without(text, "clear"), "fault") or (text.isascii() and has(text, "negating"))
+    return has(text, "fault", "slip", "negating")
 
 
 def name_in(text: str, vocabulary: Vocabulary) -> str:

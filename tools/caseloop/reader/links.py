@@ -74,7 +74,7 @@ class Step(NamedTuple):
 
 
 def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
-    found = list(_connectives(sentence))
+    found = list(_connectives(sentence)) if has(sentence, *_KINDS) else []
     steps: list[Step] = []
     for index, (cue, kind) in enumerate(found):
         start = found[index - 1][0].end if index else 0
@@ -85,7 +85,7 @@ def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
         if index and " and " in left and tidy(left.rpartition(" and ")[2]):
             left = left.rpartition(" and ")[2]
         steps += _steps(sentence, cue, kind, left, right, steps[-1] if steps else None, vocabulary)
-    if not sentence.isascii() and (related := search("related", sentence)) and has(related[1], "confirming"):
+    if not sentence.isascii() and (related := search("related", sentence)):
         effect, cause = (_name(sentence[slice(*related.span(group))], vocabulary) for group in (1, 2))
         steps += [Step(cause, effect, cause, "confirmed", backward=True)] if cause else []
     return [step for step in steps if step.cause != step.effect or not step.cause]
@@ -111,8 +111,10 @@ def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
             if not has(before, "confirming", "revealing"):
                 continue
         elif kind == "consequent":
-            if not re.search(r"(?:^|[,;] ?|\band )$", before) or re.match(
-                r" (?:we|i|far|that|on|m\w+|long)\b", after
+            if (
+                search("excluded", sentence[cue.end :])
+                or not re.search(r"(?:^|[,;] ?|\band )$", before)
+                or re.match(r" (?:we|i|far|that|on|m\w+|long)\b", after)
             ):
                 continue
         elif kind == "harming":
@@ -168,13 +170,15 @@ def _steps(
     if kind == "harming":
         after = f"{re.split(' (?:and|to|with|in|on|by|for|at) ', after)[0].rstrip('. ')} {cue.phrase}"
         after = after.replace(" broke", " broken")
-    subject = _name(before, vocabulary)
+    subject = "" if search("setting", before.strip()) and not is_amiss(before) else _name(before, vocabulary)
     if earlier and (not subject or (_RELATIVE.search(near) and not earlier.backward)):
         subject = earlier.cause if near.endswith(" and ") and not earlier.backward else earlier.effect
     objects = [_name(member, vocabulary) for member in ([after] if backward else _members(after))]
     certainty = _certainty(sentence[: cue.start], near, cue)
     if backward and certainty == "stated" and has(after, "guessing"):
         certainty = "guessed"
+    if has(before if backward else after, "guessing") and kind != "forward" and not cue.phrase.isascii():
+        return []  # the writer's reason for a guess
     if earlier and earlier.certainty in ("unreal", "dropped") and not has(left, "joint"):
         certainty = earlier.certainty
     step = Step("", "", source, certainty, weak=kind in ("made", "making", "enabling"), backward=backward)

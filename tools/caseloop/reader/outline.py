@@ -231,7 +231,7 @@ def _is_title(block: Block, is_alone: bool) -> bool:
         )
         return block.level <= 2 and not is_section
     is_short = len(block.text) <= (_LONGEST_TITLE if block.text.isascii() else 20)
-    is_bare = block.kind == "prose" and is_alone and is_short and not block.item
+    is_bare = block.kind == "prose" and is_alone and is_short and not block.item and "，" not in block.text
     return is_bare and not _CLOSED.search(block.text) and not has(block.text, "forward", "backward")
 
 

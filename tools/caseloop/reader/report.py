@@ -5,8 +5,10 @@ from functools import cache, partial
 
 from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Sentence, Statement
 from caseloop.reader import chains
-from caseloop.reader.causes import CauseRanking, named_causes
+from caseloop.reader.blame import named_causes
+from caseloop.reader.causes import CauseRanking
 from caseloop.reader.cues import has, search
+from caseloop.reader.dates import without_date
 from caseloop.reader.fixes import read_fixes
 from caseloop.reader.labels import is_specific, statement_in
 from caseloop.reader.links import Step, read_steps
@@ -28,7 +30,11 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     vocabulary = vocabulary or Vocabulary()
     key = cache(partial(key_of, vocabulary=vocabulary))
     title, date, lines = read_outline(text)
-    told = {index: line for index, line in enumerate(lines) if _is_told(line)}
+    told = {
+        index: line._replace(text=without_date(line.text)) if line.section == "title" else line
+        for index, line in enumerate(lines)
+        if _is_told(line)
+    }
     steps = {index: found for index, line in told.items() if (found := read_steps(line.text, vocabulary))}
     meanings, exclusions = _meanings_and_exclusions(told, steps, vocabulary)
     excluding = {each.sentence for each in exclusions}
@@ -40,11 +46,11 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
         if line.section != "excluded"
     }
     ranking = CauseRanking(blaming, steps, vocabulary, key)
-    causes, reserves = ranking.choose(title, [each.hypothesis for each in exclusions])
+    causes, reserves = ranking.choose([each.hypothesis for each in exclusions])
     causes = [_by_its_name(cause, meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
-    symptoms = read_symptoms(blaming, steps, {cause.sentence for cause in sure}, vocabulary)
-    fixes = read_fixes(told, sure, vocabulary)
+    symptoms = read_symptoms(blaming, steps, sure, vocabulary)
+    fixes = read_fixes({i: line for i, line in told.items() if line.section != "title"}, sure, vocabulary)
 
     ruled_out = {key(each.hypothesis) for each in exclusions}
     links = [link for link in _links(told, steps, vocabulary) if key(link.cause) not in ruled_out]
@@ -67,7 +73,7 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
         (symptom.sentence for symptom in symptoms if symptom.sentence not in roles), "symptom"
     )
     return Reading(
-        tuple(Sentence(line.text, roles.get(i) or _role(line), line.heading) for i, line in enumerate(lines)),
+        tuple(Sentence(line.text, _role(line, roles.get(i)), line.heading) for i, line in enumerate(lines)),
         title,
         date,
         tuple(causes),
@@ -83,7 +89,7 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
 
 def _is_told(line: Line) -> bool:
     """Whether the writer states it of the incident."""
-    if not line.prose or line.unticked or line.section in ("title", "about"):
+    if not line.prose or line.unticked or line.section == "about":
         return False
     if line.text.endswith(("?", "？")):
         return bool(search("why", line.text))
@@ -91,7 +97,9 @@ def _is_told(line: Line) -> bool:
     return not search("aside", line.text) and (is_stated or not search("prompt", line.text))
 
 
-def _role(line: Line) -> Role:
+def _role(line: Line, found: Role | None) -> Role:
+    if found and line.section != "title":
+        return found
     if not line.prose:
         return "fix" if line.section == "fix" else "output"
     if line.section != "title" and (line.unticked or search("aside", line.text)):

@@ -1,7 +1,7 @@
 """What a report says was seen: its symptoms, what a sign means, and what a check ruled out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.formats.reading import Exclusion, Meaning, Statement
 from caseloop.reader.cues import cues_in, folded, has, search
@@ -14,26 +14,39 @@ from caseloop.text.terms import HAN, Vocabulary
 _QUOTED = re.compile(r'["“「]([^"“”「」]{3,})["”」]')
 _CODE = re.compile(r"[A-Za-z][A-Za-z_-]*\d[A-Za-z\d_-]*")
 _MAY_EXCLUDE = re.compile(
-    r"rul|exclu|elimin|herring|not |n't|unrelated|nothing|but |[:?–—-] \w+(?: \w+)?\W*(?:$|[,;(])|[^ -~]"
+    r"rul|exclu|elimin|herring|(?:not|n't) (?:the|an?|to|at|inv|res|rel)|unrelated|nothing|(?:first|ially|inally)\b|[:?–—-] \w+(?: \w+)?\W*(?:$|[,;(])|[^ -~]"
 )
 _REASON = re.compile(r" (?:because|as|since|by|after) |的可能")
 _MOST_SYMPTOMS = 3
-_OPENING = 3  # sentences
+_OPENING = 5  # sentences
+_NOTE = 8  # sentences; so short a report begins with its symptom, whatever the words
 
 
 def read_symptoms(
-    told: dict[int, Line], steps: dict[int, list[Step]], causes: set[int], vocabulary: Vocabulary
+    told: Mapping[int, Line],
+    steps: Mapping[int, Sequence[Step]],
+    causes: Sequence[Statement],
+    vocabulary: Vocabulary,
 ) -> list[Statement]:
-    """What the symptom section says. Without one, a report opens with its symptom."""
+    """What the symptom section says. Without one, what the cause is said to explain, or the report opens with."""
+    blaming = {cause.sentence for cause in causes}
     stated = [index for index, line in told.items() if line.section == "symptom"]
-    if not stated and len(told) > 1:
-        opening = [index for index, line in told.items() if line.section in ("", "summary", "story")]
-        opening = [index for index in opening[:_OPENING] if index not in causes or index in steps]
-        stated = [index for index in opening if is_amiss(told[index].text)][:1] or opening[:1]
+    effects = {
+        index: [step.effect for step in steps.get(index, ()) if step.is_real and step.effect]
+        for index in blaming
+    }
+    if not stated:
+        opening = [
+            i for i, line in told.items() if line.section in ("", "summary", "story") and i not in blaming
+        ]
+        opening = opening[:_OPENING]
+        amiss = [index for index in opening if has(told[index].text, "fault")]
+        explained = [index for index in sorted(blaming) if effects[index] and told[index].section == "cause"]
+        is_note = len(told) <= _NOTE and opening and opening[0] < min(blaming, default=len(told))
+        stated = explained[:1] or (opening[:1] if is_note else amiss[:1])
     found = []
     for index in stated[: 3 * _MOST_SYMPTOMS]:
-        effects = [step.effect for step in steps.get(index, ()) if step.is_real]
-        label = effects[0] if effects and index in causes else _symptom(told[index].text, vocabulary)
+        label = effects[index][0] if effects.get(index) else _symptom(told[index].text, vocabulary)
         if is_specific(label, vocabulary):
             found.append(Statement(label, index))
     return found[:_MOST_SYMPTOMS]
@@ -44,7 +57,7 @@ def _symptom(sentence: str, vocabulary: Vocabulary) -> str:
     parts = clauses(without_brackets(news(sentence)))
     parts = [part for part in parts if is_amiss(part) or not has(part, "clear", "further")]
     full = [part for part in parts if len(vocabulary.terms(part)) > 1 and not search("setting", part.strip())]
-    chosen = next((part for part in full[:1] if any(map(str.isdigit, part))), "")
+    chosen = next((part for part in full[:2] if any(map(str.isdigit, part))), "")
     chosen = chosen or next(filter(is_amiss, full), "") or next(iter(full or parts), "")
     return shortened(tidy(without_readings(tidy(chosen), vocabulary)))
 
