@@ -17,6 +17,7 @@ from caseloop.matching.observations import (
     compare,
 )
 from caseloop.text.names import Key, opposed
+from caseloop.text.quantities import NUMBER_WORDS
 from caseloop.text.terms import has_digit
 from caseloop.text.units import UNITS, convert
 
@@ -56,6 +57,12 @@ class Condition:
             self.metric = metric_key(str(attributes["metric"]), observer)
             self._threshold = number_in(entity, "threshold", 0)
             self._unit = str(attributes.get("unit") or "")
+            # Some graphs have the unit in the name: "height feet".
+            words = str(attributes["metric"]).split()
+            named = [word for word in words[1:][-2:] if word in NUMBER_WORDS["nouns"]]
+            self._written = self.metric
+            if named and not self._unit:
+                self._unit, self.metric = named[0], self.metric.difference(terms(named[0])) or self.metric
             side = attributes.get("threshold_type") or "gt"
             if not isinstance(side, str) or side not in SIGNS:
                 raise InputError(f'entity "{entity.id}": threshold_type must be one of {", ".join(SIGNS)}.')
@@ -93,9 +100,8 @@ class Condition:
 
     def _measure(self, seen: Observations, metrics: Container[Key]) -> Outcome:
         outcome = _SILENT
-        for measure, statement in seen.readings.get(self.metric) or _readings_like(
-            self.metric, seen, metrics
-        ):
+        named = seen.readings.get(self._written) or seen.readings.get(self.metric)
+        for measure, statement in named or _readings_like(self.metric, seen, metrics):
             value = convert(measure.value, measure.unit, self._unit)
             if value is not None:
                 outcome = Outcome(self._test(value, self._threshold), statement)

@@ -8,6 +8,7 @@ from caseloop.text import lexicon
 from caseloop.text.measurements import Limit, Measure, read_measures
 from caseloop.text.names import Key, opposed, opposite_words
 from caseloop.text.negation import denied_tokens
+from caseloop.text.repeats import distinct_lines
 from caseloop.text.sentences import split_sentences, without_bullet
 from caseloop.text.terms import NUMBER, WORD, Token, Vocabulary
 from caseloop.text.units import convert
@@ -81,7 +82,7 @@ class Observer:
         self._lines: dict[str, list[Statement]] = {}
 
     def observe(self, query: str) -> Observations:
-        lines = dict.fromkeys(line.strip() for line in query.split("\n"))
+        lines = distinct_lines(query)
         return Observations([statement for line in lines for statement in self.statements(line)])
 
     def statements(self, line: str) -> list[Statement]:

@@ -120,7 +120,11 @@ def without_readings(text: str, vocabulary: Vocabulary, keep: Container[float] =
         before, after = result[: measure.start], result[measure.end :]
         is_code = not measure.unit and text.startswith(("with", ":", "："), measure.start)
         if is_reading and not is_code and measure.value not in keep:
-            counted = None if measure.unit else _COUNTED.match(after)
+            counted = (
+                _COUNTED.match(after)
+                if not measure.unit
+                else re.match(rf" {re.escape(measure.unit)}\b", after)
+            )
             before = before[:-_FORMER_LENGTH] + _FORMERLY.sub("", before[-_FORMER_LENGTH:])
             after = after[counted.end() if counted else 0 :]
             result = f"{before.rstrip()} {after.lstrip()}"
@@ -142,6 +146,8 @@ def _join_ranges(text: str, tokens: Sequence[Token]) -> tuple[list[Token], dict[
                 del joined[last:]
                 token, ranges[token.end] = ends[1], ends
             last = len(joined)
+        elif len(joined) - last == 1 and token.raw == joined[last].unit.partition("/")[0]:
+            continue  # a unit that is a term of its own
         joined.append(token)
     return joined, ranges
 

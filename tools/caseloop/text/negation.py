@@ -106,7 +106,8 @@ def _cue_at(tokens: Sequence[Token], start: int) -> tuple[str, int]:
 
 def _scope(tokens: Sequence[Token], role: str, cue: range) -> _Scope | None:
     first = tokens[cue.start]
-    if role == "void":
+    is_numbering = [token.kind for token in tokens[cue.stop : cue.stop + 2]] == [MARK, NUMBER]
+    if role == "void" or (first.raw == "no" and is_numbering and tokens[cue.stop].raw == "."):  # "No. 3"
         return _Scope(range(0), range(cue.stop, cue.stop), False)
     if first.kind == NEGATOR and role not in ("after", "either"):
         following, end = _after_fillers(tokens, cue.stop if role else cue.start + 1)

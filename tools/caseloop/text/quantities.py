@@ -123,9 +123,9 @@ def _with_suffix(text: str, folded: str, start: int, digits: str, end: int) -> Q
         else:
             digits = _scaled("1" if power[4] or power[5] else digits, int(exponent))
         end = power.end()
-    unit, after = _unit_at(text, folded, end)
     if is_free and _SECOND_PART.match(folded, end) and (parts := _duration(text, folded, digits, end)):
         return parts
+    unit, after = _unit_at(text, folded, end)
     written = text[end:after]
     if is_free and (written in ("K", "M", " M") or (not unit and _is_thousands(folded, end))):
         digits = _scaled(digits, 6 if unit == "m" else 3)
@@ -139,7 +139,7 @@ def _with_suffix(text: str, folded: str, start: int, digits: str, end: int) -> Q
 
 
 def _is_thousands(folded: str, end: int) -> bool:
-    end += folded[end] == " "
+    end += folded.startswith(" ", end)
     return folded[end : end + 1] == "k" and not _is_alphanumeric(folded[end + 1 : end + 2])
 
 

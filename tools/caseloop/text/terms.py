@@ -26,7 +26,7 @@ _TOKEN = (
 )
 _BEFORE_NUMBER, _A_WORD, _A_MARK = 1, 2, 3
 _ACCENT = re.compile(f"(?<=[a-z])[\u0300-\u036f]+|[{_INVISIBLE}]")
-_MINUS_WORDS = NUMBER_WORDS["minus"]
+_MINUS_WORDS, _UNIT_NOUNS = NUMBER_WORDS["minus"], NUMBER_WORDS["nouns"]
 _REMEMBERED = 100_000
 _Finder = Callable[[str, int], re.Match[str] | None]
 _stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
@@ -194,6 +194,12 @@ def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens:
     elif tokens and tokens[-1].raw in _MINUS_WORDS and start + offset - tokens[-1].end <= 1:
         is_negative, start = True, tokens.pop().start - offset
     digits = "-" + digits if is_negative else digits
+    if (
+        unit
+        and (noun := unit.partition("/")[0]) in _UNIT_NOUNS
+        and (space := folded.rfind(" " + noun, digit, end)) > 0
+    ):
+        return Token(digits, NUMBER, start + offset, space + offset, digits, unit)
     return Token(digits + unit, NUMBER, start + offset, end + offset, digits, unit)
 
 
