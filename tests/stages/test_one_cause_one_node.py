@@ -69,6 +69,7 @@ E4: stalled pump / E5: stalled pump
 firmware 2.1.3 / firmware 2.3.1
 a ratio of 1 to 3 / a ratio of 3 to 1
 a bias of -5 V / a bias of 5 V
+frost and a flat battery / a flat battery
 a level > 5 / a level < 5
 主库覆盖备库 / 备库覆盖主库
 a pump failure / a pump seal failure

@@ -51,6 +51,17 @@ The {pump vibrates} and the [bearings] are fine.
 The {pump tripped} and the [valves] were fine.
 The {oil level} is below normal.
 The {oil level} is not normal.
+The {tank} is [rust]-free.
+The {tank} is 5% free.
+[Rust] and [soot] were excluded.
+{The folder} was excluded from the backup.
+{Rust} has not been excluded.
+We looked for [rust] and found none.
+[Rust]: negative
+[Oil stains] and [soot] are absent.
+It is {humming} rather than [smoking].
+The {delay} is 3x normal.
+The {liner} of No. 3 is {scored}.
 Not only {the fan} but also {the pump} stopped.
 There is no doubt that {frost} did it.
 {Frost} cannot be ruled out.

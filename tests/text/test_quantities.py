@@ -45,6 +45,11 @@ minus 7 °C = -7 °C
 2.4k rpm = 2400 rpm
 2.4M = 2400000
 2.4 million = 2400000
+2,4 Mio = 2400000
+1.1B = 1100000000
+2G = 2000 MB
+2 and a half hours = 150 min
+3 feet = 36 inches
 1.1bn = 1100000000
 3万 = 30000
 1.5亿 = 150000000
@@ -126,6 +131,8 @@ def test_a_value_is_read_however_it_is_written(row):
         ("Delay is 15 ± 5 ms.", [10, 20]),
         ("Delay rose from 10 to 20 ms.", [20]),
         ("Delay rose by 20 ms.", []),
+        ("Delay is an hour and 5 minutes.", []),
+        ("The room is —5 °C.", []),
         ("Bay 2 300 rpm", []),
         ("The gap is 0,5 mm and the run is 1,250 mm.", [0.5]),
         ("Host 192.168.100.200 runs 1.2.3 in seat 5B of job-3e6.", []),

@@ -17,9 +17,9 @@ from caseloop.matching.observations import (
     compare,
 )
 from caseloop.text.names import Key, opposed
-from caseloop.text.quantities import NUMBER_WORDS
+from caseloop.text.quantities import NUMBER_WORDS, SUFFIXES
 from caseloop.text.terms import has_digit
-from caseloop.text.units import UNITS, convert
+from caseloop.text.units import UNITS, convert, implied_unit
 
 SIGNS = {"gt": ">", "ge": "≥", "gte": "≥", "lt": "<", "le": "≤", "lte": "≤", "eq": "="}
 
@@ -57,6 +57,8 @@ class Condition:
             self.metric = metric_key(str(attributes["metric"]), observer)
             self._threshold = number_in(entity, "threshold", 0)
             self._unit = str(attributes.get("unit") or "")
+            if self._unit in ("M", "G"):  # a reading of "2M" is 2000000
+                self._threshold, self._unit = self._threshold * 10 ** SUFFIXES[self._unit], ""
             # Some graphs have the unit in the name: "height feet".
             words = str(attributes["metric"]).split()
             named = [word for word in words[1:][-2:] if word in NUMBER_WORDS["nouns"]]
@@ -102,8 +104,11 @@ class Condition:
         outcome = _SILENT
         named = seen.readings.get(self._written) or seen.readings.get(self.metric)
         for measure, statement in named or _readings_like(self.metric, seen, metrics):
-            value = convert(measure.value, measure.unit, self._unit)
-            if value is not None:
+            unit = self._unit or implied_unit(self._threshold, measure.unit)
+            value = convert(measure.value, measure.unit, unit)
+            # Beside a bare threshold, "1.2m" may be millions, thousandths, metres or minutes.
+            is_unclear = not unit and measure.unit == "m" and statement.text[measure.end - 2] != " "
+            if value is not None and not is_unclear:
                 outcome = Outcome(self._test(value, self._threshold), statement)
                 if outcome.holds:
                     break

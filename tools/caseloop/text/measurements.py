@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from caseloop.text import lexicon
 from caseloop.text.quantities import NUMBER_WORDS
 from caseloop.text.terms import MARK, NEGATOR, NUMBER, STOP, WORD, Token, Vocabulary, fold
-from caseloop.text.units import CORES, convert, unit_named
+from caseloop.text.units import CORES, convert, implied_unit, unit_named
 
 Side = Literal["gt", "lt"]
 
@@ -62,7 +62,8 @@ class Limit(NamedTuple):
 
     def side_of(self, reading: Measure) -> Side | None:
         """The side on which the reading breaks this limit, if it does."""
-        value = convert(reading.value, reading.unit, self.bound.unit)
+        unit = self.bound.unit or implied_unit(self.bound.value, reading.unit)
+        value = convert(reading.value, reading.unit, unit)
         if value is None or value == self.bound.value:
             return None
         side: Side = "gt" if value > self.bound.value else "lt"
@@ -88,7 +89,7 @@ def read_measures(text: str, tokens: Sequence[Token]) -> tuple[list[Measure], li
                 limit_words = [token.raw for token in lead[-_REACH:] if token.raw in lexicon.RANGE_NORMS]
             name = [*name, *filter(_names, lead)][-_NAME_WORDS:]
             position = index + 1
-            if not limit_words and _is_former(clause, index):
+            if not limit_words and (_is_former(clause, index) or _is_remainder(lead, clause[index])):
                 continue
             if not limit_words and _qualifies(clause, index, numbers[-1]):
                 name.append(clause[index])
@@ -182,6 +183,13 @@ def _is_former(clause: Sequence[Token], index: int) -> bool:
         and clause[index - 1].raw in NUMBER_WORDS["formers"]
         and clause[index + 2].kind == NUMBER
     )
+
+
+def _is_remainder(lead: Sequence[Token], number: Token) -> bool:
+    """The number in "an hour and 30 minutes", which is only a part of the value."""
+    if len(lead) < 3 or lead[-1].raw != "and" or lead[-3].raw not in ("a", "an", "one") or not number.unit:
+        return False
+    return convert(1, lead[-2].raw, number.unit) is not None
 
 
 def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:

@@ -115,6 +115,14 @@ def _scope(tokens: Sequence[Token], role: str, cue: range) -> _Scope | None:
             return _Scope(range(0), range(end, end), False)
         if following == "verdicts" and _gives_verdict(tokens, cue, end):
             return _dismissal(tokens, range(cue.start, end))
+    if role == "final":
+        is_doubted = any(token.kind == NEGATOR for token in tokens[max(0, cue.start - 2) : cue.start])
+        is_whole = _closes(tokens, cue.stop) or tokens[cue.stop].raw == "as"
+        return _dismissal(tokens, cue) if is_whole and not is_doubted else None
+    if not role and first.raw == "free" and cue.start > 1 and _closes(tokens, cue.stop):  # "is leak-free"
+        link, word = tokens[cue.start - 2 : cue.start]
+        if word.kind == WORD and (link.raw in _WORDS["auxiliaries"] or link.raw == "and"):
+            return _Scope(range(cue.start - 1, cue.start), cue, True)
     if role == "either":
         is_passive = any(t.raw in _WORDS["auxiliaries"] for t in tokens[max(0, cue.start - 3) : cue.start])
         is_done = _closes(tokens, cue.stop) or (is_passive and tokens[cue.stop].raw in _WORDS["sequels"])
@@ -201,7 +209,7 @@ def _dismissal(tokens: Sequence[Token], cue: range) -> _Scope | None:
         while start > max(0, cue.start - _LONGEST_CLAUSE) and not _terms(tokens[start : cue.start]):
             start = _clause_start(tokens, start - 1)
     elif any(token.raw in _WORDS["plurals"] for token in (*own, tokens[cue.start])):
-        start = _list_start(tokens, start, is_clearing=tokens[cue.start].raw in _CLEARING)
+        start = _list_start(tokens, start, is_clearing=tokens[cue.start].raw in _CLEARING - {"absent"})
     return _Scope(range(start, cue.start), cue, True)
 
 
@@ -229,6 +237,8 @@ def _all_clear(tokens: Sequence[Token], index: int) -> _Scope | None:
         return None
     clause = tokens[_clause_start(tokens, index) : end]
     if any(t.kind == NEGATOR or t.term in ("high", "low") or t.raw in _DEPARTURES for t in clause):
+        return None
+    if index and tokens[index - 1].raw.endswith("x") and tokens[index - 1].raw[0].isdigit():  # "2x normal"
         return None
     if not _terms(clause[: index - end]) and (end > index + 1 or len(clause) == 1):  # "normal pressure"
         return _Scope(range(index + 1, end), range(index, index + 1), True)

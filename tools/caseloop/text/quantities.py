@@ -12,6 +12,8 @@ from caseloop.text.units import UNITS, convert, unit_named
 _TABLE = lexicon.table("numbers")
 NUMBER_WORDS = {role: lexicon.words(text) for role, text in _TABLE["words"].items()}
 _MAGNITUDES = {word: int(power) for word, power in _TABLE["magnitudes"].items()}
+SUFFIXES = {"K": 3, "M": 6, "G": 9, "B": 9}  # as powers of ten
+_HALF = " and a half"
 _LEADS = lexicon.VALUE_LINKS | lexicon.ABOVE | lexicon.BELOW | {"than", "from", "by"}
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _CONTEXT = 200  # characters on each side, in which a decimal comma casts doubt on "1,500"
@@ -123,12 +125,15 @@ def _with_suffix(text: str, folded: str, start: int, digits: str, end: int) -> Q
         else:
             digits = _scaled("1" if power[4] or power[5] else digits, int(exponent))
         end = power.end()
+    elif folded.startswith(_HALF, end) and digits.isdigit():
+        digits, end = digits + ".5", end + len(_HALF)
     if is_free and _SECOND_PART.match(folded, end) and (parts := _duration(text, folded, digits, end)):
         return parts
     unit, after = _unit_at(text, folded, end)
     written = text[end:after]
-    if is_free and (written in ("K", "M", " M") or (not unit and _is_thousands(folded, end))):
-        digits = _scaled(digits, 6 if unit == "m" else 3)
+    is_suffix = written in ("K", "M", " M", "G", " G") or (written == "B" and "." in digits)
+    if is_free and (is_suffix or (not unit and _is_thousands(folded, end))):
+        digits = _scaled(digits, SUFFIXES[written.strip() or "K"])
         unit, after = _unit_at(text, folded, after if unit else folded.index("k", end) + 1)
     elif not unit and (magnitude := _MAGNITUDE.match(folded, end)):
         digits = _scaled(digits, _MAGNITUDES[magnitude[1]])

@@ -187,7 +187,9 @@ def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens:
     digits, unit, end = quantity
     if not digits:
         return Token(folded[digit:end], WORD, digit + offset, end + offset, folded[digit:end])
-    if start > 1 and folded[start - 1] == "." and folded[start - 2].isdigit():  # the end of "v1.2"
+    before = folded[max(0, start - 2) : start]
+    # The end of "v1.2" is no number, and " —5" may be a negative one or an aside.
+    if before == " —" or (before.endswith(".") and before[0].isdigit()):
         return Token(digits + unit, WORD, start + offset, end + offset, folded[start:end])
     if start > 1 and text[start - 2 : start] == "− " and not (tokens and tokens[-1].kind == NUMBER):
         is_negative, start = True, start - 2

@@ -40,13 +40,18 @@ def unit_named(name: str) -> Unit | None:
     return Unit(f"{above.dimension}/{below.dimension}", above.size / below.size) if above and below else None
 
 
+def implied_unit(bare: float, beside: str) -> str:
+    """The unit of a bare number that is compared with one in `beside`, if it is not that unit."""
+    known = unit_named(beside) if bare >= _SURELY_BYTES else None
+    return "B" if known and known.dimension == "data" else ""
+
+
 def convert(value: float, unit: str, to: str) -> float | None:
     """The value in another unit, or None if the two measure different things. No unit fits any."""
     if unit == to or not to:
         return value
     if not unit:
-        target = unit_named(to) if value >= _SURELY_BYTES else None
-        return value / target.size if target and target.dimension == "data" else value
+        return convert(value, implied, to) if (implied := implied_unit(value, to)) else value
     source, target = unit_named(unit), unit_named(to)
     if not source or not target:
         return value if unit.lower() == to.lower() else None

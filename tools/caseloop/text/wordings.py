@@ -96,7 +96,8 @@ def adds_detail(short: Wording, long: Wording) -> bool:
     """Whether `long` is `short` with a word more: the same thing, with the same thing wrong."""
     added = long.key - short.key
     return (
-        same(short.key, long.key)
+        not long.is_clause
+        and same(short.key, long.key)
         and (len(added) == 1 or all(map(HAN.match, added)))
         and long.head not in added
         and not any(term in _states() or identifies(term) for term in added)
