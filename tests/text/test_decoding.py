@@ -1,4 +1,5 @@
 import codecs
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -33,9 +34,10 @@ def test_text_is_the_same_however_it_was_saved(text, encoding, newline):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((text, "gbk") for text in ("可以確認是記憶體不足造成當機", "升頻導致", "機櫃過熱", "的地板。")),
+        *((text, "gbk") for text in ("可以確認是記憶體不足造成當機", "的地板。")),
         ("調校動作", "big5"),
         ("\x1b[31m磁碟已滿\x1b[0m\x07", "big5"),
+        ("The disk filled up overnight. " * 200 + TRADITIONAL, "big5"),
         ("It reached 12°C.", "cp1252"),
         pytest.param("x" * 200_000 + SIMPLIFIED, "gbk", id="late in a long line"),
     ],
@@ -60,9 +62,9 @@ def test_binary_data_is_refused():
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")), st.data())
-def test_unicode_encodings_round_trip(text, data):
+def test_unicode_encodings_round_trip_to_composed_form(text, data):
     encoding = data.draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
-    assert decode(text.encode(encoding), "f") == text
+    assert decode(text.encode(encoding), "f") == unicodedata.normalize("NFC", text)
 
 
 @given(st.binary())

@@ -19,7 +19,7 @@ Marks = dict[str, list[bool]]
 
 
 class Label(msgspec.Struct, frozen=True):
-    """A right cause holds a string from each group of `cause_keys`. The files in `also` had that cause too."""
+    """A right cause holds a string from each group of `cause_keys`. The files in `also` share it."""
 
     collection: str
     file: str

@@ -27,7 +27,8 @@ def learn(
 ) -> None:
     """Learn a graph from cases, in a closed loop.
 
-    CASES is a case file, a folder of them, or a .jsonl file. Without CASES, the base graph is refitted,
+    CASES is a write-up (Markdown, text, HTML, .docx or PDF), a tracker's export (Jira's CSV, or GitHub
+    issues as JSON), a .jsonl file, or a folder of any of them. Without CASES, the base graph is refitted,
     after --retract and the glossary have been applied to it.
 
     The run is kept in .caseloop/ beside --out, so the same command resumes it or finds nothing to do. If it

@@ -70,7 +70,7 @@ def beside_learnt(
         if case.id in named and namesakes[name]:
             free = [record for record in namesakes[name] if record.id == case.id or record.id not in taken]
             free.sort(key=lambda record: (record.source != case.source, record.id != case.id))
-            if earlier := next((record for record in free if _is_version(case, record)), None):
+            if earlier := next((record for record in free if _is_version(case, record, folder)), None):
                 case_id = earlier.id
             elif case.id in learnt:
                 case_id = _longer_id(case, folder, taken | set(learnt))
@@ -79,17 +79,21 @@ def beside_learnt(
     return tuple(renamed)
 
 
-def _is_version(case: Case, record: "Record") -> bool:
-    old = _pairs(" ".join(sentence.text for sentence in record.sentences))
-    new = _pairs(case.report)
-    is_alike = len(old & new) >= _KEPT_WORDING * len(old)
+def _is_version(case: Case, record: "Record", folder: str) -> bool:
     if not record.source:
         return record.id == case.id
+    if record.source == case.source and not folder:
+        return True
+    sentences, new = [_pairs(sentence.text) for sentence in record.sentences], _pairs(case.report)
+    old = set().union(*sentences)
+    is_alike = len(old & new) >= _KEPT_WORDING * len(old)
     if not (f"/{case.source}".endswith(f"/{record.source}") or record.source.endswith(f"/{case.source}")):
         return record.id == case.id and is_alike
     # A source starts at the folder that was given, so files in two folders may have the same one.
     facts = ((case.title, record.title), (case.date, record.date))
-    return is_alike or not any(now and before and now != before for now, before in facts)
+    if agreed := [now == before for now, before in facts if now and before]:
+        return all(agreed) or is_alike
+    return is_alike or len(sentences) < 2 or any(len(pairs) > 1 and pairs <= new for pairs in sentences)
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from caseloop.formats.case import Case
+from caseloop.reader.files.dates import date_in
 
 _FRONT_PAGES = {"readme": "a README"} | dict.fromkeys(("index", "summary", "toc", "home"), "an index")
 _LICENCE = re.compile(r"(?:un)?licen[cs]es?(?: (?:mit|apache|bsd|l?gpl|cc|by|\d+))*|copying|copyright|notice")
@@ -60,7 +61,7 @@ def _is_template(path: PurePath, words: list[str], case: Case) -> bool:
         if len(others) < len(name) and (
             all(map(_DOCUMENT_WORDS.fullmatch, others)) or (not case.date and _has_blanks(case.report))
         ):
-            return not case.date or _has_blanks(case.report) or name is words
+            return not case.date or _has_blanks(case.report) or (name is words and not date_in(path.name))
     return bool(not case.date and _PLACEHOLDER.search(case.title) and _has_blanks(case.report))
 
 

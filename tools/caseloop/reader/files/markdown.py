@@ -30,8 +30,9 @@ _TITLE = re.compile(
 )
 _MARKUP = re.compile(r"\[([^\]\[]*)\]\([^)]*\)|\*\*|`|\\(?=\W|_)")
 _SECTION = re.compile(
-    r"[\W\d]*(?:(?:executive|incident|root|problem) )?(?:summary|overview|background|description|impact|timeline"
-    r"|symptoms?|causes?(?: analysis)?|what happened|摘要|概述|背景|(?:根本)?原因(?:分析)?|[問问][題题][現现]象)\W*",
+    r"[\W\d]*(?:(?:executive|incident|root|problem) )?(?:summary|overview|background|description"
+    r"|impact|timeline|symptoms?|causes?(?: analysis)?|what happened"
+    r"|摘要|概述|背景|(?:根本)?原因(?:分析)?|[問问][題题][現现]象)\W*",
     re.IGNORECASE,
 )
 _BOX = re.compile(r"^([ \t]*)(?:- +)?([☐☑☒])\ufe0f?\s*", re.MULTILINE)

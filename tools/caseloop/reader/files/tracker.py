@@ -85,12 +85,19 @@ def read_table(text: str, source: str) -> list[Document]:
 def _table(text: str, source: str) -> tuple[list[str], list[list[str]]]:
     """The columns' names, and the rows below them. The separator is the one that reveals a header."""
     for separator in ",;\t|":
-        rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        for row in islice(rows, _HEADER_WITHIN):
+        lines = io.StringIO(text)
+        for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), _HEADER_WITHIN):
             names = list(map(_column, row))
             has_text = any(name in _BODIES or _COMMENT.fullmatch(name) or "cause" in name for name in names)
             if has_text and any(name in _TITLES for name in names):
-                return names, list(rows)
+                rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+                try:
+                    return names, list(rows)
+                except csv.Error as error:
+                    raise InputError(
+                        f"{source}: a quote is out of place {rows.line_num} lines below the header ({error}). "
+                        "Export it again."
+                    ) from None
     raise NotCases(
         f'{source}: not a tracker\'s export, which has columns such as "Summary" and "Description". '
         + _NOT_AN_EXPORT

@@ -1,0 +1,124 @@
+import shutil
+
+import pytest
+
+from caseloop.errors import InputError
+from caseloop.reader.files.pdf import MAX_PAGES, read_pdf
+
+FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
+FULL = "The lift stopped between two floors, and the people inside waited for an hour until the crew of"
+
+
+def pdf(*pages, trailer=""):
+    """A PDF with no index of its objects, which a reader rebuilds."""
+    fonts = "".join(
+        f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>"
+        for name, font in FONTS.items()
+    )
+    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
+    for drawn in map("\n".join, pages):
+        page = f"/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<<{fonts}>>>>"
+        objects.append(f"<</Type/Page{page}/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(drawn)}>>stream\n{drawn}\nendstream")
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R{trailer}>>\n%%EOF".encode("cp1252")
+
+
+def at(y, text, font="plain", size=11, x=72):
+    return f"BT /{font} {size} Tf {x} {y} Td ({text}) Tj ET"
+
+
+def blocks(*pages):
+    return read_pdf(pdf(*pages), "f").text.split("\n\n")
+
+
+def test_headings_come_from_size_and_weight_and_wrapped_lines_are_joined():
+    page = [at(700, "Lift stuck", size=20), at(670, "Cause", "bold"), at(650, FULL), at(636, "Acme came.")]
+    page += [at(622, "Then it ran."), at(590, "E17 rail", "code"), at(578, "E18 door", "code")]
+    assert blocks(page) == [
+        "# Lift stuck",
+        "## Cause",
+        f"{FULL} Acme came.",
+        "Then it ran.",
+        "````\nE17 rail\nE18 door\n````",
+    ]
+
+
+def test_lists_keep_their_items_and_their_depth():
+    page = [
+        at(700, "•"),
+        at(700, "Check the rail", x=95),
+        at(686, "• Both sides", x=110),
+        at(672, "2. Oil it"),
+    ]
+    assert blocks(page) == ["- Check the rail", "    - Both sides", "2. Oil it"]
+
+
+def test_a_dash_that_starts_a_wrapped_line_is_no_bullet():
+    assert blocks([at(700, FULL), at(686, "- I think - two came.")]) == [f"{FULL} - I think - two came."]
+
+
+def test_headers_and_footers_go_and_a_paragraph_crosses_the_page():
+    def page(number, *body):
+        return [at(750, "Acme Works, internal"), *body, at(40, f"Review 7 | Page {number}")]
+
+    assert blocks(page(1, at(100, FULL)), page(2, at(700, "two came."))) == [f"{FULL} two came."]
+
+
+def test_a_strike_is_read_and_a_watermark_is_not():
+    watermark = "BT /plain 60 Tf .7 .7 -.7 .7 200 300 Tm (DRAFT) Tj ET"
+    page = [at(700, "Ice or rust was found on the rail."), "72 703 15 .6 re f", watermark]
+    assert blocks(page) == ["~~Ice~~ or rust was found on the rail."]
+
+
+def test_labels_beside_their_values_become_labelled_lines():
+    page = [
+        at(700, "Root cause", "bold"),
+        at(700, "A bent rail in the shaft of", x=200),
+        at(686, "Tower B.", x=200),
+    ]
+    assert blocks(page) == ["**Root cause:** A bent rail in the shaft of Tower B."]
+
+
+LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (pdf(["0 0 612 792 re f", at(40, "1")]), "may be a scan"),
+        (pdf([at(700, FULL)], trailer=LOCK), "encrypted"),
+        (pdf(*[[]] * (MAX_PAGES + 1)), f"limit of {MAX_PAGES} pages"),
+        (b"<html>", "not a PDF"),
+    ],
+    ids=["scanned", "encrypted", "long", "other"],
+)
+def test_a_pdf_that_cannot_be_read_says_why(data, cause):
+    with pytest.raises(InputError, match=f"^f: .*{cause}"):
+        read_pdf(data, "f")
+
+
+@pytest.mark.slow
+def test_a_page_that_a_browser_printed_is_read_back():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("no Chromium is installed")
+    long = " ".join([f"{FULL} two came."] * 60)
+    html = f"""<h1>Lift stuck</h1><p>{long}<h2>Cause</h2><p><s>Ice</s> <b>Rust</b><ul><li>One<li>Two</ul>
+        <p><input type=checkbox> Door<p><input type=checkbox checked> Rail"""
+    with api.sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.set_content(html)
+        data = page.pdf(display_header_footer=True, margin={"top": "2cm", "bottom": "2cm"})
+    expected = [
+        "# Lift stuck",
+        long,
+        "## Cause",
+        "~~Ice~~ **Rust**",
+        "- One",
+        "- Two",
+        "- [ ] Door",
+        "- [x] Rail",
+    ]
+    assert read_pdf(data, "f").text.split("\n\n") == expected
