@@ -1,6 +1,7 @@
-from caseloop.formats.agent_report import parse_report, render_report
+from caseloop.formats.agent_report import render_report
 from caseloop.formats.diagnosis import Cause, Diagnosis, read_diagnosis
 from caseloop.formats.document import dump_json
+from caseloop.reader.agent_report import parse_report
 
 LABEL = "<b>full</b> `disk` [see](x)"
 ANSWER = Diagnosis("c", False, (Cause(LABEL, 0.9, ("Usage is 99%.\n## Mode",), claimed=True),))

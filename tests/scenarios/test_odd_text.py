@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.errors import InputError
-from caseloop.formats.agent_report import parse_report, render_report
+from caseloop.formats.agent_report import render_report
 from caseloop.formats.case import Case
 from caseloop.formats.graph import dump_graph, graph_to_json, parse_graph
+from caseloop.reader.agent_report import parse_report
 from caseloop.stages.judge.offline import judge
 from learning import OVEN, ask, learn
 

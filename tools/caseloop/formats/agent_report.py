@@ -19,25 +19,6 @@ def render_report(diagnosis: Diagnosis) -> str:
     return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections if lines) + "\n"
 
 
-def parse_report(markdown: str, case_id: str) -> Diagnosis:
-    """What any agent's report claims. Its evidence stays in the Markdown."""
-    from caseloop.formats.report_reading import read_report
-
-    report = read_report(markdown)
-    chains = [tuple(re.split(r" ?(?:→|->) ?", line)) for line in report.lines("chain")]
-    causes = tuple(
-        Cause(
-            claim.text,
-            claim.confidence,
-            chain=next((chain for chain in chains if chain[1:] and chain[0] in claim.text), ()),
-            claimed=True,
-            description=claim.detail.replace("\n", " "),
-        )
-        for claim in report.claims
-    )
-    return Diagnosis(case_id, not causes, causes)
-
-
 def _abstention(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     return [
         ("Mode", ["ABSTAIN"]),

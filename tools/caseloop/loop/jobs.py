@@ -10,6 +10,7 @@ from caseloop.formats.case import Case, Query
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
+from caseloop.formats.reading import Reading
 from caseloop.formats.graph import Graph
 from caseloop.loop.engines import Engines
 from caseloop.loop.settings import LOCAL, Settings
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from caseloop.loop.calls import Calls
     from caseloop.services.llm.model import Model
     from caseloop.stages.augment.offline import Reader
-    from caseloop.text.writeup import WriteUp
 
 _Item = TypeVar("_Item", contravariant=True)
 _Result = TypeVar("_Result", covariant=True)
@@ -69,15 +69,13 @@ class WriteUpJob(msgspec.Struct, frozen=True):
     glossary: Glossary
 
     @property
-    def returns(self) -> "type[WriteUp]":
-        from caseloop.text.writeup import WriteUp
-
-        return WriteUp
+    def returns(self) -> type[Reading]:
+        return Reading
 
     def moved(self, settings: Settings) -> "WriteUpJob":
         return self
 
-    def start(self, call: Call) -> "Callable[[Case], WriteUp]":
+    def start(self, call: Call) -> Callable[[Case], Reading]:
         from caseloop.stages.augment.offline import read_offline
         from caseloop.text.terms import Vocabulary
 
@@ -89,12 +87,12 @@ def read_ahead(cases: Sequence[Case], glossary: Glossary, calls: "Calls") -> "Re
     """A reader that must be asked for these cases, once each and in this order."""
     read = calls.stream(WriteUpJob(glossary), {case.id: case for case in cases})
 
-    def reader(case: Case, _: object) -> "WriteUp":
-        name, writeup = next(read)
+    def reader(case: Case, _: object) -> Reading:
+        name, reading = next(read)
         assert name == case.id
         if case is cases[-1]:
             next(read, None)  # ends the pass, so that its workers are freed before the fit
-        return writeup
+        return reading
 
     return reader
 

@@ -17,7 +17,7 @@ from caseloop.reader.labels import (
 )
 from caseloop.reader.links import Step
 from caseloop.text.names import is_unknown
-from caseloop.text.negation import is_denied
+from caseloop.text.negation import denials, is_denied
 from caseloop.text.terms import Vocabulary
 
 # "The root cause was X"; "this was caused by X"; "X caused Y"; or no cause is spoken of.
@@ -81,9 +81,26 @@ def cause_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary, *, te
     is_fragment = len(vocabulary.terms(label)) < _FEWEST_TERMS or not (is_amiss(label) or located)
     if not is_specific(label, vocabulary) or (is_fragment and not terse and sentence.isascii()):
         label = _whole(sentence, label)
+    if search("pointing", label):
+        return ""
+    return (
+        ""
+        if _is_dismissed(sentence, label) or is_unknown(label) or not is_specific(label, vocabulary)
+        else label
+    )
+
+
+def _is_dismissed(sentence: str, label: str) -> bool:
+    """Whether the sentence says that the thing is not there, or is fine."""
     start = sentence.find(label)
-    is_negated = start >= 0 and has(sentence, "negating") and is_denied(sentence, start, start + len(label))
-    return "" if is_negated or is_unknown(label) or not is_specific(label, vocabulary) else label
+    if start < 0 or not has(sentence, "negating", "clear"):
+        return False
+    end = start + len(label)
+    is_cleared = any(
+        each.dismissal and start <= each.start < end <= max(each.end, each.cue_end)
+        for each in denials(sentence)
+    )
+    return is_cleared or is_denied(sentence, start, end)
 
 
 def _whole(sentence: str, fragment: str) -> str:
@@ -95,7 +112,8 @@ def _whole(sentence: str, fragment: str) -> str:
 
 
 def _naming(sentence: str) -> re.Match[str] | None:
-    return search("named", sentence) if has(sentence, "naming") or "-cause" in folded(sentence) else None
+    may_name = has(sentence, "naming") or "-cause" in folded(sentence)
+    return search("named", sentence) if may_name and not search("not_named", sentence) else None
 
 
 def _locating(sentence: str) -> re.Match[str] | None:

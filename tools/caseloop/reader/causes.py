@@ -1,6 +1,7 @@
 """Ranking a report's sentences as statements of its cause, by section, cues and weight in the report."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -13,22 +14,25 @@ from caseloop.reader.dates import without_stamp
 from caseloop.reader.labels import is_amiss, news, statement_in
 from caseloop.reader.links import Step
 from caseloop.reader.outline import Line
-from caseloop.reader.weights import centrality
+from caseloop.reader.weights import centrality, topics
 from caseloop.text.names import is_unknown
 from caseloop.text.terms import Vocabulary
 
 # A sentence's score is the sum of these, and of its centrality.
 _SECTION = {
-    "cause": 5.0, "summary": 1.5, "title": 1.0, "factors": 1.0, "fix": 0.3, "symptom": -0.3, "lessons": -1.0,
+    "cause": 5.0, "summary": 1.5, "title": 0.5, "factors": 1.0, "fix": 0.3, "symptom": -0.3, "lessons": -1.0,
     "plans": -2.5,
 }  # fmt: skip
 _BLAME = {"named": 6.0, "blamed": 3.0, "linked": 1.3, "": 0.0}
 _WORDING = {
     "fault": 0.9, "slip": 1.2, "negating": 0.3, "revealing": 1.5, "finding": 0.7, "changing": 0.4,
     "guessing": -0.2, "clear": -0.7, "reporting": -0.7, "responding": -0.7, "curing": -0.5, "recovered": -1.0,
-    "unreal": -1.0, "planning": -1.5,
+    "unreal": -1.0, "secondary": -1.5, "planning": -1.5,
 }  # fmt: skip
 _CENTRAL = 2.0
+_MENDED = 1.0
+_ECHO = -1.0
+_FOLLOWS_CHANGE = 0.6
 _OPENS_SECTION = 1.5
 _IS_REPAIR = -2.0
 
@@ -38,7 +42,9 @@ _OPENING = 5  # sentences; with no heading over them, they are a long report's s
 _CONSIDERED = 6
 _MOST_CAUSES = 12
 _MOST_RESERVES = 2
-_PERSON = re.compile(r"(?:[A-Z][a-z]*\.?,? ?){2,3}(?:\(.*\))?")
+_PERSON = re.compile(
+    r"[-—–~ ]*(?:[Bb]y )?[A-Z][^\W\d]*\.?(?:[ '-][A-Z][^\W\d]*\.?){1,3}(?: \(.*\)|, [^.]{1,30})?"
+)
 
 
 class Causes(NamedTuple):
@@ -55,16 +61,21 @@ class _Candidate(NamedTuple):
 
 
 class CauseRanking:
-    """`told` are the sentences that may state a cause, by index, and `steps` the links that they state."""
+    """`told` are the sentences that may state a cause, by index, and `steps` the links that they state.
+
+    `fixes` count as evidence: what was put right is what was wrong.
+    """
 
     def __init__(
         self,
         told: Mapping[int, Line],
         steps: Mapping[int, Sequence[Step]],
+        fixes: Sequence[Statement],
         vocabulary: Vocabulary,
         key: KeyOf,
     ) -> None:
         self._vocabulary, self._key = vocabulary, key
+        self._fixes = {fix.sentence: topics(fix.label, vocabulary) for fix in fixes}
         self._told = {index: line for index, line in told.items() if not _is_byline(told, index)}
         self._steps = {
             index: [
@@ -93,12 +104,20 @@ class CauseRanking:
         )
         ranked = self._upstream_first(list(islice(candidates, 3 if self._is_brief else _CONSIDERED)))
         chosen = self._explicit() or self._last_why() or self._listed() or self._best(ranked)
+        if all(each.doubtful for each in chosen):
+            chosen = (chosen + self._subject())[:2]
         distinct = {self._key(cause.label): cause for cause in reversed(chosen[:_MOST_CAUSES])}
         chosen = [cause for cause in chosen if cause in distinct.values()]
         used = {cause.sentence for cause in chosen}
         return Causes(
             chosen, [each.cause for each in ranked if each.cause.sentence not in used][:_MOST_RESERVES]
         )
+
+    def _subject(self) -> list[Statement]:
+        """With no cause to give, a title that tells of a fault at least says what the report is about."""
+        titles = (index for index, line in islice(self._told.items(), 1) if line.section == "title")
+        labels = ((index, statement_in(self._told[index].text, self._vocabulary)) for index in titles)
+        return [Statement(label, index, doubtful=True) for index, label in labels if has(label, "fault")]
 
     def _statement(self, label: str, index: int) -> Statement:
         line = self._told[index]
@@ -170,8 +189,15 @@ class CauseRanking:
             line, is_named = self._told[index], self._blame[index] == "named"
             if line.text.endswith(("?", "？")) or (index in self._unreal and not is_named):
                 continue
+            if line.section == "title" and not (self._blame[index] or has(line.text, "slip", "since")):
+                continue
             outright = is_named or line.section == "cause"
-            for label in named_causes(line.text, self._vocabulary) or [self._label(index)]:
+            is_vague = not (outright or self._blame[index]) and (
+                has(line.text, "recovered") or search("futile", line.text)
+            )
+            for label in (
+                () if is_vague else named_causes(line.text, self._vocabulary) or [self._label(index)]
+            ):
                 if label and not search("promise", label):
                     doubtful = self._statement(label, index).doubtful or not (
                         outright or self._has_grounds(index)
@@ -182,14 +208,32 @@ class CauseRanking:
         scores = {index: self._score(index, place) for place, index in enumerate(self._told)}
         if not self._is_brief:
             for index, weight in centrality(self._told, self._vocabulary).items():
-                scores[index] += _CENTRAL * weight
+                scores[index] += _CENTRAL * weight + _MENDED * min(1, len(self._mended(index)) / 3)
+            for index in self._echoes():
+                scores[index] += _ECHO
         for index in self._section[:1]:
-            scores[index] += _OPENS_SECTION * (self._is_brief or is_amiss(self._told[index].text))
+            text = self._told[index].text
+            is_verdict = self._is_brief and (self._blame[index] or not has(text, "auxiliary"))
+            scores[index] += _OPENS_SECTION * bool(is_verdict or is_amiss(text))
         for before, index in pairwise(self._told):
-            if self._speaks_for(index, before):
+            if self._speaks_for(index, before) and self._blame[index] != "named":
                 scores[before] += _BLAME["linked"]
                 scores[index] -= _BLAME[self._blame[index]]
         return scores
+
+    def _echoes(self) -> Iterator[int]:
+        """The sentences that mostly repeat the title or the symptoms: central, but they explain nothing."""
+        terms = {index: topics(line.text, self._vocabulary) for index, line in self._told.items()}
+        seen = Counter(
+            term
+            for i, line in self._told.items()
+            if line.section in ("title", "symptom")
+            for term in terms[i]
+        )
+        for index, own in terms.items():
+            itself = self._told[index].section in ("title", "symptom")
+            if not self._blame[index] and 2 * sum(seen[term] > itself for term in own) >= len(own):
+                yield index
 
     def _score(self, index: int, place: int) -> float:
         line, blame = self._told[index], self._blame[index]
@@ -197,14 +241,25 @@ class CauseRanking:
         opens_report = not line.section and not line.item and place < _OPENING and not self._is_short
         score = _SECTION.get("summary" if opens_report else line.section, 0)
         score += sum(weight for kind, weight in _WORDING.items() if kind in cues)
+        score += _FOLLOWS_CHANGE * ("since" in cues and "changing" in cues)
         if blame == "named":
             is_dropped = "guessing" in cues and "at_first" in cues
-            return max(score, 0) + _BLAME[blame] * (0 if is_dropped else 0.6 if "guessing" in cues else 1)
-        if line.section == "symptom" and not any(step.backward for step in self._steps[index]):
+            label = named_causes(line.text, self._vocabulary)[0]
+            is_thin = "guessing" in cues or (
+                line.section in ("plans", "lessons", "story")
+                and len(label.split()) < 3
+                and label.isascii()
+                and not self._is_short
+            )
+            return max(score, 0) + _BLAME[blame] * (0 if is_dropped else 0.5 if is_thin else 1)
+        if line.labelled and place >= _OPENING and has(line.heading, "vague"):
+            blame = "blamed"  # "Problem: …", once the story is under way
+        elif line.section == "symptom" and not any(step.backward for step in self._steps[index]):
             blame = "linked" if blame and "changing" in cues else ""  # what a symptom causes is more impact
-        is_repair = "repairing" in cues and (
-            line.section == "fix" or search("repair", without_stamp(line.text))
+        is_repair = index in self._fixes or (
+            "repairing" in cues and search("repair", without_stamp(line.text))
         )
+        is_repair = is_repair and "repairing" in cues
         score += _IS_REPAIR * bool(is_repair and not blame) - 2.0 * line.text.endswith((":", "："))
         return score + _BLAME[blame] - 3.0 * (line.section != "cause" and _says_unknown(line.text))
 
@@ -213,6 +268,11 @@ class CauseRanking:
         steps = self._steps.get(index)
         return bool(steps and not steps[0].cause) and index == before + 1
 
+    def _mended(self, index: int) -> frozenset[str]:
+        """The sentence's terms that a fix has too."""
+        fixed = frozenset().union(*(terms for place, terms in self._fixes.items() if place != index))
+        return fixed and fixed & topics(self._told[index].text, self._vocabulary)
+
     def _has_grounds(self, index: int) -> bool:
         """Whether the report explains anything by the sentence, or only tells it."""
         line = self._told[index]
@@ -220,20 +280,15 @@ class CauseRanking:
             return True
         if not is_amiss(news(line.text)) or line.section == "title":
             return False
-        if has(line.text, "finding", "slip") or line.section in ("factors", "fix"):
+        if has(line.text, "slip") or line.section == "factors":
             return True
-        later = (each.text for place, each in self._told.items() if place > index and self._is_short)
+        if line.section == "fix":
+            return has(line.text, "fault") and not has(line.text, "repairing")
+        is_found, is_mended = has(line.text, "finding"), bool(self._mended(index))
+        if not self._is_short:
+            return is_found and is_mended
         is_opening = index <= min(i for i, each in self._told.items() if each.section != "title")
-        return (
-            not is_opening
-            and line.section != "symptom"
-            and any(  # what was put right is what was wrong
-                has(text, "repairing")
-                and self._key(text) & self._key(line.text)
-                and not search("futile", text)
-                for text in later
-            )
-        )
+        return not is_opening and line.section != "symptom" and (is_found or is_mended)
 
     def _upstream_first(self, ranked: list[_Candidate]) -> list[_Candidate]:
         """What the report explains by something else is a step, and gives its place to that."""
@@ -276,7 +331,12 @@ class CauseRanking:
         key = self._key(best.cause.label)
         others = [each for each in others if not self._key(each.cause.label) <= key]
         if not self._is_short and not (self._is_brief and best.outright):
-            return [each.cause for each in others if each.score >= _RIVAL * best.score][:1]
+            rivals = [each.cause for each in others if each.score >= _RIVAL * best.score]
+            return [
+                each
+                for each in rivals
+                if self._blame[each.sentence] or is_amiss(each.label) or has(each.label, "changing")
+            ][:1]
         others = [e for e in others if not e.cause.doubtful and not mentions(self._key(e.cause.label), key)]
         if best.outright:
             return [
@@ -293,10 +353,11 @@ class CauseRanking:
         """Whether the report's last word is that the cause is not known."""
         if any(is_unknown(self._told[index].text) for index in self._section[:1]):
             return self._blame[best.cause.sentence] != "named" or best.cause.sentence < self._section[0]
+        last = max(index for index, blame in self._blame.items() if blame or index == best.cause.sentence)
         return not best.outright and any(
             _says_unknown(line.text)
             for index, line in self._told.items()
-            if index >= best.cause.sentence or line.section in ("summary", "cause", "fix")
+            if index >= last or line.section in ("summary", "cause", "fix")
         )
 
 

@@ -71,6 +71,15 @@ def bridge(cause: Statement, links: Sequence[Link], causes: Sequence[Statement])
     return [Link(cause.label, link.cause, cause.sentence, inferred=True) for link in loose[-1:]]
 
 
+def onset(cause: Statement, links: Sequence[Link], sentence: str) -> list[Link]:
+    """A sentence that tells events in order may leave the first joint unsaid: "A, B, which caused C"."""
+    own = [link for link in links if link.sentence == cause.sentence]
+    if not own or any(link.cause == cause.label for link in links):
+        return []
+    follows = 0 <= sentence.find(cause.label) <= sentence.find(own[0].cause) - len(cause.label)
+    return [Link(cause.label, own[0].cause, cause.sentence, inferred=True)] if follows else []
+
+
 def endings(
     causes: Sequence[Statement], links: Sequence[Link], symptoms: Sequence[Statement], key: KeyOf
 ) -> list[Link]:
@@ -79,7 +88,7 @@ def endings(
     for cause in causes if symptoms else ():
         chain = [cause.label, *reach(cause.label, links)]
         if not any(mentions(key(name), key(symptom.label)) for name in chain for symptom in symptoms):
-            pairs = [(name, symptom) for symptom in symptoms for name in reversed(chain)]
+            pairs = [(name, symptom) for symptom in symptoms for name in reversed(chain[1:] or chain)]
             name, symptom = max(pairs, key=lambda pair: len(key(pair[0]) & key(pair[1].label)))
             found.append(Link(name, symptom.label, symptom.sentence, inferred=True))
     return found

@@ -38,7 +38,11 @@ def _wording(sentence: Sentence) -> str:
 def _is_template(text: str, uses: list[tuple[Reading, int]], share: float) -> bool:
     roles = Counter(reading.sentences[index].role for reading, index in uses)
     labels = [cause.label for reading, index in uses for cause in reading.causes if cause.sentence == index]
-    is_asking = text.endswith("?") or (search("prompt", text) and (has(text, "form") or not roles["fix"]))
+    is_asking = (
+        text.endswith("?")
+        or search("placeholder", text)
+        or (search("prompt", text) and (has(text, "form") or not roles["fix"]))
+    )
     if is_asking and not labels and not roles["output"]:
         return True
     if labels:

@@ -30,6 +30,9 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
     order = list(told)
     broken = frozenset().union(*(topics(cause.label, vocabulary) for cause in causes))
     blaming = {cause.sentence for cause in causes}
+    is_concluded = (
+        any(told[index].section == "cause" for index in order[-1:]) and not told[order[-1]].labelled
+    )
     done: list[tuple[float, Statement]] = []
     planned = []
     for place, (index, line) in enumerate(told.items()):
@@ -40,14 +43,19 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         if not text or _is_undone(following) or not topics(without(text, "recovered"), vocabulary):
             continue
         score = _SECTIONS.get(line.section, 0) + _wording(text) - 1.5 * (index in blaming)
-        score += 0.5 * min(2, len(topics(text, vocabulary) & broken)) * (index not in blaming)
+        score += (
+            0.5 * min(2, len(topics(text, vocabulary) & broken)) * (index not in blaming and not line.item)
+        )
         if line.section not in ("fix", "plans", "lessons", "cause"):
-            score += 1.5 * any(map(_tells_of_recovery, [text, *following])) + 1.0 * (
-                0 < place >= len(order) - 2
-            )
+            recovers, closes = any(map(_tells_of_recovery, [text, *following])), 0 < place >= len(order) - 2
+            is_logged = text != line.text or without_stamp(line.heading) != line.heading
+            is_told = line.section == "summary" or has(text, "curing")
+            if not (is_told or is_logged or (not is_concluded and (recovers or closes))):
+                continue  # a story tells of many changes, and the cause is often one
+            score += 1.5 * recovers + 1.0 * closes + 0.5 * is_logged
         if line.section == "plans":
             planned.append((score, Statement(text, index)))
-        elif score >= _LEAST:
+        elif score >= _LEAST or (line.section == "fix" and index not in blaming):
             done.append((score, Statement(text, index)))
     ranked = sorted(done or planned, key=lambda each: -each[0])
     return list({fix.label: fix for _, fix in ranked}.values())[:_MOST_FIXES]
@@ -57,11 +65,11 @@ def _wording(text: str) -> float:
     cues = cues_in(text)
     return (
         2.0 * ("curing" in cues)
-        + 1.0 * ("repairing" in cues)
+        + 1.0 * ("repairing" in cues or bool(search("prompt", text)))
         - 1.0 * ("planning" in cues or "unreal" in cues)
         - 0.7 * ("responding" in cues or "guessing" in cues or "reporting" in cues)
         - 0.7 * ("curing" not in cues and ("backward" in cues or "forward" in cues or "finding" in cues))
-        - 1.0 * text.endswith((":", "："))
+        - 0.5 * text.endswith((":", "："))
     )
 
 

@@ -82,7 +82,14 @@ def name_in(text: str, vocabulary: Vocabulary) -> str:
     ends = [end.start() for end in _HARD_END.finditer(lower)]
     for cue in cues_in(text).get("sequel", ()):
         is_inner = cue.phrase in ("which", "so") and not lower.endswith(", ", 0, cue.start)
-        if lower[cue.start] != "_" and (not is_inner or _says_enough(text[: cue.start], vocabulary)):
+        is_governed = re.search(
+            r"\b(?:in|of|on|to|for|by|with|at|from) $", lower[: cue.start][-6:]
+        )  # "in which"
+        if (
+            lower[cue.start] != "_"
+            and not is_governed
+            and (not is_inner or _says_enough(text[: cue.start], vocabulary))
+        ):
             ends.append(cue.start)
     end = next((end for end in sorted(ends) if is_specific(text[:end], vocabulary)), len(text))
     return shortened(tidy(text[:end]))

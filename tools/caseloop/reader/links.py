@@ -16,6 +16,7 @@ from caseloop.reader.labels import (
     without_brackets,
 )
 from caseloop.text.measurements import without_readings
+from caseloop.text.names import is_unknown
 from caseloop.text.terms import Vocabulary
 
 Certainty = Literal["denied", "unreal", "dropped", "guessed", "stated", "confirmed"]
@@ -39,7 +40,7 @@ _PASSIVE = re.compile(r"\b(?:is|are|was|were|be|been|being|got)(?: \w+ly| not| a
 _ROLE = re.compile(r"\b(?:is|are|was|were|be|been|as|remains?)\b(?: [\w-]+){0,4} $")
 _AGENT = re.compile(r"(?: \w+ly| in part)? by\b")
 _DENIED = re.compile(
-    r"(?:\bnot|n't|\bnever)(?: \w+ly| been| be| have| the| an?)* $|(?:不是?|并非|没有|未|不会)$"
+    r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+ly| been| be| have| the| an?)* $|(?:不是?|并非|没有|未|不会)$"
 )
 _DENIED_SUBJECT = re.compile(r"\W*(?:neither|none of|nothing|no evidence|no sign)\b")
 _RELATIVE = re.compile(
@@ -84,7 +85,13 @@ def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
             right = right.rpartition(" and ")[0]  # in "A caused B and C caused D", C is no effect of A
         if index and " and " in left and tidy(left.rpartition(" and ")[2]):
             left = left.rpartition(" and ")[2]
-        steps += _steps(sentence, cue, kind, left, right, steps[-1] if steps else None, vocabulary)
+        stop = next((each.start for each, own in found[index + 1 :] if own == "forward"), None)
+        steps += _steps(sentence[:stop], cue, kind, left, right, steps[-1] if steps else None, vocabulary)
+    if has(sentence, "naming") and not steps and (stated := search("cause_of", sentence)):
+        effect, source = (sentence[slice(*stated.span(group))] for group in (1, 2))
+        cause = "" if is_unknown(source) else _name(_first_clause(source.removeprefix("that ")), vocabulary)
+        certainty = "guessed" if has(sentence, "guessing") else "stated"
+        steps += [Step(cause, _name(effect, vocabulary), source, certainty, backward=True)] if cause else []
     if not sentence.isascii() and (related := search("related", sentence)):
         effect, cause = (_name(sentence[slice(*related.span(group))], vocabulary) for group in (1, 2))
         steps += [Step(cause, effect, cause, "confirmed", backward=True)] if cause else []
@@ -153,8 +160,9 @@ def _steps(
     before, after = _last_clause(left, vocabulary), _first_clause(right)
     source = sentence[cue.end :] if backward else left
     if not cue.phrase.isascii() and not backward:
-        before, after, near = _around_opener(before, after)
-        source = before
+        clause = before
+        before, after, near = _around_opener(clause, after)
+        source = left if before == clause and has(left.replace(clause, ""), "fault") else before
     elif backward and not tidy(left) and not has(left, "pronoun") and not earlier and len(clauses(right)) > 1:
         after, _, rest = right.replace("，", ",").partition(",")  # "Because X, Y"
         before, source = _first_clause(rest), after
@@ -167,12 +175,22 @@ def _steps(
         before, after = _OBJECT.sub("", before), _VERB.split(after)[0]  # "we fixed the noise caused by…"
     elif (relative := _RELATIVE.search(near)) and not relative[0].startswith(","):
         before, after = _OBJECT.sub("", before), _VERB.split(after)[0]
+    if cue.phrase.startswith("caus") and not backward:
+        after = _as_state(after)
     if kind == "harming":
         after = f"{re.split(' (?:and|to|with|in|on|by|for|at) ', after)[0].rstrip('. ')} {cue.phrase}"
         after = after.replace(" broke", " broken")
     subject = "" if search("setting", before.strip()) and not is_amiss(before) else _name(before, vocabulary)
     if earlier and (not subject or (_RELATIVE.search(near) and not earlier.backward)):
         subject = earlier.cause if near.endswith(" and ") and not earlier.backward else earlier.effect
+    elif (
+        earlier
+        and earlier.backward
+        and tidy(left) == earlier.cause
+        and not cue.phrase.split()[0].endswith("ing")
+        and not _RELATIVE.search(near)
+    ):
+        subject = earlier.effect  # "wear caused by grit leads to…"
     objects = [_name(member, vocabulary) for member in ([after] if backward else _members(after))]
     certainty = _certainty(sentence[: cue.start], near, cue)
     if backward and certainty == "stated" and has(after, "guessing"):
@@ -186,12 +204,25 @@ def _steps(
         kind="PREVENTS" if kind == "preventing" else "ENABLES" if kind == "enabling" else "CAUSES"
     )
     if backward:
+        step = step._replace(
+            weak=step.weak or not (subject or left.strip())
+        )  # "Due to X" with its effect unread
         return [step._replace(cause=name, effect=subject) for name in objects if name]
     if step.kind == "PREVENTS" and objects[0] and (is_amiss(left) or " from " in after):
         thing, joint, doing = objects[0].partition(" from ")  # a fault hinders, where a safeguard prevents
         absence = f"{thing} not {doing}" if joint else f"no {thing}" if thing.isascii() else f"{thing}受阻"
         return [step._replace(cause=subject, effect=absence, kind="CAUSES")]
     return [step._replace(cause=subject, effect=name) for name in dict.fromkeys(objects)]
+
+
+def _as_state(effect: str) -> str:
+    """What was caused "to fill up" is "filling up"."""
+    for verb in cues_in(effect).get("happening", ()):
+        thing = effect[: verb.start].removesuffix(" to ")
+        if len(thing) < verb.start and not has(thing.rpartition(" ")[2], "fault"):
+            doubled = verb.phrase[-1] * bool(re.fullmatch("[^aeiou]+[aeiou][mnp]", verb.phrase))
+            return f"{thing} {verb.phrase.removesuffix('e')}{doubled}ing{effect[verb.end :]}"
+    return effect
 
 
 def _around_opener(before: str, after: str) -> tuple[str, str, str]:
@@ -213,7 +244,8 @@ def _certainty(before: str, near: str, cue: Cue) -> Certainty:
         kind: cues[kind][-1].end if kind in cues else 0 for kind in ("guessing", "confirming", "revealing")
     }
     turn = max((mark.end() for mark in re.finditer(r"\bbut\b|;|但", folded(before))), default=0)
-    if any(each.start >= turn for each in cues_in(before + cue.phrase).get("unreal", ())):
+    is_foreseen = folded(before).startswith("if ") and "planning" in cues
+    if is_foreseen or any(each.start >= turn for each in cues_in(before + cue.phrase).get("unreal", ())):
         return "unreal"
     if max(last["confirming"], last["revealing"]) > last["guessing"]:
         return "confirmed"
@@ -241,7 +273,11 @@ def _first_clause(text: str) -> str:
 
 def _members(text: str) -> list[str]:
     parts = [part for part in _AND.split(text) if part.strip()]
-    if not parts or any(len(part.split()) > _LONGEST_MEMBER for part in parts) or " of " in parts[0]:
+    if (
+        not parts
+        or any(len(part.split()) > _LONGEST_MEMBER for part in parts)
+        or re.search(" (?:of|to) ", parts[0])
+    ):
         return [text]
     return parts[:1] + [part for part in parts[1:] if not has(part, "auxiliary", "pronoun")]
 
@@ -249,6 +285,8 @@ def _members(text: str) -> list[str]:
 def _name(text: str, vocabulary: Vocabulary) -> str:
     """A phrase fit to label a node, without one incident's readings. Empty if it only points elsewhere."""
     name = shortened(tidy(without_readings(tidy(news(text)), vocabulary)))
+    if search("pointing", name):
+        return ""
     if is_specific(name, vocabulary):
         return name
     is_new = text.isascii() and has(name, "fault") and not re.search(r"\bth(?:e|is|at|ese)\b", folded(text))

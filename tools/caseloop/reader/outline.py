@@ -109,12 +109,14 @@ class _Sections:
     def __init__(self) -> None:
         self._open = [_Open(0, "", "")]
         self._columns: tuple[str, ...] = ()
-        self._told = False  # whether the innermost section has any text yet
+        self._told = False  # whether the innermost section has a whole sentence yet
+        self._is_unlisted = False
+        self._is_empty = False  # whether the last line was a bare label
 
     def place(self, blocks: list[Block]) -> Iterator[tuple[Line, bool]]:
         for index, block in enumerate(blocks):
             is_alone = block.opens and all(each.opens for each in blocks[index + 1 : index + 2])
-            if not index and _is_title(block, is_alone and len(blocks) > 1):
+            if not index and _is_title(blocks, is_alone):
                 lines = [Line(block.text, "title")]
             elif block.kind == "heading":
                 lines = self._heading(block)
@@ -137,20 +139,21 @@ class _Sections:
     def _enter(self, rank: int, section: str, heading: str) -> None:
         self._close(rank)
         outer = self._open[-1].section
-        # What is planned stays a plan, and what is listed as a cause a cause, whatever its subheading says.
-        inherits = not section or (outer in ("plans", "lessons") and section not in ("cause", "factors"))
+        # What is planned stays a plan, whatever its subheading says.
+        is_planned = outer in ("plans", "lessons") and section in ("fix", "symptom", "story", "summary")
+        inherits = not section or (is_planned and self._open[-1].rank != _PLAIN)
         self._open.append(_Open(rank, outer if inherits else section, heading))
         self._told = False
 
     def _heading(self, block: Block) -> list[Line]:
         text = _unnumbered(block.text)
         label, rest = _label(block._replace(text=text))
-        section = section_named(label or text, whole=bool(label) or len(text.split()) > 6)
+        section = section_named(label or text, whole=True)
+        if not section and len(text.split()) <= 6:
+            section = section_named(text, whole=False).replace("about", "")
         self._close(block.level)
         is_listed = self._open[-1].section == "cause" and text != block.text and not section
         is_asked = bool(search("why", text)) and self._open[-1].section == "cause"
-        if section == "about" and not section_named(label or text, whole=True):
-            section = ""
         self._enter(block.level, section, label or text)
         if is_listed or is_asked:
             return [self._line(text, item=is_listed)]
@@ -180,13 +183,26 @@ class _Sections:
 
     def _prose(self, block: Block, is_alone: bool) -> list[Line]:
         label, rest = _label(block)
+        # With no blank line above it, a bare heading after a list is parsed as a part of the last item.
+        self._is_unlisted = not block.opens and (self._is_unlisted or (bool(label) and not rest))
+        block = block._replace(level=0) if self._is_unlisted else block
         rank = _PLAIN + block.level
+        if (
+            self._is_empty
+            and not label
+            and self._open[-1].rank >= max(rank, _PLAIN + 1)
+            and (block.item or not block.level)
+        ):
+            self._enter(
+                _PLAIN, *self._open[-1][1:]
+            )  # the label is a list's item, and its text is not under it
+        self._is_empty = bool(label) and not rest
         if block.item and block.level:
             self._close(rank)
         elif block.opens:
             self._close(rank + 1)
         if label and not block.unticked:
-            section = section_named(label, whole=False)
+            section = section_named(label, whole=True) or section_named(label, whole=False)
             if rest and not block.level:  # it holds for its own paragraph alone
                 return [Line(""), Line(rest, section, label, labelled=True)]
             self._enter(rank, section, label)
@@ -221,18 +237,18 @@ def _label(block: Block) -> tuple[str, str]:
     return "", ""
 
 
-def _is_title(block: Block, is_alone: bool) -> bool:
-    if _label(block)[0]:
+def _is_title(blocks: list[Block], is_alone: bool) -> bool:
+    """Whether the first block is."""
+    first, text = blocks[0], blocks[0].text
+    if _label(first)[0]:
         return False
-    if block.kind == "heading":
-        is_section = len(block.text.split()) <= 3 and section_named(block.text, whole=False) in (
-            "cause",
-            "fix",
-        )
-        return block.level <= 2 and not is_section
-    is_short = len(block.text) <= (_LONGEST_TITLE if block.text.isascii() else 20)
-    is_bare = block.kind == "prose" and is_alone and is_short and not block.item and "，" not in block.text
-    return is_bare and not _CLOSED.search(block.text) and not has(block.text, "forward", "backward")
+    if first.kind == "heading":
+        section = section_named(text, whole=False) if len(text.split()) <= 3 else ""
+        has_peers = any(each.kind == "heading" and each.level == first.level for each in blocks[1:])
+        return first.level <= 2 and not (section and (has_peers or section in ("cause", "fix")))
+    is_short = len(text) <= (20 if HAN.search(text) else _LONGEST_TITLE) and "，" not in text
+    is_bare = first.kind == "prose" and is_alone and is_short and not first.item and len(blocks) > 1
+    return is_bare and not _CLOSED.search(text) and not has(text, "forward", "backward", "naming")
 
 
 def _unwrapped(lines: Iterator[tuple[Line, bool]]) -> Iterator[Line]:

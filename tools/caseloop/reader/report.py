@@ -45,19 +45,26 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
         if index not in excluding or named_causes(line.text, vocabulary) or _affirms(steps.get(index, ()))
         if line.section != "excluded"
     }
-    ranking = CauseRanking(blaming, steps, vocabulary, key)
+    body = {index: line for index, line in told.items() if line.section != "title"}
+    ranking = CauseRanking(blaming, steps, read_fixes(body, [], vocabulary)[:3], vocabulary, key)
     causes, reserves = ranking.choose([each.hypothesis for each in exclusions])
     causes = [_by_its_name(cause, meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
     symptoms = read_symptoms(blaming, steps, sure, vocabulary)
-    fixes = read_fixes({i: line for i, line in told.items() if line.section != "title"}, sure, vocabulary)
+    fixes = read_fixes(body, sure, vocabulary)
 
     ruled_out = {key(each.hypothesis) for each in exclusions}
-    links = [link for link in _links(told, steps, vocabulary) if key(link.cause) not in ruled_out]
+    guessed = {cause.sentence for cause in causes}  # any other guess is no step
+    links = [
+        link
+        for link in _links(told, steps, vocabulary)
+        if key(link.cause) not in ruled_out and (not link.inferred or link.sentence in guessed)
+    ]
     links = chains.join(links, causes, key)
     for cause in sure:
         if any(step.certainty == "confirmed" for step in steps.get(cause.sentence, ())):
             links += chains.bridge(cause, links, causes)
+        links += chains.onset(cause, links, lines[cause.sentence].text)
     links += chains.endings(sure, links, symptoms, key)
 
     roles: dict[int, Role] = dict.fromkeys((fix.sentence for fix in fixes), "fix")
@@ -94,7 +101,11 @@ def _is_told(line: Line) -> bool:
     if line.text.endswith(("?", "？")):
         return bool(search("why", line.text))
     is_stated = line.section in ("fix", "plans") or (line.labelled and not has(line.text, "form"))
-    return not search("aside", line.text) and (is_stated or not search("prompt", line.text))
+    return not _is_aside(line) and (is_stated or not search("prompt", line.text))
+
+
+def _is_aside(line: Line) -> bool:
+    return bool(search("aside", line.text) or search("placeholder", line.text))
 
 
 def _role(line: Line, found: Role | None) -> Role:
@@ -102,7 +113,7 @@ def _role(line: Line, found: Role | None) -> Role:
         return found
     if not line.prose:
         return "fix" if line.section == "fix" else "output"
-    if line.section != "title" and (line.unticked or search("aside", line.text)):
+    if line.section != "title" and (line.unticked or _is_aside(line)):
         return "aside"
     return _ROLES.get(line.section, "story")
 

@@ -19,6 +19,7 @@ _MAY_EXCLUDE = re.compile(
 _REASON = re.compile(r" (?:because|as|since|by|after) |的可能")
 _MOST_SYMPTOMS = 3
 _OPENING = 5  # sentences
+_NOTE_WORDS = 18
 _NOTE = 8  # sentences; so short a report begins with its symptom, whatever the words
 
 
@@ -41,8 +42,13 @@ def read_symptoms(
         ]
         opening = opening[:_OPENING]
         amiss = [index for index in opening if has(told[index].text, "fault")]
-        explained = [index for index in sorted(blaming) if effects[index] and told[index].section == "cause"]
-        is_note = len(told) <= _NOTE and opening and opening[0] < min(blaming, default=len(told))
+        explained = [
+            index
+            for index in sorted(blaming)
+            if effects[index] and (told[index].section == "cause" or index < min(opening, default=index + 1))
+        ]
+        first = told[opening[0]].text if opening and opening[0] < min(blaming, default=opening[0] + 1) else ""
+        is_note = first and len(first.split()) <= (_NOTE_WORDS if len(told) <= _NOTE else _NOTE_WORDS // 3)
         stated = explained[:1] or (opening[:1] if is_note else amiss[:1])
     found = []
     for index in stated[: 3 * _MOST_SYMPTOMS]:

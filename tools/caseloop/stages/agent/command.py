@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from caseloop.errors import InputError
-from caseloop.formats.agent_report import parse_report
 from caseloop.formats.case import MAX_CASE_BYTES, Query
 from caseloop.formats.fixes import Fix, dump_fixes
 from caseloop.formats.graph import Graph, dump_graph
+from caseloop.reader.agent_report import parse_report
 from caseloop.services.call import Call
 from caseloop.services.command import Command, text_file
 from caseloop.stages.agent.result import Answer

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from caseloop.formats.report_reading import Claim, Report
+from caseloop.reader.agent_report import Claim, Report
+from caseloop.reader.blame import named_causes
 from caseloop.stages.judge.claims import read_stance
 from caseloop.stages.judge.denials import is_denied
 from caseloop.stages.judge.expert import Expected, Expert, covered
 from caseloop.stages.judge.naming import NEAR, fit, is_cause
+from caseloop.text.names import is_unknown
 from caseloop.text.sentences import split_sentences
-from caseloop.text.statements import is_unknown, read_named_roots
 from caseloop.text.terms import fold
 
 _SECOND_THOUGHT = re.compile(r"\b(?:real|actual|true) (?:root )?cause|真正的?(?:根因|原因)")
@@ -93,7 +94,7 @@ def _second_thoughts(expert: Expert, report: Report) -> list[Claim]:
     lines = report.lines("conclusion")
     lines += [line for line in report.lines("body") if _SECOND_THOUGHT.search(fold(line))]
     sentences = [each for line in lines if line not in expert.lines for each in split_sentences(line)]
-    return [Claim(root.label) for each in sentences for root in read_named_roots(each, expert.vocabulary)]
+    return [Claim(label) for each in sentences for label in named_causes(each, expert.vocabulary)]
 
 
 def _is_echo(expert: Expert, claim: Claim) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from caseloop.formats.report_reading import Claim
+from caseloop.reader.agent_report import Claim
 from caseloop.stages.judge import wording
 from caseloop.stages.judge.expert import Expert, covered
 from caseloop.stages.judge.naming import is_backed, is_cause, is_excluded

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from caseloop.formats.report_reading import Report
+from caseloop.reader.agent_report import Report
 from caseloop.stages.judge import wording
 from caseloop.stages.judge.expert import Expected, Expert, covered
 from caseloop.text.terms import MARK, NEGATOR, STOP, Token, alternation, fold

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
-from caseloop.text.chains import mentions, reach
+from caseloop.reader.chains import mentions, reach
+from caseloop.reader.report import read_report
+from caseloop.text.measurements import Measure, read_measures
 from caseloop.text.names import Key, spellings
 from caseloop.text.terms import HAN, Vocabulary
-from caseloop.text.writeup import read_writeup
 
 
 class Expected(NamedTuple):
@@ -25,6 +26,13 @@ class Expected(NamedTuple):
     effects: tuple[str, ...]
 
 
+class Figures(NamedTuple):
+    """The measurements of one sentence."""
+
+    sentence: str
+    measures: list[Measure]
+
+
 class Expert:
     def __init__(
         self, case: Case, vocabulary: Vocabulary, glossary: Glossary, key: Callable[[str], Key]
@@ -32,10 +40,17 @@ class Expert:
         self.case, self.vocabulary, self.key = case, vocabulary, key
         self.observed = [text for line in case.query.split("\n") if (text := line.strip())]
         self.lines = {*self.observed, *map(str.strip, case.report.split("\n"))} - {""}
-        self.writeup = writeup = read_writeup(case.report, case.query, vocabulary)
-        self.names_cause = writeup.names_cause or bool(case.root_causes)
-        stated = [root.label for root in writeup.roots]
-        if len(case.root_causes) == 1 and len(stated) == 1 and writeup.names_cause:
+        self.reading = reading = read_report(case.report, vocabulary)
+        signs = {symptom.label for symptom in reading.symptoms}
+        self.links = [link for link in reading.links if not (link.inferred and link.effect in signs)]
+        self.fixes = [fix.label for fix in reading.fixes]
+        self.names_cause = reading.names_cause or bool(case.root_causes)
+        sure = [cause.label for cause in reading.causes if not cause.doubtful]
+        # A report that names no cause is still about something, which its guess or its opening tells.
+        stated = (
+            sure or [*(cause.label for cause in reading.causes), *(s.text for s in reading.sentences)][:1]
+        )
+        if len(case.root_causes) == 1 and len(stated) == 1 and reading.names_cause:
             groups = [(case.root_causes[0], *stated)]
         else:
             groups = [(label,) for label in case.root_causes or stated]
@@ -43,15 +58,23 @@ class Expert:
         for own in groups:
             names = tuple(dict.fromkeys(glossary.preferred(s) for n in own for s in (n, *spellings(n))))
             keys = tuple(dict.fromkeys(map(key, names)))
-            effects = tuple(reach(own[-1], writeup.links))
+            effects = tuple(reach(own[-1], self.links))
             self.causes.append(Expected(names[0], names, keys, frozenset().union(*keys), effects))
+
+    @cached_property
+    def figures(self) -> list[Figures]:
+        """What the expert measured. Pasted output, the query's lines and fixes are not the expert's readings."""
+        told = (each.text for each in self.reading.sentences if each.role not in ("output", "fix", "aside"))
+        texts = [text for text in told if text not in self.observed and any(map(str.isdigit, text))]
+        found = (Figures(text, read_measures(text, self.vocabulary.tokens(text))[0]) for text in texts)
+        return [each for each in found if each.measures]
 
     @cached_property
     def factors(self) -> list[Key]:
         """All that the expert gives a part in the incident, besides its causes."""
-        names = [end for link in self.writeup.links for end in (link.cause, link.effect) if end]
-        names += [meaning.meaning for meaning in self.writeup.meanings]
-        roots = {root.label for root in self.writeup.roots}
+        names = [end for link in self.links for end in (link.cause, link.effect) if end]
+        names += [meaning.meaning for meaning in self.reading.meanings]
+        roots = {root.label for root in self.reading.causes}
         return [self.key(name) for name in dict.fromkeys(names) if name not in roots]
 
     @cached_property
@@ -59,19 +82,19 @@ class Expert:
         """What follows from the causes, and the signs of any of it, each with what the expert ties it to."""
         effects = [effect for cause in self.causes for effect in cause.effects]
         steps: dict[str, list[str]] = {effect: [] for effect in effects}
-        for link in self.writeup.links:
+        for link in self.links:
             if link.effect in steps:
                 own = [name for cause in self.causes if link.cause in cause.names for name in cause.names]
                 steps[link.effect] += own or [link.cause]
         chain = [*map(self.key, effects), *(key for cause in self.causes for key in cause.keys)]
-        for each in self.writeup.meanings:
+        for each in self.reading.meanings:
             if any(mentions(self.key(each.meaning), key) for key in chain):
                 steps.setdefault(each.sign, []).append(each.meaning)
         return steps
 
     @cached_property
     def statements(self) -> list[Key]:
-        return list(map(self.key, {*self.observed, *(each.text for each in self.writeup.sentences)}))
+        return list(map(self.key, {*self.observed, *(each.text for each in self.reading.sentences)}))
 
 
 def comparable(key: Key, other: Key) -> Key:

@@ -10,8 +10,8 @@ from caseloop.errors import StageError
 from caseloop.formats import verdict as rubric
 from caseloop.formats.case import Case
 from caseloop.formats.document import dump_json
-from caseloop.formats.report_reading import read_report
 from caseloop.formats.verdict import Dimension, Verdict
+from caseloop.reader.agent_report import read_agent_report
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.reading import read_in_parts
 from caseloop.services.llm.schema import Name, Sentence, at_most, whole_number
@@ -116,7 +116,7 @@ def _median(samples: Sequence[Dimension]) -> Dimension:
 
 def _claimed(names: Sequence[str], agent_report: str) -> tuple[str, ...]:
     """The agent's claims that the names refer to, in its own words: feedback finds a cause by its label."""
-    claims = {gist(claim.text): claim.text for claim in read_report(agent_report).claims}
+    claims = {gist(claim.text): claim.text for claim in read_agent_report(agent_report).claims}
     found = (
         claims.get(name) or next((text for key, text in claims.items() if name in key or key in name), None)
         for name in filter(None, map(gist, names))

@@ -1,7 +1,7 @@
 """Whether a phrase names one of the expert's causes, or something else that the expert backs."""
 
+from caseloop.reader.chains import mentions
 from caseloop.stages.judge.expert import Expected, Expert, comparable, covered
-from caseloop.text.chains import mentions
 from caseloop.text.names import Key, opposed, reverses, same, spellings
 from caseloop.text.terms import has_digit
 
@@ -47,16 +47,16 @@ def is_backed(expert: Expert, text: str) -> bool:
         return True
     if any(_is_about(comparable(factor, key), key) for factor in expert.factors):
         return True
-    signs = [expert.key(symptom.label) for symptom in expert.writeup.symptoms]
-    signs += [measure.name for each in expert.writeup.figures for measure in each.measures]
+    signs = [expert.key(symptom.label) for symptom in expert.reading.symptoms]
+    signs += [measure.name for each in expert.figures for measure in each.measures]
     if any(map(has_digit, key)):
-        signs += [expert.key(each.sentence) for each in expert.writeup.figures]
+        signs += [expert.key(each.sentence) for each in expert.figures]
     return any(key - _DIRECTIONS <= sign for sign in signs)
 
 
 def is_excluded(expert: Expert, text: str) -> bool:
     key = expert.key(text)
-    return any(covered(expert.key(each.hypothesis), key) == 1 for each in expert.writeup.exclusions)
+    return any(covered(expert.key(each.hypothesis), key) == 1 for each in expert.reading.exclusions)
 
 
 def _is_about(factor: Key, key: Key) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from caseloop.formats.report_reading import Report
+from caseloop.reader.agent_report import Report
 from caseloop.stages.judge.expert import Expert
 from caseloop.text.measurements import Measure, read_measures
 from caseloop.text.terms import NUMBER, Token
@@ -50,7 +50,7 @@ def check_numbers(expert: Expert, report: Report) -> Numbers:
     invented = [each for each in unknown if expert.case.query or _is_measured(expert, each)]
     unchecked = [each for each in unknown if each not in invented]
 
-    key = [measure for each in expert.writeup.figures for measure in each.measures if _is_reading(measure)]
+    key = [measure for each in expert.figures for measure in each.measures if _is_reading(measure)]
     if key and expert.case.query:  # the agent can quote only what it was shown
         shown = _numbers(tokens(expert.case.query))
         key = [measure for measure in key if _is_among(measure, shown)]
@@ -66,7 +66,7 @@ def _is_measured(expert: Expert, measure: Measure) -> bool:
     return any(
         convert(own.value, own.unit, measure.unit) is not None
         and (not measure.name or not measure.name.isdisjoint(own.name))
-        for each in expert.writeup.figures
+        for each in expert.figures
         for own in each.measures
     )
 

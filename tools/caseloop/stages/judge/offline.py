@@ -9,8 +9,8 @@ from caseloop.errors import InputError
 from caseloop.formats import verdict as rubric
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.report_reading import Report, read_report
 from caseloop.formats.verdict import Dimension, Verdict, dimension
+from caseloop.reader.agent_report import Report, read_agent_report
 from caseloop.stages.judge.accuracy import Accuracy, score_accuracy
 from caseloop.stages.judge.expert import Expert, covered
 from caseloop.stages.judge.numbers import Numbers, check_numbers
@@ -50,7 +50,7 @@ def judge(case: Case, agent_report: str, glossary: Glossary = Glossary()) -> Ver
 
 
 def _score(expert: Expert, agent_report: str) -> Verdict:
-    case, report = expert.case, read_report(agent_report)
+    case, report = expert.case, read_agent_report(agent_report)
     if not expert.causes:
         raise InputError(f"{case.id}: the expert's report has no words to judge by.")
     accuracy, numbers = score_accuracy(expert, report), check_numbers(expert, report)
@@ -143,7 +143,7 @@ def _metrics(numbers: Numbers, has_diagnosis: bool) -> Dimension:
 
 def _reasoning(expert: Expert, report: Report, accuracy: Accuracy, numbers: Numbers) -> Dimension:
     reasons = report.lines("body", "chain", "excluded")
-    hypotheses = list(dict.fromkeys(each.hypothesis for each in expert.writeup.exclusions))
+    hypotheses = list(dict.fromkeys(each.hypothesis for each in expert.reading.exclusions))
     weighed, ignored = _mentioned(expert, hypotheses, reasons)
     observed = expert.observed or list(expert.lines)
     cites = not set(observed).isdisjoint(reasons) or bool(
@@ -165,10 +165,10 @@ def _reasoning(expert: Expert, report: Report, accuracy: Accuracy, numbers: Numb
 
 def _actionability(expert: Expert, report: Report, accuracy: Accuracy) -> Dimension:
     offered = [line for line in report.lines("fix") if not line.lower().startswith(("none", "no ", "n/a"))]
-    matched, missing = _mentioned(expert, expert.writeup.fixes, offered)
+    matched, missing = _mentioned(expert, expert.fixes, offered)
     if matched or missing:
-        score = 3 + 2 * bool(offered) + 5 * len(matched) / len(expert.writeup.fixes)
-        comment = f"Remedies of the expert's that it offers: {len(matched)} of {len(expert.writeup.fixes)}."
+        score = 3 + 2 * bool(offered) + 5 * len(matched) / len(expert.fixes)
+        comment = f"Remedies of the expert's that it offers: {len(matched)} of {len(expert.fixes)}."
     elif offered:
         score, comment = _NOTHING_TO_CHECK, "Offers a remedy. The expert records none to compare."
     else:

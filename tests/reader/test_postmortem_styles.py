@@ -2,8 +2,7 @@
 
 import pytest
 
-from caseloop.text.terms import Vocabulary
-from caseloop.text.writeup import read_writeup
+from caseloop.reader.report import read_report
 
 STYLES = {
     "five whys": (
@@ -92,8 +91,8 @@ STYLES = {
 
 @pytest.mark.parametrize(("report", "expected"), STYLES.values(), ids=STYLES)
 def test_the_cause_is_named_as_an_engineer_would(report, expected):
-    writeup = read_writeup(report, "", Vocabulary())
-    assert ([root.label for root in writeup.roots], writeup.names_cause) == (expected, True)
+    reading = read_report(report)
+    assert ([cause.label for cause in reading.causes], reading.names_cause) == (expected, True)
 
 
 @pytest.mark.parametrize(
@@ -105,4 +104,4 @@ def test_the_cause_is_named_as_an_engineer_would(report, expected):
     ],
 )
 def test_loose_wording_names_no_cause(report):
-    assert not read_writeup(report, "", Vocabulary()).names_cause
+    assert not read_report(report).names_cause

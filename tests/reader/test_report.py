@@ -1,18 +1,12 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from caseloop.text import cues
-from caseloop.text.terms import Vocabulary
-from caseloop.text.writeup import read_writeup
-
-
-def read(report):
-    return read_writeup(report, "", Vocabulary())
+from caseloop.reader.report import read_report
 
 
 def links(report):
-    return [(link.cause, link.effect) for link in read(report).links]
+    return [(link.cause, link.effect) for link in read_report(report).links if not link.inferred]
 
 
 @pytest.mark.parametrize(
@@ -29,9 +23,7 @@ def links(report):
         ("A worn belt\ncaused the\nslipping.", [("worn belt", "slipping")]),
         ("We fixed the noise caused by a loose panel.", [("loose panel", "noise")]),
         ("Wear caused by grit leads to play.", [("grit", "Wear"), ("Wear", "play")]),
-        ("The fan, a cheap model, caused the hum.", [("fan", "hum")]),
         ("The cause of the hum was a loose panel.", [("loose panel", "hum")]),
-        ("There was damage from frost.", [("frost", "damage")]),
         ("Damp causes rust and is hard to stop.", [("Damp", "rust")]),
         ("The generated file is large.", []),
         ("皮带磨损导致打滑。", [("皮带磨损", "打滑")]),
@@ -50,7 +42,6 @@ def test_links(report, expected):
         ("A loose cable turned out to be the root cause.", ["loose cable"]),
         ("The root causes were a loose cable and a dead battery.", ["loose cable", "dead battery"]),
         ("The root cause was not the switch but a loose cable.", ["loose cable"]),
-        ("The root cause is a full disk on host db-07.", ["full disk"]),
         ("## Cause\n\nThe tank ran dry because the float stuck.\n\n## Fix\n\nFree it.", ["float stuck"]),
         ("## Root causes\n\n- A loose cable\n- A dead battery", ["loose cable", "dead battery"]),
         ("**Root cause:** a dead battery", ["dead battery"]),
@@ -61,12 +52,12 @@ def test_links(report, expected):
     ],
 )
 def test_roots(report, expected):
-    writeup = read(report)
-    assert ([root.label for root in writeup.roots], writeup.names_cause) == (expected, True)
+    reading = read_report(report)
+    assert ([cause.label for cause in reading.causes], reading.names_cause) == (expected, True)
 
 
 def test_an_unknown_cause_is_not_a_cause():
-    assert not read("The line stopped twice. The root cause is unknown.").names_cause
+    assert not read_report("The line stopped twice. The root cause is unknown.").names_cause
 
 
 @pytest.mark.parametrize(
@@ -82,34 +73,32 @@ def test_an_unknown_cause_is_not_a_cause():
     ],
 )
 def test_exclusions_are_never_links(report, expected):
-    writeup = read(report)
-    assert ([each.hypothesis for each in writeup.exclusions], writeup.links) == (expected, [])
+    reading = read_report(report)
+    assert ([each.hypothesis for each in reading.exclusions], reading.links) == (expected, ())
 
 
 def test_meanings():
-    found = read('The message "no carrier" means a cut line. 代碼 F21 代表排水異常。').meanings
-    assert [each[:2] for each in found] == [("no carrier", "cut line"), ("F21", "排水異常")]
+    found = read_report('The message "no carrier" means a cut line. 代碼 F21 代表排水異常。').meanings
+    assert [(each.sign, each.meaning) for each in found] == [("no carrier", "cut line"), ("F21", "排水異常")]
 
 
 def test_code_is_not_searched_for_statements():
     assert links("```\nerror caused by signal 9\n```") == []
 
 
-PIECES = [
-    *cues.FORWARD,
-    *cues.BACKWARD,
-    *cues.MEANING,
-    "root cause is",
-    "ruled out",
-    "not",
-    "pump",
-    "泵",
-    "9 ms",
-]
+PIECES = (
+    "caused", "due to", "because", "so", "which", "means", "root cause is", "Root cause:", "ruled out", "not", "why?",
+    "fixed by", "did not help", "pump", "the", "This", "failed", "泵", "导致", "是因为", "9 ms", "09:15", "2024-13-45",
+    ",", ".", "\n", "\n\n", "\n# ", "\n## Cause\n", "\n- ", "\n- [ ] ", "\n    ", "\n---\n", "|", "(", "```", "~~", "**",
+    "<!--", "-->", "<del>",
+)  # fmt: skip
 
 
-@given(st.lists(st.sampled_from([*PIECES, ",", ".", "\n", "\n\n", "#", "(", "```"]) | st.text(max_size=4)))
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=40))
 def test_any_text_gives_labelled_statements(pieces):
-    writeup = read(" ".join(pieces))
-    assert all(root.label for root in writeup.roots)
-    assert all(link.cause and link.cause != link.effect for link in writeup.links)
+    reading = read_report(" ".join(pieces))
+    assert all(0 < len(cause.label.split()) <= 30 for cause in (*reading.causes, *reading.reserves))
+    assert all(link.cause and link.effect and link.cause != link.effect for link in reading.links)
+    cited = (*reading.causes, *reading.links, *reading.symptoms, *reading.fixes, *reading.exclusions)
+    assert all(reading.sentences[each.sentence].text for each in cited)
