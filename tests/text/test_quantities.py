@@ -192,6 +192,7 @@ def test_tokens_are_in_order_and_numbers_parse(text):
         ("STRASSE", "Straße"),
         ("\u1111\u1165\u11b7\u1111\u1173", "펌프"),
         ("ﾎﾟﾝﾌﾟ", "ポンプ"),
+        ("水泵\udcff", "水泵"),
         ("⽔泵", "水泵"),
     ],
 )

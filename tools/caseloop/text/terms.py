@@ -47,7 +47,7 @@ class _PlainForms(dict[int, str]):
     """Each character's ordinary form in lower case, where that is one character too."""
 
     def __missing__(self, code: int) -> str:
-        character = chr(code)
+        character = "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)  # an argument's undecodable byte
         plain = unicodedata.normalize("NFKC", character)
         if len(plain) != 1 or unicodedata.category(character) == "No" or character == "⁻":  # "10⁶", "①"
             plain = character
