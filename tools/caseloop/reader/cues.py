@@ -40,6 +40,12 @@ def cues_in(text: str) -> Cues:
     return _scan(folded(text), _index("cues"))
 
 
+def phrases_of(kind: str) -> tuple[str, ...]:
+    """In every language."""
+    rows = (table.cues.get(kind, "") for table in _tables())
+    return tuple(form for row in rows for entry in lexicon.phrases(row) for form in _forms(entry))
+
+
 def has(text: str, *kinds: str) -> bool:
     return not cues_in(text).keys().isdisjoint(kinds)
 

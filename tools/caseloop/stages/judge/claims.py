@@ -6,16 +6,20 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from caseloop.reader.agent_report import Claim
+from caseloop.reader.cues import phrases_of
 from caseloop.stages.judge import wording
 from caseloop.stages.judge.expert import Expert, covered
 from caseloop.stages.judge.naming import is_backed, is_cause, is_excluded
-from caseloop.text import cues
 from caseloop.text.names import opposed
 from caseloop.text.sentences import split_sentences
 from caseloop.text.terms import MARK, NUMBER, STOP, alternation, fold
 
-_EXPLANATION = cues.any_of(cues.FORWARD, cues.BACKWARD, wording.ELABORATIONS)
-_BACKWARD, _HEDGE, _GUESS = map(cues.any_of, (cues.BACKWARD, wording.HEDGES, wording.GUESSES))
+_CAUSING = (*phrases_of("forward"), *phrases_of("making"))
+_CAUSED = (*phrases_of("backward"), *phrases_of("made"))
+_EXPLANATION = re.compile(alternation((*_CAUSING, *_CAUSED, *wording.ELABORATIONS)))
+_BACKWARD, _HEDGE, _GUESS = (
+    re.compile(alternation(each)) for each in (_CAUSED, wording.HEDGES, wording.GUESSES)
+)
 _CONTRAST = re.compile(
     rf"(?:{alternation(wording.CONTRASTS)}"
     r"|(?:^|(?<=[,;(]))(?: ?(?:it is |it's )?not\b(?! enough| only)|不是|并非))[^,;。]*"
