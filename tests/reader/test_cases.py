@@ -88,6 +88,10 @@ def test_an_edited_file_replaces_what_it_taught(folder, path, report):
     assert learn(path) == (["notes"], ["blocked flue"])
 
 
+def test_a_built_copy_of_the_site_is_not_learnt_again(folder):
+    assert list(reasons(folder({"a.md": BOILER, "_site/a.html": BOILER}))) == ["_site"]
+
+
 def test_links_are_followed_once_and_never_in_a_circle(folder):
     cases = folder({"real/a.md": BOILER, "../away/b.md": LIFT})
     for name, target in {"alias": "real", "far": "../away", "real/up": "..", "gone.md": "nowhere"}.items():

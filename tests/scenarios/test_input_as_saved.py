@@ -86,7 +86,8 @@ def test_the_marker_may_be_typed_in_any_way(outcome, marker):
 
 
 def test_a_rule_inside_the_report_does_not_end_it(outcome):
-    from_case, from_lines = outcome({})
+    record = json.loads(FILES["cases.jsonl"]) | {"source": "case.md"}
+    from_case, from_lines = outcome({"cases.jsonl": json.dumps(record)})
     assert from_case == from_lines
 
 

@@ -30,6 +30,7 @@ def table(*rows, separator=","):
         table(["Exported from the tracker"], [], HEADER, [""] * 8, ROW, ["1 issue"]),
         table([f" {name.upper()} " for name in HEADER], ROW),
         table(HEADER, ROW, HEADER, ROW),
+        table(HEADER, [*ROW[:4], "44319.385", *ROW[5:]]),
     ],
 )
 def test_an_export_is_the_same_however_it_was_saved(tmp_path, text):

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+_GENERATED = frozenset({"_build", "_site", "node_modules"})
+
 
 class Skipped(msgspec.Struct, frozen=True):
     """A file that teaches nothing. One that `failed` may hold a case, but could not be read."""
@@ -29,6 +31,8 @@ def files_in(folder: Path) -> tuple[list[Path], list[Skipped]]:
         try:
             if first != path:
                 skipped.append(Skipped(path, f"a link to {first}, which is read once"))
+            elif path.name in _GENERATED and path != folder:
+                skipped.append(Skipped(path, "a folder that a site generator fills"))
             elif path.is_dir():
                 for child in sorted(filter(_is_visible, path.iterdir()), reverse=True):
                     (waiting.append if child.is_symlink() else waiting.appendleft)(child)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from itertools import islice
 
 import msgspec
@@ -25,6 +26,7 @@ _FINDING = re.compile(
     r".*\b(?:causes?|rca|symptoms?|impact|workaround|resolution|solution)\b.*|fix|close notes"
 )
 _COMMENT_HEAD = re.compile(r"\A[^;\n]{0,20}\d:\d\d[^;\n]{0,12};[^;\n]{0,100};")  # Jira's "date;author;"
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _HEADER_WITHIN = 20  # rows
 _NOT_AN_EXPORT = "Give other cases as JSON Lines, one object a line, in a .jsonl file."
 
@@ -52,7 +54,7 @@ def read_issues(text: str, source: str) -> list[Document]:
     """What `gh issue list --json` or `gh issue view --json` prints."""
     value = parse_json(text, source)
     try:
-        issues = msgspec.convert(value if isinstance(value, list) else [value], list[_Issue])
+        issues = msgspec.convert(value if isinstance(value, list) else [value], list[_Issue], strict=False)
     except msgspec.ValidationError as error:
         raise NotCases(
             f"{source}: not the output of `gh issue list --json number,title,body,comments` ({error}). "
@@ -63,8 +65,8 @@ def read_issues(text: str, source: str) -> list[Document]:
         comments = filter(_is_heard, issue.comments) if isinstance(issue.comments, list) else ()
         text = _ticket(issue.title, [issue.body or ""], (comment.body or "" for comment in comments))
         number = issue.number or place
-        date = date_in(issue.created_at or "")
-        documents.append(Document(text, issue.title, date, f"issue-{number}", issue.url or f"#{number}"))
+        day = date_in(issue.created_at or "")
+        documents.append(Document(text, issue.title, day, f"issue-{number}", issue.url or f"#{number}"))
     return _latest(documents, source)
 
 
@@ -93,9 +95,9 @@ def _table(text: str, source: str) -> tuple[list[str], list[list[str]]]:
                 rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
                 try:
                     return names, list(rows)
-                except csv.Error as error:
+                except csv.Error:
                     raise InputError(
-                        f"{source}: a quote is out of place {rows.line_num} lines below the header ({error}). "
+                        f"{source}: a quote is out of place {rows.line_num} lines below the header. "
                         "Export it again."
                     ) from None
     raise NotCases(
@@ -120,7 +122,14 @@ def _row(cells: Sequence[tuple[str, str]], default_key: str) -> Document:
     title, key = " ".join(first(_TITLES).split()), first(_KEYS) or default_key
     comments = [as_markdown(_COMMENT_HEAD.sub("", cell)) for name, cell in cells if _COMMENT.fullmatch(name)]
     text = _ticket(title, [as_markdown(first(_BODIES)), *_findings(cells)], comments)
-    return Document(text, title, date_in(first(_DATES)), key, first(_URLS) or key)
+    return Document(text, title, _date(first(_DATES)), key, first(_URLS) or key)
+
+
+def _date(cell: str) -> str:
+    """A spreadsheet may have turned a date into its count of days."""
+    if days := re.fullmatch(r"([3-5]\d{4})(?:[.,]\d+)?", cell):
+        return (_SPREADSHEET_EPOCH + timedelta(int(days[1]))).isoformat()
+    return date_in(cell)
 
 
 def _findings(cells: Iterable[tuple[str, str]]) -> Iterator[str]:
