@@ -62,6 +62,11 @@ def test_trouble_survives_in_a_log_that_never_repeats():
     assert kept[0] == "ERROR tray jammed" and len(kept) == MAX_LINES
 
 
+def test_a_log_that_lost_its_line_breaks_keeps_its_trouble():
+    calm = "job 1 took 2 ms " * 5000
+    assert "ERROR" in observations(f"{calm}ERROR tray jammed {calm}")
+
+
 keys = st.sampled_from(["alerts", "labels", "annotations", "status", "alertname"])
 values = st.recursive(st.none() | st.text(max_size=5), lambda x: st.lists(x) | st.dictionaries(keys, x))
 

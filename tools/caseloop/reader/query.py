@@ -13,6 +13,7 @@ MAX_LINES = 400
 
 _LONG_LOG = 20_000  # characters: a shorter query is never condensed
 _LONGEST_LINE = 1000
+_PIECE = re.compile(r".{1,300}?(?:[.;]\s|。)|.{1,300}(?:\s|$)|.{300}")  # of a longer line
 _VARYING = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{6,}\b|\d+", re.IGNORECASE)
 _TROUBLE = re.compile(
     r"err|fail|fatal|panic|exception|crit|warn|denied|refused|time[d ]*out|kill|cannot|unable"
@@ -99,12 +100,12 @@ def _condensed(log: str) -> str:
     lines = [
         piece
         for line in log.split("\n")
-        for piece in (re.split(r"(?<=[.;。])\s+|(?<=。)", line) if len(line) > _LONGEST_LINE else [line])
+        for piece in (_PIECE.findall(line) if len(line) > _LONGEST_LINE else [line])
     ]
     first: dict[str, int] = {}
     last: dict[str, int] = {}
     for number, line in enumerate(lines):
-        shape = _VARYING.sub("0", line[:_LONGEST_LINE]).strip()
+        shape = _VARYING.sub("0", line).strip()
         first.setdefault(shape, number)
         last[shape] = number
     # Among equals, the lines that came last, nearest to the failure, are kept.
@@ -113,9 +114,4 @@ def _condensed(log: str) -> str:
     kept |= {
         last[shape] for shape in shapes[: MAX_LINES - len(kept)] if lines[last[shape]] != lines[first[shape]]
     }
-    return "\n".join(_clipped(lines[number]) for number in sorted(kept)).strip()
-
-
-def _clipped(line: str) -> str:
-    half = _LONGEST_LINE // 2
-    return line if len(line) <= _LONGEST_LINE else f"{line[:half]} … {line[-half:]}"
+    return "\n".join(lines[number] for number in sorted(kept)).strip()

@@ -15,7 +15,7 @@ _PUBLISHING = re.compile(
 _CODE = r"(?P<code>^[ \t]*(?P<fence>`{3,}|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`)"
 _TAGS = re.compile(
     rf"""{_CODE}
-    | <%(?:[^%]|%(?!>)){{0,500}}%> | \{{%[^%\n]{{0,500}}%\}}           # ERB, Liquid and Jinja
+    | <%[^%]{{0,500}}%>             | \{{%[^%\n]{{0,500}}%\}}           # ERB, Liquid and Jinja
     | \{{\{{[<%][^}}\n]{{0,500}}\}}\}} | \{{/\*[^*]{{0,2000}}\*/\}}    # Hugo's shortcodes, MDX's comments
     | ^import\ [^\n]{{1,200}}\ from\ ["'][^\n]*$ | ^export\ const\ [^\n]*$
     | ^:{{3,}}[ \t]*(?:\{{[^\n]*\}}|\w*)[ \t]*$ | ^\([\w-]+\)=$        # Pandoc's divs, MyST's targets
