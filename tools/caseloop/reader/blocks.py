@@ -12,6 +12,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _MARKUP = re.compile(r"[*`<\[\\&~]|(?<!\w)_")
 _BOX = re.compile(r"(?:\[([ xX])\]|([☐☑☒✅]))\s*")
 _BULLET = re.compile(r"[•●▪◦–]\s*|\d{1,2}、")  # as word processors and PDFs leave them
+_LINK = re.compile(r"\[[^\n]*\]\([^\s]*\)")
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)")
 _STRIKING = frozenset({"s", "del", "strike"})
 _BREAKING = frozenset({"br", "p", "div", "li", "tr", "summary", *(f"h{level}" for level in range(1, 7))})
@@ -33,6 +34,7 @@ class Block(NamedTuple):
 
     `level` is a heading's rank, or else how many lists the block is in. A line that `opens` is the first
     of its paragraph, and a row that does is the table's head. `bold` is the bold text that a line begins with.
+    A list's item that `refers` is nothing but a link.
     """
 
     kind: Literal["heading", "prose", "output", "row", "rule"]
@@ -43,6 +45,7 @@ class Block(NamedTuple):
     bold: str = ""
     unticked: bool = False
     cells: tuple[str, ...] = ()
+    refers: bool = False
 
 
 def read_blocks(markdown: str) -> Iterator[Block]:
@@ -94,7 +97,7 @@ def _is_heading(markup: str, content: str) -> bool:
 
 
 def _paragraph(content: str, depth: int, item: bool) -> Iterator[Block]:
-    unticked = False
+    unticked, refers = False, item and bool(_LINK.fullmatch(content))
     for number, (text, bold) in enumerate(_plain_lines(content)):
         if bullet := _BULLET.match(text):
             text, item, unticked = text[bullet.end() :], True, False
@@ -103,7 +106,7 @@ def _paragraph(content: str, depth: int, item: bool) -> Iterator[Block]:
         if _OUTPUT.match(text):
             yield Block("output", text, depth)
         elif text:
-            yield Block("prose", text, depth, not number, item, bold, unticked)
+            yield Block("prose", text, depth, not number, item, bold, unticked, refers=refers)
         item = False
 
 

@@ -25,11 +25,12 @@ _SECTION = {
 }  # fmt: skip
 _BLAME = {"named": 6.0, "blamed": 3.0, "linked": 1.3, "": 0.0}
 _WORDING = {
-    "fault": 0.9, "slip": 1.2, "negating": 0.3, "revealing": 1.5, "finding": 0.7, "changing": 0.4,
+    "fault": 0.9,  "negating": 0.3, "revealing": 1.5, "finding": 0.7, "changing": 0.4,
     "guessing": -0.2, "clear": -0.7, "reporting": -0.7, "responding": -0.7, "curing": -0.5, "recovered": -1.0,
     "unreal": -1.0, "secondary": -1.5, "planning": -1.5,
 }  # fmt: skip
 _CENTRAL = 2.0
+_SLIP = 1.2
 _MENDED = 1.0
 _ECHO = -1.0
 _FOLLOWS_CHANGE = 0.6
@@ -39,6 +40,7 @@ _IS_REPAIR = -2.0
 _RIVAL = 0.55  # of the best score, for a second statement in a long report to be a cause too
 _SHORT = 8  # sentences; so short a report has no asides, and each of its links is about the incident
 _OPENING = 5  # sentences; with no heading over them, they are a long report's summary
+_LONGEST_NAME = 7  # words; what is longer is a sentence
 _CONSIDERED = 6
 _MOST_CAUSES = 12
 _MOST_RESERVES = 2
@@ -87,12 +89,17 @@ class CauseRanking:
         }
         self._unreal = {index for index, own in steps.items() if not any(step.is_real for step in own)}
         self._blame = {i: blame_in(line.text, self._steps[i], vocabulary) for i, line in self._told.items()}
+        self._title = next((line.text for line in told.values() if line.section == "title"), "")
         self._section = [index for index, line in self._told.items() if line.section == "cause"]
         self._is_short = (
             len(told) <= _SHORT
             or not any(line.heading or line.item for line in told.values())
             and len(told) <= 2 * _SHORT
         )
+        for index in [
+            index for index, blame in self._blame.items() if blame == "named" and self._is_thin(index)
+        ]:
+            self._blame[index] = "linked"
         self._is_brief = 0 < len(self._section) <= 3  # such a section holds the verdict, and no background
 
     def choose(self, excluded: Sequence[str]) -> Causes:
@@ -103,7 +110,7 @@ class CauseRanking:
             if each.outright or not any(self._key(each.cause.label) <= key for key in ruled_out)
         )
         ranked = self._upstream_first(list(islice(candidates, 3 if self._is_brief else _CONSIDERED)))
-        chosen = self._explicit() or self._last_why() or self._listed() or self._best(ranked)
+        chosen = self._explicit(ranked) or self._last_why() or self._listed() or self._best(ranked)
         if all(each.doubtful for each in chosen):
             chosen = (chosen + self._subject())[:2]
         distinct = {self._key(cause.label): cause for cause in reversed(chosen[:_MOST_CAUSES])}
@@ -111,6 +118,22 @@ class CauseRanking:
         used = {cause.sentence for cause in chosen}
         return Causes(
             chosen, [each.cause for each in ranked if each.cause.sentence not in used][:_MOST_RESERVES]
+        )
+
+    def _is_thin(self, index: int) -> bool:
+        """Whether a long report calls something the cause in passing, by a name that cannot stand alone."""
+        if self._is_short or self._told[index].section not in ("story", "plans", "lessons"):
+            return False
+        name = named_causes(self._told[index].text, self._vocabulary)[0]
+        return name.isascii() and len(name.split()) < 3 and not has(name, "slip")
+
+    def _owns_up(self, index: int) -> bool:
+        """Whether it has a word for a slip, and not merely the title's word for the symptom."""
+        line = self._told[index]
+        slips = cues_in(line.text).get("slip", ())
+        is_reported = has(line.text, "reporting") and line.section == "symptom"
+        return not is_reported and any(
+            line.section == "title" or cue.phrase not in folded(self._title) for cue in slips
         )
 
     def _subject(self) -> list[Statement]:
@@ -125,13 +148,18 @@ class CauseRanking:
         is_hedged = has(line.text, "guessing") or (line.section == "cause" and has(line.heading, "guessing"))
         return Statement(label, index, not is_confirmed and (is_hedged or _says_unknown(line.text)))
 
-    def _explicit(self) -> list[Statement]:
+    def _explicit(self, ranked: list[_Candidate]) -> list[Statement]:
         """The "Root cause:" lines. They outrank a plain "Cause:"."""
         lines = [index for index in self._section if self._told[index].labelled]
         roots = [index for index in lines if search("root", self._told[index].heading)]
         found = []
         for index in roots or lines:
-            text = self._told[index].text
+            text, paragraph = self._told[index].text, self._told[index].paragraph
+            told = [each.cause for each in ranked if self._told[each.cause.sentence].paragraph == paragraph]
+            is_background = len(text.split()) > _LONGEST_NAME and not (is_amiss(text) or self._blame[index])
+            if is_background and (faults := [each for each in told if is_amiss(each.label)]):
+                found += faults[:2]  # the label opens a whole paragraph, which sets the scene first
+                continue
             blamed = [step.source for step in self._steps[index] if step.backward and not step.effect]
             labels = named_causes(text, self._vocabulary) or [
                 given_cause([*blamed, text][0], self._vocabulary)
@@ -195,9 +223,8 @@ class CauseRanking:
             is_vague = not (outright or self._blame[index]) and (
                 has(line.text, "recovered") or search("futile", line.text)
             )
-            for label in (
-                () if is_vague else named_causes(line.text, self._vocabulary) or [self._label(index)]
-            ):
+            named = named_causes(line.text, self._vocabulary) if is_named else []
+            for label in () if is_vague else named or [self._label(index)]:
                 if label and not search("promise", label):
                     doubtful = self._statement(label, index).doubtful or not (
                         outright or self._has_grounds(index)
@@ -241,17 +268,10 @@ class CauseRanking:
         opens_report = not line.section and not line.item and place < _OPENING and not self._is_short
         score = _SECTION.get("summary" if opens_report else line.section, 0)
         score += sum(weight for kind, weight in _WORDING.items() if kind in cues)
-        score += _FOLLOWS_CHANGE * ("since" in cues and "changing" in cues)
+        score += _SLIP * self._owns_up(index) + _FOLLOWS_CHANGE * ("since" in cues and "changing" in cues)
         if blame == "named":
             is_dropped = "guessing" in cues and "at_first" in cues
-            label = named_causes(line.text, self._vocabulary)[0]
-            is_thin = "guessing" in cues or (
-                line.section in ("plans", "lessons", "story")
-                and len(label.split()) < 3
-                and label.isascii()
-                and not self._is_short
-            )
-            return max(score, 0) + _BLAME[blame] * (0 if is_dropped else 0.5 if is_thin else 1)
+            return max(score, 0) + _BLAME[blame] * (0 if is_dropped else 0.5 if "guessing" in cues else 1)
         if line.labelled and place >= _OPENING and has(line.heading, "vague"):
             blame = "blamed"  # "Problem: …", once the story is under way
         elif line.section == "symptom" and not any(step.backward for step in self._steps[index]):
@@ -280,13 +300,13 @@ class CauseRanking:
             return True
         if not is_amiss(news(line.text)) or line.section == "title":
             return False
-        if has(line.text, "slip") or line.section == "factors":
+        if self._owns_up(index) or line.section == "factors":
             return True
         if line.section == "fix":
             return has(line.text, "fault") and not has(line.text, "repairing")
         is_found, is_mended = has(line.text, "finding"), bool(self._mended(index))
         if not self._is_short:
-            return is_found and is_mended
+            return is_found and len(self._mended(index)) > 1
         is_opening = index <= min(i for i, each in self._told.items() if each.section != "title")
         return not is_opening and line.section != "symptom" and (is_found or is_mended)
 
@@ -330,7 +350,13 @@ class CauseRanking:
         """A short report has a second cause only if it says so. A long one seldom has it all in one sentence."""
         key = self._key(best.cause.label)
         others = [each for each in others if not self._key(each.cause.label) <= key]
-        if not self._is_short and not (self._is_brief and best.outright):
+        if not self._is_short:
+            if self._is_brief and best.outright:
+                others = [
+                    e
+                    for e in others
+                    if e.outright and not has(self._told[e.cause.sentence].text, "secondary")
+                ]
             rivals = [each.cause for each in others if each.score >= _RIVAL * best.score]
             return [
                 each

@@ -38,6 +38,7 @@ class Line(NamedTuple):
     """A sentence, or a line of output. `section` is a key of the tables' [headings], "title" or empty.
 
     A `labelled` sentence follows its label on one line, as in "Root cause: …". An `item` opens a list's item.
+    A `void` line asserts nothing: it is an unticked box, or only links to another page.
     """
 
     text: str
@@ -47,7 +48,7 @@ class Line(NamedTuple):
     prose: bool = True
     item: bool = False
     labelled: bool = False
-    unticked: bool = False
+    void: bool = False
 
 
 class Outline(NamedTuple):
@@ -73,9 +74,7 @@ def read_outline(markdown: str) -> Outline:
         for index, text in enumerate(texts):
             prose = whole.prose and len(text) <= _LONGEST_SENTENCE
             item, labelled = whole.item and not index, whole.labelled and not index
-            lines.append(
-                Line(text, whole.section, whole.heading, number, prose, item, labelled, whole.unticked)
-            )
+            lines.append(Line(text, whole.section, whole.heading, number, prose, item, labelled, whole.void))
     title = next((line.text for line in lines if line.section == "title"), "")
     dated = [line.text for line in lines[:40] if line.section == "about"]
     opening = [f"{line.heading} {line.text}" for line in lines[:40] if line.prose]
@@ -212,7 +211,7 @@ class _Sections:
             if self._open[-1].section in ("cause", "fix", "about", "symptom", "summary") and not block.item:
                 self._close(rank)  # a heading that the tables do not know
         self._told = self._told or bool(_CLOSED.search(block.text[-4:])) or self._open[-1].section == "about"
-        return [self._line(block.text, item=block.item)._replace(unticked=block.unticked)]
+        return [self._line(block.text, item=block.item)._replace(void=block.unticked or block.refers)]
 
 
 def _unnumbered(text: str) -> str:

@@ -30,6 +30,8 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     vocabulary = vocabulary or Vocabulary()
     key = cache(partial(key_of, vocabulary=vocabulary))
     title, date, lines = read_outline(text)
+    if _is_blank_form(lines):
+        return Reading(tuple(Sentence(line.text, "aside", line.heading) for line in lines), title)
     told = {
         index: line._replace(text=without_date(line.text)) if line.section == "title" else line
         for index, line in enumerate(lines)
@@ -94,9 +96,15 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     )
 
 
+def _is_blank_form(lines: Sequence[Line]) -> bool:
+    """Whether it is a template that nobody has filled in, whose text is advice and examples."""
+    headings = {line.heading for line in lines} | {line.text for line in lines if line.section == "title"}
+    return sum(bool(search("placeholder", heading)) for heading in headings) > 1
+
+
 def _is_told(line: Line) -> bool:
     """Whether the writer states it of the incident."""
-    if not line.prose or line.unticked or line.section == "about":
+    if not line.prose or line.void or line.section == "about":
         return False
     if line.text.endswith(("?", "？")):
         return bool(search("why", line.text))
@@ -113,7 +121,7 @@ def _role(line: Line, found: Role | None) -> Role:
         return found
     if not line.prose:
         return "fix" if line.section == "fix" else "output"
-    if line.section != "title" and (line.unticked or _is_aside(line)):
+    if line.section != "title" and (line.void or _is_aside(line)):
         return "aside"
     return _ROLES.get(line.section, "story")
 
