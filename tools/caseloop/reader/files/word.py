@@ -14,10 +14,12 @@ from caseloop.text.decoding import MEGABYTE
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of an encrypted document, and of an old .doc
 _CODE_STYLES = ("Code", "Source Code", "HTML Preformatted", "Preformatted Text")
+_CODE_SPAN_STYLES = ("Verbatim Char", "HTML Code", "Source Text")
 _STYLE_MAP = "\n".join(
     [
         "p[style-name='Title'] => p.title:fresh",
         *(f"p[style-name='{name}'] => pre:separator('\\n')" for name in _CODE_STYLES),
+        *(f"r[style-name='{name}'] => code" for name in _CODE_SPAN_STYLES),
         *(f"p[style-name='toc {level}'] => !" for level in range(1, 5)),
     ]
 )
