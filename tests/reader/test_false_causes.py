@@ -13,7 +13,8 @@ DECOYS = {
     "instruction": SECTION + "Explain the failure in two sentences.\n\nAn iced evaporator coil.",
     "placeholder": SECTION + "[Insert the failed part]\n\nAn iced evaporator coil.",
     "italic prompt": SECTION + "_Briefly describe what failed._\n\nAn iced evaporator coil.",
-    "prompt on the line": OPENING + "An iced evaporator coil caused the warming.\n\nRoot cause: <describe it here>",
+    "prompt on the line": OPENING
+    + "An iced evaporator coil caused the warming.\n\nRoot cause: <describe it here>",
     "to be decided": OPENING + "An iced evaporator coil caused the warming.\n\nRoot cause: TODO",
     "comment": SECTION + "<!--\nFor example:\n\nA broken door seal.\n-->\n\nAn iced evaporator coil.",
     "inline comment": OPENING + "Root cause: <!-- a broken door seal? --> iced evaporator coil",
@@ -36,13 +37,16 @@ DECOYS = {
     "quoted log": SECTION + "> ERROR: defrost failed because of timeout\n\nAn iced evaporator coil.",
     "empty cause line": OPENING + "Cause: ---\nRoot cause: iced evaporator coil",
     "earlier verdict": OPENING + "The root cause was a broken door seal.\n\nRoot cause: iced evaporator coil",
-    "earlier section": SECTION + "Probably a broken door seal.\n\n## Update\n\n**Root cause:** iced evaporator coil",
+    "earlier section": SECTION
+    + "Probably a broken door seal.\n\n## Update\n\n**Root cause:** iced evaporator coil",
     "neither": SECTION + "Neither the door nor the fan caused it. An iced evaporator coil caused it.",
     "denied in a list": SECTION + "- Door seal: fine\n- Failed fan: no\n- iced evaporator coil: confirmed",
     "denied": SECTION + "There was no sign of a broken door seal. It was an iced evaporator coil.",
-    "first thought": OPENING + "Initially we thought that a failed fan caused it. It was due to an iced evaporator coil.",
-    "unreal": OPENING + "An iced evaporator coil caused the warming. A failed fan would have caused a total loss.",
-}  # fmt: skip
+    "first thought": OPENING
+    + "Initially we thought that a failed fan caused it. It was due to an iced evaporator coil.",
+    "unreal": OPENING
+    + "An iced evaporator coil caused the warming. A failed fan would have caused a total loss.",
+}
 
 
 @pytest.mark.parametrize("report", DECOYS.values(), ids=DECOYS)
@@ -53,11 +57,22 @@ def test_only_the_true_cause_is_read(report):
 @pytest.mark.parametrize(
     "cause",
     [
-        "check valve fitted backwards", "run capacitor failed", "use of the wrong grease", "under voltage", "no oil",
-        "list index out of range", "look up table was stale", "Human Error", "DNS", "on-call phone was muted",
-        "unknown device on the bus", "state of charge misread", "log rotation disabled", "configuration change",
+        "check valve fitted backwards",
+        "run capacitor failed",
+        "use of the wrong grease",
+        "under voltage",
+        "no oil",
+        "list index out of range",
+        "look up table was stale",
+        "Human Error",
+        "DNS",
+        "on-call phone was muted",
+        "unknown device on the bus",
+        "state of charge misread",
+        "log rotation disabled",
+        "configuration change",
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize(
     "layout", ["Root cause: {}", "- **Root Cause**: {}", "## Root cause\n\n{}", "ROOT CAUSE - {}"]
 )

@@ -4,11 +4,11 @@ import pytest
 
 from caseloop.formats.case import Case, Query
 from caseloop.formats.graph import Graph
+from caseloop.reader.report import read_report
 from caseloop.stages.agent.offline import Agent
 from caseloop.stages.augment.offline import augment
 from caseloop.text.measurements import without_readings
 from caseloop.text.terms import Vocabulary
-from caseloop.reader.report import read_report
 
 VOCABULARY = Vocabulary()
 

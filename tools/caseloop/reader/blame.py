@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from caseloop.reader.cues import folded, has, search
+from caseloop.reader.cues import folded, has, pattern, search
 from caseloop.reader.labels import (
     LONGEST,
     is_amiss,
@@ -35,7 +35,7 @@ def named_causes(sentence: str, vocabulary: Vocabulary) -> list[str]:
     if match.end(1) < match.end():  # "we found that X was the root cause"
         text = news(text)
     several = search("several", match.string[: match.start(1)])
-    parts = re.split(r",? and (?:also )?|; |以及|、", text) if several else [text]
+    parts = pattern("and").split(text) if several else [text]
     return [label for part in parts if (label := given_cause(part, vocabulary))]
 
 
@@ -48,7 +48,15 @@ def given_cause(text: str, vocabulary: Vocabulary) -> str:
     if affirmed := search("affirmed", text):
         text = text[: affirmed.start()]
     label = name_in(text, vocabulary)
-    return label if is_specific(label, vocabulary) else ""
+    is_bare = (
+        label.isascii() and label.isalpha() and has(label, "fault", "changing")
+    )  # "Root cause: bug" is an answer too
+    return label if is_bare or is_specific(label, vocabulary) else ""
+
+
+def says_unknown(sentence: str) -> bool:
+    """Whether it says that the cause is not known."""
+    return has(sentence, "negating", "naming", "unknown") and bool(search("unknown", sentence))
 
 
 def blame_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) -> Blame:

@@ -21,9 +21,11 @@ _LAYOUT = re.compile(
     r"[abiu]|span|t[dh]|table|tbody|thead|strong|em|code|[uo]l|img|details|su[bp]|font|hr|kbd"
 )
 _OUTPUT = re.compile(
-    r"Traceback \(most|File \"[^\"]+\", line \d|at [\w$.<>/]+ ?\(.*\)$|(?:Caused by: )?[\w.$]+(?:Error|Exception)(?::|$)"
+    r"Traceback \(most|File \"[^\"]+\", line \d|at [\w$.<>/]+ ?\(.*\)$"
+    r"|(?:Caused by: )?[\w.$]+(?:Error|Exception)(?::|$)"
     r"|[$>] [a-z./]|\[?[\d/:.,TZ +-]{8,}\]? *\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
-    r"|\[?(?:DEBUG|INFO|WARN|ERROR|FATAL)\b[\]:]? |\[[A-Z] \d{4}-|[{}\]],?$|\{?\"[\w.-]+\": |\.\.\. \d+ more|#\d+ +0x"
+    r"|\[?(?:DEBUG|INFO|WARN|ERROR|FATAL)\b[\]:]? |\[[A-Z] \d{4}-|[{}\]],?$"
+    r"|\{?\"[\w.-]+\": |\.\.\. \d+ more|#\d+ +0x"
     r"|Exception in thread|panic: |goroutine \d|[A-Z][a-z]{2} +\d+ [\d:]{8} \S+ \S+:"
 )
 _SENTENCES = re.compile(r"(?:[A-Z\u3400-\u9fff][^={}|\\$<>]*[.。])")
@@ -33,7 +35,7 @@ class Block(NamedTuple):
     """A heading, a table's row, or one line of a paragraph or of pasted output.
 
     `level` is a heading's rank, or else how many lists the block is in. A line that `opens` is the first
-    of its paragraph, and a row that does is the table's head. `bold` is the bold text that a line begins with.
+    of its paragraph, and a row that does is the table's head. `bold` is the bold text that begins a line.
     A list's item that `refers` is nothing but a link.
     """
 

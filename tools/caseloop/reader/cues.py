@@ -1,7 +1,6 @@
 """Finding in a text the phrases and patterns that text/tables/reports.*.toml list for each language."""
 
 import re
-
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -69,19 +68,21 @@ def section_named(heading: str, *, whole: bool) -> str:
 def search(name: str, text: str) -> re.Match[str] | None:
     """The match of the first pattern of this name that has one. Its offsets hold for the text as given."""
     lower = folded(text)
-    for pattern in _patterns(name, lower.isascii()):
-        if match := pattern.search(lower):
+    for each in _patterns(name, lower.isascii()):
+        if match := each.search(lower):
             return match
     return None
 
 
 @cache
-def any_pattern(name: str, template: str) -> re.Pattern[str]:
+def pattern(name: str, template: str = "{}") -> re.Pattern[str]:
     """All the patterns of this name as one, in the place of the template's "{}"."""
     return re.compile(template.replace("{}", "|".join(each.pattern for each in _patterns(name, False))))
 
 
-folded = lru_cache(maxsize=4096)(fold)
+@lru_cache(maxsize=4096)
+def folded(text: str) -> str:
+    return fold(text)
 
 
 def _scan(text: str, index: _Index) -> dict[str, list[Cue]]:
@@ -131,8 +132,8 @@ def _forms(entry: str) -> Iterator[str]:
 def _patterns(name: str, only_english: bool) -> list[re.Pattern[str]]:
     compiled = []
     for table in _tables()[: 1 if only_english else None]:
-        for pattern in table.patterns.get(name, ()):
+        for text in table.patterns.get(name, ()):
             for part, meaning in {**table.parts, "words": _CLAUSE_CHARACTER}.items():
-                pattern = pattern.replace(f"{{{part}}}", meaning)
-            compiled.append(re.compile(pattern))
+                text = text.replace(f"{{{part}}}", meaning)
+            compiled.append(re.compile(text))
     return compiled

@@ -1,10 +1,9 @@
 """Ranking what was done about an incident, with the fix that worked first."""
 
-import re
 from collections.abc import Mapping
 
 from caseloop.formats.reading import Statement
-from caseloop.reader.cues import cues_in, has, search, without
+from caseloop.reader.cues import cues_in, has, pattern, search, without
 from caseloop.reader.dates import without_stamp
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import topics
@@ -19,7 +18,6 @@ _SECTIONS = {
     "cause": -1.5,
     "factors": -3.0,
 }
-_TURN = re.compile(r"[,;] (?:but|so|and then|then)\b|; |，(?:但是?|最后|最後|改为|改為)")
 _LEAST = 2.0
 _MOST_FIXES = 5
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
@@ -77,7 +75,7 @@ def _successful_part(text: str) -> str:
     """Of "A did not help, but B did", B."""
     if not (futile := search("futile", text)):
         return text
-    turn = _TURN.search(text, futile.end())
+    turn = pattern("turn").search(text, futile.end())
     rest = text[turn.end() :].strip() if turn else ""
     return rest if has(rest, "repairing", "curing") and not search("futile", rest) else ""
 

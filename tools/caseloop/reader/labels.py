@@ -3,8 +3,9 @@
 import re
 from itertools import pairwise
 
-from caseloop.reader.cues import any_pattern, cues_in, folded, has, search, without
+from caseloop.reader.cues import cues_in, folded, has, pattern, search, without
 from caseloop.reader.dates import without_stamp
+from caseloop.text.lexicon import NEGATORS, STOP_WORDS
 from caseloop.text.terms import HAN, Vocabulary
 
 LONGEST = 30  # words
@@ -13,20 +14,19 @@ _SURELY_SPECIFIC = 60  # characters
 _PUNCTUATION = re.compile(r"[;。!?]|,(?!\d{3})|:(?=\s|[^\x00-\x7f])|\s[-–—]{1,2}\s|—")
 _BRACKETS = re.compile(r" ?[(（][^()（）]*[)）]")
 _ADDRESS = re.compile(r"\(?<?https?:\S+")
-_HARD_END = re.compile(
-    r"[;。]|\s[-–—]{1,2}\s|—|, (?:\w+ing|but|as|since|meaning|and (?:it|this|we|the))\b|(?<=[^\x00-\x7f]),"
-)
+_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
+_SMALL_WORDS = STOP_WORDS | NEGATORS
 _EDGES = " ,;:.!?-–—，；：。！？．、*"
 
 
 def tidy(text: str) -> str:
     """Without the small words and marks at either end."""
     text = text.lstrip(_EDGES.replace(".", ""))
-    if lead := any_pattern("lead", r"(?:(?:{})[\s,:]*)+").match(folded(text)):
+    if lead := pattern("lead", r"(?:(?:{})[\s,:]*)+").match(folded(text)):
         text = text[lead.end() :]
     while True:
         text = text.rstrip(_EDGES)
-        tail = any_pattern("tail", "(?:{})$").search(folded(text), max(0, len(text) - 14))
+        tail = pattern("tail", "(?:{})$").search(folded(text), max(0, len(text) - 14))
         if not tail:
             break
         text = text[: tail.start()]
@@ -65,7 +65,14 @@ def is_specific(text: str, vocabulary: Vocabulary) -> bool:
     """Whether it says more than "this" or "a known issue" does."""
     if len(text) > _SURELY_SPECIFIC:
         return any(map(str.isalpha, text))
-    return any(not term.isdigit() for term in vocabulary.terms(without(text, "vague", "pronoun")))
+    return has_words(without(text, "vague", "pronoun"), vocabulary)
+
+
+def has_words(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether it has a term that is no number."""
+    if not text.isascii():
+        return any(not term.isdigit() for term in vocabulary.terms(text))
+    return any(word not in _SMALL_WORDS and not word.isdigit() for word in _WORD.findall(text.lower()))
 
 
 def is_amiss(text: str) -> bool:
@@ -79,7 +86,7 @@ def name_in(text: str, vocabulary: Vocabulary) -> str:
     """The name that the text opens with, up to where its consequences begin."""
     text = tidy(_ADDRESS.sub("", text))
     lower = _masked(text)
-    ends = [end.start() for end in _HARD_END.finditer(lower)]
+    ends = [end.start() for end in pattern("name_end", r"[;。]|\s[-–—]{1,2}\s|—|{}").finditer(lower)]
     for cue in cues_in(text).get("sequel", ()):
         is_inner = cue.phrase in ("which", "so") and not lower.endswith(", ", 0, cue.start)
         is_governed = re.search(

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from caseloop.reader.cues import Cue, cues_in, folded, has, search
+from caseloop.reader.cues import Cue, cues_in, folded, has, pattern, search
 from caseloop.reader.labels import (
     clause_spans,
     clauses,
+    has_words,
     is_amiss,
     is_specific,
     news,
@@ -33,24 +34,6 @@ _KINDS = (
     "harming",
 )
 _BACKWARD = ("backward", "made", "related")
-_NOUN = re.compile(
-    r"\b(?:the|an?|root|its|their|no|any|of|common|main|possible|probable|likely|underlying|real) $"
-)
-_PASSIVE = re.compile(r"\b(?:is|are|was|were|be|been|being|got)(?: \w+ly| not| also)? $")
-_ROLE = re.compile(r"\b(?:is|are|was|were|be|been|as|remains?)\b(?: [\w-]+){0,4} $")
-_AGENT = re.compile(r"(?: \w+ly| in part)? by\b")
-_DENIED = re.compile(
-    r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+ly| been| be| have| the| an?)* $|(?:不是?|并非|没有|未|不会)$"
-)
-_DENIED_SUBJECT = re.compile(r"\W*(?:neither|none of|nothing|no evidence|no sign)\b")
-_RELATIVE = re.compile(
-    r",? (?:that|which|who)(?: \w+ly| in turn| then| is| was| were| are| has| had| have| been)* $"
-)
-_VERB = re.compile(r" (?:is|are|was|were|has|have|had|can|will|may) ")
-_OBJECT = re.compile(
-    r".*\b(?!(?:of|in|on|at|to|for|from|by|with|and|or|into|as)\b)\w+ (?=(?:an?|the) )", re.IGNORECASE
-)
-_AND = re.compile(r",? and |, |、|以及")
 _LONGEST_MEMBER = 5  # words; past that, "and" more likely joins clauses than names
 
 
@@ -73,6 +56,11 @@ class Step(NamedTuple):
     def is_real(self) -> bool:
         return self.certainty in ("guessed", "stated", "confirmed")
 
+    @property
+    def is_firm(self) -> bool:
+        """Whether it may name a root cause."""
+        return self.is_real and not self.weak and self.kind == "CAUSES"
+
 
 def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
     found = list(_connectives(sentence)) if has(sentence, *_KINDS) else []
@@ -90,7 +78,7 @@ def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
     if has(sentence, "naming") and not steps and (stated := search("cause_of", sentence)):
         effect, source = (sentence[slice(*stated.span(group))] for group in (1, 2))
         cause = "" if is_unknown(source) else _name(_first_clause(source.removeprefix("that ")), vocabulary)
-        certainty = "guessed" if has(sentence, "guessing") else "stated"
+        certainty: Certainty = "guessed" if has(sentence, "guessing") else "stated"
         steps += [Step(cause, _name(effect, vocabulary), source, certainty, backward=True)] if cause else []
     if not sentence.isascii() and (related := search("related", sentence)):
         effect, cause = (_name(sentence[slice(*related.span(group))], vocabulary) for group in (1, 2))
@@ -137,17 +125,20 @@ def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
                 continue
         elif kind not in _BACKWARD:
             if cue.phrase.endswith(" of"):  # "X is a common cause of Y"
-                if not (role := _ROLE.search(before)):
+                if not (role := pattern("role").search(before)):
                     continue
                 cue = cue if " not " in role[0] else cue._replace(start=cue.start - len(role[0]))
-            elif cue.phrase.endswith("ed") and (agent := _AGENT.match(after)):
+            elif cue.phrase.endswith("ed") and (agent := pattern("agent").match(after)):
                 cue, kind = (
                     cue._replace(end=cue.end + agent.end()),
                     "backward" if kind == "forward" else "made",
                 )
-            elif _NOUN.search(before) or (cue.phrase.endswith("ed") and _PASSIVE.search(before)):
-                continue
-            elif not after.startswith(" ") or not before.strip():
+            elif (
+                pattern("noun").search(before)
+                or (cue.phrase.endswith("ed") and pattern("passive").search(before))
+                or not after.startswith(" ")
+                or not before.strip()
+            ):
                 continue
         position = cue.end
         yield cue, kind
@@ -169,26 +160,29 @@ def _steps(
     elif (
         backward
         and cue.phrase.endswith(" by")
-        and not _PASSIVE.search(near)
+        and not pattern("passive").search(near)
         and not has(left[-12:], "auxiliary")
     ):
-        before, after = _OBJECT.sub("", before), _VERB.split(after)[0]  # "we fixed the noise caused by…"
-    elif (relative := _RELATIVE.search(near)) and not relative[0].startswith(","):
-        before, after = _OBJECT.sub("", before), _VERB.split(after)[0]
+        before, after = (
+            pattern("object").sub("", before),
+            pattern("verb").split(after)[0],
+        )  # "we fixed the noise caused by…"
+    elif (relative := pattern("relative").search(near)) and not relative[0].startswith(","):
+        before, after = pattern("object").sub("", before), pattern("verb").split(after)[0]
     if cue.phrase.startswith("caus") and not backward:
         after = _as_state(after)
     if kind == "harming":
         after = f"{re.split(' (?:and|to|with|in|on|by|for|at) ', after)[0].rstrip('. ')} {cue.phrase}"
         after = after.replace(" broke", " broken")
     subject = "" if search("setting", before.strip()) and not is_amiss(before) else _name(before, vocabulary)
-    if earlier and (not subject or (_RELATIVE.search(near) and not earlier.backward)):
+    if earlier and (not subject or (pattern("relative").search(near) and not earlier.backward)):
         subject = earlier.cause if near.endswith(" and ") and not earlier.backward else earlier.effect
     elif (
         earlier
         and earlier.backward
         and tidy(left) == earlier.cause
         and not cue.phrase.split()[0].endswith("ing")
-        and not _RELATIVE.search(near)
+        and not pattern("relative").search(near)
     ):
         subject = earlier.effect  # "wear caused by grit leads to…"
     objects = [_name(member, vocabulary) for member in ([after] if backward else _members(after))]
@@ -237,8 +231,8 @@ def _around_opener(before: str, after: str) -> tuple[str, str, str]:
 
 
 def _certainty(before: str, near: str, cue: Cue) -> Certainty:
-    if _DENIED.search(near) or _DENIED_SUBJECT.match(near):
-        return "dropped" if cue.phrase == "because" and not _PASSIVE.search(near) else "denied"
+    if pattern("denied").search(near) or pattern("denied_subject").match(near):
+        return "dropped" if cue.phrase == "because" and not pattern("passive").search(near) else "denied"
     cues = cues_in(before)
     last = {
         kind: cues[kind][-1].end if kind in cues else 0 for kind in ("guessing", "confirming", "revealing")
@@ -258,7 +252,7 @@ def _certainty(before: str, near: str, cue: Cue) -> Certainty:
 
 def _last_clause(text: str, vocabulary: Vocabulary) -> str:
     text = without_brackets(text)
-    parts = [part for part in clauses(text) if vocabulary.terms(part) or has(part, "pronoun")]
+    parts = [part for part in clauses(text) if has_words(part, vocabulary) or has(part, "pronoun")]
     is_inserted = len(parts) == 2 and text.endswith(", ") and re.match(" (?:an?|the) ", parts[1])
     return parts[0] if is_inserted else parts[-1] if parts else ""  # "the fan, a cheap one, caused…"
 
@@ -272,7 +266,7 @@ def _first_clause(text: str) -> str:
 
 
 def _members(text: str) -> list[str]:
-    parts = [part for part in _AND.split(text) if part.strip()]
+    parts = [part for part in pattern("listing").split(text) if part.strip()]
     if (
         not parts
         or any(len(part.split()) > _LONGEST_MEMBER for part in parts)

@@ -22,6 +22,7 @@ _WRAPPED_FROM = 50  # characters; a shorter English line was ended by its writer
 _LONGEST_TITLE = 100
 _LONGEST_SENTENCE = 1500  # anything longer is pasted, not written
 _PLAIN = 7  # the rank of a heading that has no marks; each list around it adds one
+_CLOSABLE = ("cause", "fix", "about", "symptom", "summary")
 _ONLY_ALONE = (
     "reason",
     "why",
@@ -207,9 +208,14 @@ class _Sections:
             self._enter(rank, section, label)
             return [Line(""), self._line(rest, labelled=True)]
         is_short = len(block.text.split()) <= 5 and block.text.isascii() and not _CLOSED.search(block.text)
-        if is_alone and is_short and self._told and not block.level and self._open[-1].rank == _PLAIN:
-            if self._open[-1].section in ("cause", "fix", "about", "symptom", "summary") and not block.item:
-                self._close(rank)  # a heading that the tables do not know
+        is_set_off = is_alone and is_short and not block.level and not block.item
+        if (
+            is_set_off
+            and self._told
+            and self._open[-1].rank == _PLAIN
+            and self._open[-1].section in _CLOSABLE
+        ):
+            self._close(rank)  # a heading that the tables do not know
         self._told = self._told or bool(_CLOSED.search(block.text[-4:])) or self._open[-1].section == "about"
         return [self._line(block.text, item=block.item)._replace(void=block.unticked or block.refers)]
 

@@ -1,19 +1,22 @@
 """Reading one report: its sentences are ranked first, and the chosen ones cut down to labels second."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Sentence, Statement
 from caseloop.reader import chains
 from caseloop.reader.blame import named_causes
-from caseloop.reader.causes import CauseRanking
-from caseloop.reader.cues import has, search
-from caseloop.reader.dates import without_date
+from caseloop.reader.causes import choose_causes
+from caseloop.reader.cues import folded, has, pattern, search
+from caseloop.reader.dates import without_date, without_stamp
 from caseloop.reader.fixes import read_fixes
-from caseloop.reader.labels import is_specific, statement_in
+from caseloop.reader.labels import is_amiss, is_specific, statement_in
 from caseloop.reader.links import Step, read_steps
 from caseloop.reader.outline import Line, read_outline
+from caseloop.reader.ranking import Ranking
 from caseloop.reader.signs import read_exclusions, read_meanings, read_symptoms
+from caseloop.text import lexicon
 from caseloop.text.measurements import read_measures
 from caseloop.text.names import key_of
 from caseloop.text.terms import Vocabulary
@@ -22,6 +25,10 @@ _ROLES: dict[str, Role] = {
     "title": "title", "symptom": "symptom", "cause": "cause", "factors": "cause", "excluded": "cause",
     "fix": "fix", "plans": "fix", "lessons": "aside", "about": "aside",
 }  # fmt: skip
+_LIMIT_WORDS = frozenset().union(
+    lexicon.ABOVE, lexicon.BELOW, lexicon.COMPARATIVES, lexicon.TRAILING_COMPARATORS, lexicon.CEILINGS,
+    lexicon.FLOORS, lexicon.EXPECTATIONS, lexicon.HABITS, lexicon.RANGE_NORMS,
+)  # fmt: skip
 _NOT_THE_INCIDENT = ("plans", "lessons")
 
 
@@ -44,12 +51,15 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     blaming = {
         index: line
         for index, line in told.items()
-        if index not in excluding or named_causes(line.text, vocabulary) or _affirms(steps.get(index, ()))
-        if line.section != "excluded"
+        if index not in excluding
+        or line.labelled
+        or named_causes(line.text, vocabulary)
+        or _affirms(steps.get(index, ()))
+        if line.section != "excluded" and not _is_byline(told, index)
     }
     body = {index: line for index, line in told.items() if line.section != "title"}
-    ranking = CauseRanking(blaming, steps, read_fixes(body, [], vocabulary)[:3], vocabulary, key)
-    causes, reserves = ranking.choose([each.hypothesis for each in exclusions])
+    ranking = Ranking(blaming, steps, read_fixes(body, [], vocabulary)[:3], vocabulary)
+    causes, reserves = choose_causes(ranking, [each.hypothesis for each in exclusions], key)
     causes = [_by_its_name(cause, meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
     symptoms = read_symptoms(blaming, steps, sure, vocabulary)
@@ -112,6 +122,16 @@ def _is_told(line: Line) -> bool:
     return not _is_aside(line) and (is_stated or not search("prompt", line.text))
 
 
+def _is_byline(told: Mapping[int, Line], index: int) -> bool:
+    """A date on a line of its own, or a name that is not all that its section says."""
+    line = told[index]
+    if line.item or line.labelled or not pattern("person").fullmatch(line.text) or is_amiss(line.text):
+        return not without_stamp(line.text).strip(". ")
+    return any(
+        told[each].heading == line.heading for each in (index - 1, index + 1, index + 2) if each in told
+    )
+
+
 def _is_aside(line: Line) -> bool:
     return bool(search("aside", line.text) or search("placeholder", line.text))
 
@@ -171,4 +191,6 @@ def _links(
 def _sets_limit(line: Line, vocabulary: Vocabulary) -> bool:
     if line.section in ("fix", *_NOT_THE_INCIDENT) or not any(map(str.isdigit, line.text)):
         return False
-    return bool(read_measures(line.text, vocabulary.tokens(line.text))[1])
+    words = re.findall(r"[a-z]+|[<>]", folded(line.text))
+    may_set_one = not line.text.isascii() or not _LIMIT_WORDS.isdisjoint(words)  # spares most the slow test
+    return may_set_one and bool(read_measures(line.text, vocabulary.tokens(line.text))[1])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.formats.reading import Exclusion, Meaning, Statement
-from caseloop.reader.cues import cues_in, folded, has, search
+from caseloop.reader.cues import cues_in, folded, has, pattern, search
 from caseloop.reader.labels import clauses, is_amiss, is_specific, news, shortened, tidy, without_brackets
 from caseloop.reader.links import Step
 from caseloop.reader.outline import Line
@@ -13,10 +13,6 @@ from caseloop.text.terms import HAN, Vocabulary
 
 _QUOTED = re.compile(r'["“「]([^"“”「」]{3,})["”」]')
 _CODE = re.compile(r"[A-Za-z][A-Za-z_-]*\d[A-Za-z\d_-]*")
-_MAY_EXCLUDE = re.compile(
-    r"rul|exclu|elimin|herring|(?:not|n't) (?:the|an?|to|at|inv|res|rel)|unrelated|nothing|(?:first|ially|inally)\b|[:?–—-] \w+(?: \w+)?\W*(?:$|[,;(])|[^ -~]"
-)
-_REASON = re.compile(r" (?:because|as|since|by|after) |的可能")
 _MOST_SYMPTOMS = 3
 _OPENING = 5  # sentences
 _NOTE_WORDS = 18
@@ -29,7 +25,7 @@ def read_symptoms(
     causes: Sequence[Statement],
     vocabulary: Vocabulary,
 ) -> list[Statement]:
-    """What the symptom section says. Without one, what the cause is said to explain, or the report opens with."""
+    """What the symptom section says. Without one, what the cause explains, or the report opens with."""
     blaming = {cause.sentence for cause in causes}
     stated = [index for index, line in told.items() if line.section == "symptom"]
     effects = {
@@ -92,9 +88,9 @@ def read_exclusions(
     text = line.text
     names = [step.cause for step in steps if step.certainty == "denied"]
     names = [part for name in names for part in re.split(r"(?i)^neither | nor ", name)]
-    match = search("excluded", text) if not names and _MAY_EXCLUDE.search(folded(text)) else None
+    match = search("excluded", text) if not names and pattern("may_exclude").search(folded(text)) else None
     if match and not search("not_excluded", text):
-        name = _REASON.split(text[slice(*match.span(1))])[0]
+        name = pattern("reason").split(text[slice(*match.span(1))])[0]
         names = [name if is_specific(name, vocabulary) else _suspect(f"{previous} {text[: match.start(1)]}")]
     elif not names and line.section == "excluded" and (line.item or line.labelled):
         names = clauses(text)[:1]

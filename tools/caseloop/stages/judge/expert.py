@@ -63,7 +63,7 @@ class Expert:
 
     @cached_property
     def figures(self) -> list[Figures]:
-        """What the expert measured. Pasted output, the query's lines and fixes are not the expert's readings."""
+        """What the expert measured. Pasted output, the query's lines and fixes are left out."""
         told = (each.text for each in self.reading.sentences if each.role not in ("output", "fix", "aside"))
         texts = [text for text in told if text not in self.observed and any(map(str.isdigit, text))]
         found = (Figures(text, read_measures(text, self.vocabulary.tokens(text))[0]) for text in texts)

@@ -1,0 +1,188 @@
+"""Ranking a report's sentences as statements of its cause, by section, cues and weight in the report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from caseloop.formats.reading import Statement
+from caseloop.reader.blame import Blame, blame_in, cause_in, named_causes, says_unknown
+from caseloop.reader.cues import cues_in, folded, has, search
+from caseloop.reader.dates import without_stamp
+from caseloop.reader.labels import is_amiss, news
+from caseloop.reader.links import Step
+from caseloop.reader.outline import Line
+from caseloop.reader.weights import centrality, echoes, topics
+from caseloop.text.terms import Vocabulary
+
+# A sentence's score is the sum of these.
+_SECTION = {
+    "cause": 5.0, "summary": 1.5, "factors": 1.0, "title": 0.5, "fix": 0.3, "symptom": -0.3, "lessons": -1.0,
+    "plans": -2.5,
+}  # fmt: skip
+_BLAME = {"named": 6.0, "blamed": 3.0, "linked": 1.3, "": 0.0}
+_WORDING = {
+    "revealing": 1.5, "fault": 0.9, "finding": 0.7, "changing": 0.4, "negating": 0.3, "guessing": -0.2,
+    "curing": -0.5, "clear": -0.7, "reporting": -0.7, "responding": -0.7, "recovered": -1.0, "unreal": -1.0,
+    "secondary": -1.5, "planning": -1.5,
+}  # fmt: skip
+_CENTRAL = 2.0
+_OPENS_SECTION = 1.5
+_OWNS_UP = 1.2
+_MENDED = 1.0
+_FOLLOWS_CHANGE = 0.6
+_ECHOES_SYMPTOM = -1.0
+_IS_REPAIR = -2.0
+_LEADS_IN = -2.0
+_SAYS_UNKNOWN = -3.0
+
+_SHORT = 8  # sentences, or twice as many with no headings or lists
+_BRIEF = 3  # sentences
+_OPENING = 5  # sentences; with no heading over them, they are a long report's summary
+_MOST_TRIED = 24
+
+
+class Candidate(NamedTuple):
+    """`outright` says that the report calls it a cause, where otherwise the reader infers as much."""
+
+    score: float
+    cause: Statement
+    outright: bool
+
+
+class Ranking:
+    """`told` are the sentences that may state a cause, by index, and `steps` the links that they state.
+
+    `fixes` count as evidence: what was put right is what was wrong. A report that `is_short` has no asides,
+    so each of its links is about the incident. A cause section that `is_brief` holds a verdict and no story.
+    """
+
+    def __init__(
+        self,
+        told: Mapping[int, Line],
+        steps: Mapping[int, Sequence[Step]],
+        fixes: Sequence[Statement],
+        vocabulary: Vocabulary,
+    ) -> None:
+        self.told, self.vocabulary = told, vocabulary
+        self.section = [index for index, line in told.items() if line.section == "cause"]
+        self.is_short = len(told) <= _SHORT * (
+            1 if any(line.heading or line.item for line in told.values()) else 2
+        )
+        self.is_brief = 0 < len(self.section) <= _BRIEF
+        self.steps = {index: [step for step in steps.get(index, ()) if step.is_firm] for index in told}
+        self.unreal = {index for index, own in steps.items() if not any(step.is_real for step in own)}
+        self.blame = {index: self._blame(index) for index in told}
+        self._fixes = {fix.sentence: topics(fix.label, vocabulary) for fix in fixes}
+        self._title = next((folded(line.text) for line in told.values() if line.section == "title"), "")
+
+    def candidates(self) -> Iterator[Candidate]:
+        """Best first. Each is cut down to its label only when it is asked for."""
+        scores = self._scores()
+        for index in filter(self._may_state_cause, sorted(scores, key=lambda i: -scores[i])[:_MOST_TRIED]):
+            line, is_named = self.told[index], self.blame[index] == "named"
+            outright = is_named or line.section == "cause"
+            for label in named_causes(line.text, self.vocabulary) if is_named else [self.label(index)]:
+                if label and not search("promise", label):
+                    doubtful = self.is_guess(index) or not (outright or self._has_grounds(index))
+                    yield Candidate(scores[index], Statement(label, index, doubtful), outright)
+
+    def label(self, index: int) -> str:
+        terse = self.is_short or (self.is_brief and index in self.section)
+        return cause_in(self.told[index].text, self.steps[index], self.vocabulary, terse=terse)
+
+    def is_guess(self, index: int) -> bool:
+        line = self.told[index]
+        is_hedged = has(line.text, "guessing") or (line.section == "cause" and has(line.heading, "guessing"))
+        is_confirmed = any(step.certainty == "confirmed" for step in self.steps[index])
+        return not is_confirmed and (is_hedged or says_unknown(line.text))
+
+    def _blame(self, index: int) -> Blame:
+        """To call something the cause in passing, by a name that cannot stand alone, is only to link it."""
+        line = self.told[index]
+        blame = blame_in(line.text, self.steps[index], self.vocabulary)
+        if blame != "named" or self.is_short or line.section not in ("story", "plans", "lessons"):
+            return blame
+        name = named_causes(line.text, self.vocabulary)[0]
+        return "linked" if name.isascii() and len(name.split()) < 3 and not has(name, "slip") else blame
+
+    def _may_state_cause(self, index: int) -> bool:
+        line, blame = self.told[index], self.blame[index]
+        if line.text.endswith(("?", "？")) or (index in self.unreal and blame != "named"):
+            return False
+        if blame or line.section == "cause":
+            return True
+        if line.section == "title":
+            return has(line.text, "slip", "since")
+        return not has(line.text, "recovered") and not search("futile", line.text)
+
+    def _scores(self) -> dict[int, float]:
+        scores = {index: self._score(index, place) for place, index in enumerate(self.told)}
+        if not self.is_brief:
+            terms = {index: topics(line.text, self.vocabulary) for index, line in self.told.items()}
+            for index, weight in centrality(terms).items():
+                scores[index] += _CENTRAL * weight + _MENDED * min(1, len(self._mended(index)) / 3)
+            symptoms = {index for index, line in self.told.items() if line.section in ("title", "symptom")}
+            for index in echoes(terms, symptoms):
+                scores[index] += _ECHOES_SYMPTOM * (not self.blame[index])
+        for index in self.section[:1]:
+            text = self.told[index].text
+            is_verdict = self.is_brief and (self.blame[index] or not has(text, "auxiliary"))
+            scores[index] += _OPENS_SECTION * bool(is_verdict or is_amiss(text))
+        for before, index in pairwise(self.told):
+            if index == before + 1 and self._points_back(index) and self.blame[index] != "named":
+                scores[before] += _BLAME["linked"]
+                scores[index] -= _BLAME[self.blame[index]]
+        return scores
+
+    def _score(self, index: int, place: int) -> float:
+        line, blame = self.told[index], self.blame[index]
+        cues = cues_in(line.text)
+        opens_report = not line.section and not line.item and place < _OPENING and not self.is_short
+        score = _SECTION.get("summary" if opens_report else line.section, 0)
+        score += sum(weight for kind, weight in _WORDING.items() if kind in cues)
+        score += _OWNS_UP * self._owns_up(index) + _FOLLOWS_CHANGE * ("since" in cues and "changing" in cues)
+        if blame == "named":
+            belief = 1 if "guessing" not in cues else 0 if "at_first" in cues else 0.5
+            return max(score, 0) + _BLAME[blame] * belief
+        if line.labelled and place >= _OPENING and has(line.heading, "vague"):
+            blame = "blamed"  # "Problem: …", once the story is under way
+        elif line.section == "symptom" and not any(step.backward for step in self.steps[index]):
+            blame = "linked" if blame and "changing" in cues else ""  # what a symptom causes is more impact
+        if "repairing" in cues and not blame:
+            score += _IS_REPAIR * bool(index in self._fixes or search("repair", without_stamp(line.text)))
+        score += _SAYS_UNKNOWN * (line.section != "cause" and says_unknown(line.text))
+        return score + _BLAME[blame] + _LEADS_IN * line.text.endswith((":", "："))
+
+    def _owns_up(self, index: int) -> bool:
+        """Whether it has a word for a slip, and not merely the title's word for the symptom."""
+        line = self.told[index]
+        slips = cues_in(line.text).get("slip")
+        if not slips or (line.section == "symptom" and has(line.text, "reporting")):
+            return False
+        return line.section == "title" or any(cue.phrase not in self._title for cue in slips)
+
+    def _points_back(self, index: int) -> bool:
+        """Whether it says "this caused…" of the sentence before."""
+        return any(not step.cause for step in self.steps.get(index, [])[:1])
+
+    def _mended(self, index: int) -> frozenset[str]:
+        """The sentence's terms that a fix has too."""
+        fixed = frozenset().union(*(terms for place, terms in self._fixes.items() if place != index))
+        return fixed and fixed & topics(self.told[index].text, self.vocabulary)
+
+    def _has_grounds(self, index: int) -> bool:
+        """Whether the report explains anything by the sentence, or only tells it."""
+        line = self.told[index]
+        if self.blame[index] or self._points_back(index + 1) or has(line.text, "revealing"):
+            return True
+        if line.section == "title" or not is_amiss(news(line.text)):
+            return False
+        if self._owns_up(index) or line.section == "factors":
+            return True
+        if line.section == "fix":
+            return has(line.text, "fault") and not has(line.text, "repairing")
+        is_found, mended = has(line.text, "finding"), self._mended(index)
+        if not self.is_short:
+            return is_found and len(mended) > 1
+        is_opening = index <= min(i for i, each in self.told.items() if each.section != "title")
+        return not is_opening and line.section != "symptom" and (is_found or bool(mended))
