@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import astuple
 
 from caseloop.errors import InputError
 from caseloop.formats.agent_report import render_report
@@ -154,3 +155,44 @@ def test_hundreds_of_causes_are_fitted_in_blocks_and_still_told_apart():
     assert [claimed(graph, case(cause, 9).query) for cause in range(130)] == [
         [f"fault {n}"] for n in range(130)
     ]
+
+
+STORIES = (
+    Case(
+        "press", "# Press stalls\n\nThe ram stopped halfway and the pump whined.\n\nRoot cause: air in the oil line.",
+        date="2024-03-01", source="plant/press.md",
+    ),
+    Case("kiln", "# Kiln cools\n\nThe burner went out twice an hour.\n\nRoot cause: a sooty flame sensor."),
+)  # fmt: skip
+
+
+def test_an_answer_cites_the_closest_case_and_its_passage():
+    diagnosis = ask(learn(*STORIES), "Pump is whining, ram stopped halfway")
+    assert diagnosis.causes[0].confidence > 0.8
+    assert astuple(diagnosis.similar[0])[:5] == (
+        "press", "Press stalls", "plant/press.md", "2024-03-01", "The ram stopped halfway and the pump whined.",
+    )  # fmt: skip
+    assert "Press stalls (2024-03-01, plant/press.md, match 0." in render_report(diagnosis)
+
+
+def test_an_abstention_still_shows_what_came_closest():
+    diagnosis = ask(learn(*STORIES), "Payroll exports time out twice on Fridays, and the ledger is locked.")
+    assert (diagnosis.abstained, [case.id for case in diagnosis.similar]) == (True, ["kiln"])
+
+
+def test_a_later_case_leaves_an_earlier_one_its_clear_signs():
+    strainer = Case(
+        "strainer",
+        "Flow was low. Pressure drop was 1.8 bar, above the limit of 0.5 bar. Motor current was normal.\n\n"
+        "Root cause: a clogged strainer.",
+        "Flow is low.\nPressure drop is 1.8 bar.\nMotor current is normal.",
+    )
+    belt = Case(
+        "belt",
+        "Flow was low. Pressure drop was 0.1 bar. Motor current was low.\n\nRoot cause: a broken belt.",
+        "Flow is low.\nPressure drop is 0.1 bar.\nMotor current is low.",
+    )
+    graph = learn(belt, base=learn(strainer))
+    for query in ("Pressure drop is 1.5 bar.", "The pressure drop is high."):
+        assert claimed(graph, f"{query}\nMotor current is normal.") == ["clogged strainer"]
+    assert claimed(graph, belt.query) == ["broken belt"]

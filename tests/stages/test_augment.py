@@ -3,10 +3,11 @@ import json
 import pytest
 from msgspec.structs import replace
 
+from caseloop.formats.agent_report import render_report
 from caseloop.formats.case import Case
 from caseloop.formats.graph import Graph, dump_graph, graph_to_json, parse_graph, read_graph
 from caseloop.stages.augment.offline import augment
-from learning import OVEN, SHARED_DATA, blamed, labels, learn, needs_shared_data
+from learning import OVEN, SHARED_DATA, ask, blamed, labels, learn, needs_shared_data, records
 
 
 def test_finds_each_kind_of_statement():
@@ -42,10 +43,25 @@ def test_the_same_input_twice_changes_nothing():
     assert dump_graph(learn(*cases, base=parse_graph(json.loads(once), "graph"))) == once
 
 
-def test_a_copy_under_another_id_adds_citations_and_no_node():
+def test_a_copy_under_another_id_adds_its_record_and_no_other_node():
     once = learn(OVEN)
     twice = learn(replace(OVEN, id="again"), base=once)
-    assert [entity.id for entity in twice.entities] == [entity.id for entity in once.entities]
+    assert [entity.label for entity in twice.entities[len(once.entities) :]] == ["again"]
+
+
+def test_the_order_of_the_cases_changes_nothing():
+    cases = [OVEN, *(Case(**record) for record in records(5))]
+    assert dump_graph(learn(*cases)) == dump_graph(learn(*reversed(cases)))
+
+
+def test_a_guess_is_doubtful_until_another_write_up_is_sure():
+    guess = learn(Case("a", "The belt squeals. We suspect that a worn pulley is the cause."))
+    (cause,) = ask(guess, "The belt squeals.").claimed
+    assert cause.doubtful
+    assert "doubtful" in render_report(ask(guess, "The belt squeals."))
+    sure = learn(Case("b", f"The belt squeals.\n\nRoot cause: {cause.label}."), base=guess)
+    assert [each.doubtful for each in ask(sure, "The belt squeals.").causes] == [False]
+    assert ask(learn(base=sure, retract=["b"]), "The belt squeals.").causes[0].doubtful
 
 
 def test_an_edited_case_replaces_what_it_taught():

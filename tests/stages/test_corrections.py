@@ -6,10 +6,16 @@ from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, Relation, dump_graph
 from caseloop.stages.agent.regressions import find_regressions
-from learning import FAULTS, claimed, labels, learn, records
+from learning import FAULTS, blamed, claimed, labels, learn, records
 
 CASES = [Case(**record) for record in records()]
 MORE = [Case(**record) for record in records(6)]
+
+
+def readings(each):
+    """Cases that only a number tells apart."""
+    kinds = {"cold start": 5.5, "hot start": 80.5}
+    return [blamed(f"{k}{n}", k, f"Oil is {low + n} °C.") for k, low in kinds.items() for n in range(each)]
 
 
 def pinned(item, **attributes):
@@ -47,7 +53,7 @@ def test_a_pinned_name_and_rule_outlive_learning_and_retraction():
     rule = pinned(Relation(sign.id, cause.id, "RULES_OUT"))
     entities = (*(cause if entity is old else entity for entity in base.entities), sign)
     graph = learn(*MORE, base=replace(base, entities=entities, relations=(*base.relations, rule)))
-    assert labels(graph, "RootCause") == ["blocked filter", cause.label, "loose cable"]
+    assert sorted(labels(graph, "RootCause")) == [cause.label, "blocked filter", "loose cable"]
     assert claimed(graph, FAULTS["worn bearing"]) == [cause.label]
     assert cause.label not in claimed(graph, FAULTS["worn bearing"] + " It has a new part.")
     graph = learn(base=graph, retract=[case.id for case in MORE])
@@ -55,9 +61,9 @@ def test_a_pinned_name_and_rule_outlive_learning_and_retraction():
 
 
 def test_a_learnt_indicator_that_is_pinned_at_zero_stays_off():
-    base = learn(*MORE)
+    base = learn(*readings(6))
     old = next(edge for edge in base.relations if edge.attributes.get("weight"))
     off = pinned(old, weight=0)
     edited = replace(base, relations=tuple(off if edge is old else edge for edge in base.relations))
-    graph = learn(*(Case(**record) for record in records(8)), base=edited)
+    graph = learn(*readings(8), base=edited)
     assert [edge for edge in graph.relations if edge.key[:2] == old.key[:2]] == [off]

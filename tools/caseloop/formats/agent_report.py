@@ -9,6 +9,7 @@ _SHOWN_RUNNERS_UP = 2
 _RUNNER_UP_FLOOR = 0.05
 _SHOWN_LINES = 8
 _LONGEST_LINE = 400  # characters
+_LONGEST_NAME = 60
 _GUESS = "The write-up does not establish this."
 # Only what could open a tag, a link or a code span: the report is also read as plain text.
 _MARKUP = re.compile(r"<(?=[A-Za-z/!?])|`|\](?=\()|^[#>]")
@@ -37,7 +38,9 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
         causes += [f"   {_GUESS}"] if cause.doubtful else []
         causes += [f"   {_text(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
-        reasons += [f"- Evidence for {_text(cause.label)}:", *_quotes(cause.evidence)]
+        if all(cause.evidence != earlier.evidence for earlier in claimed[: number - 1]):
+            name = _text(cause.label) if len(cause.label) <= _LONGEST_NAME else f"cause {number}"
+            reasons += [f"- Evidence for {name}:", *_quotes(cause.evidence)]
     reasons += _findings(diagnosis.exceeded, "Beyond its limit ({})")
     reasons += _findings(diagnosis.involved, "{} is also involved, as shown by")
     reasons += _findings(diagnosis.ruled_out, "{} is ruled out by")
@@ -64,8 +67,8 @@ def _rated(cause: Cause) -> str:
 def _similar(cases: Iterable[Similar]) -> list[str]:
     lines = []
     for case in cases:
-        where = ", ".join(filter(None, (case.date, case.source or case.id * bool(case.title))))
-        lines += _bullets([f"{case.title or case.id} ({where})" if where else case.id])
+        facts = (case.date, case.source or case.id * bool(case.title), f"match {case.score:.2f}")
+        lines += _bullets([f"{case.title or case.id} ({', '.join(filter(None, facts))})"])
         lines += [f"  > {_text(case.excerpt)}"] if case.excerpt else []
     return lines
 

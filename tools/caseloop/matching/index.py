@@ -2,9 +2,10 @@
 
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,7 @@ from caseloop.text.terms import has_digit, term_of
 Floats = NDArray[np.float64]
 Counts = Mapping[str, float]
 
-_PAIR = 0.5  # the weight of two neighbouring terms, against one
-_DENIED = 0.5  # "not X" is also about X, by this much
+_PAIR = 0.6  # the weight of two neighbouring terms, against one
 _MOST_REPEATS = 3  # of a term in a query: a log repeats what matters least
 _COMPOUND = re.compile(r"(?<![A-Za-z])[A-Z]*+[a-z]++[A-Z][A-Za-z]*+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -76,19 +76,21 @@ class Index:
 
 
 def count_terms(weighted: Iterable[tuple[Statement, float]]) -> Counts:
-    """Terms and pairs, each counted by its statement's weight. "TimeoutError" is also about a timeout."""
+    """Terms and pairs, each counted by its statement's weight.
+
+    "Not X" is also about X, and "TimeoutError" is also about a timeout.
+    """
     counts: defaultdict[str, float] = defaultdict(float)
     for statement, weight in weighted:
         terms = [word.term for word in statement.words]
         plain = [term.removeprefix(DENIED) for term in terms]
         parts = (part for word in _COMPOUND.findall(statement.text) for part in _PART.findall(word))
-        found = Counter(terms)
-        found.update(map(" ".join, zip(plain, plain[1:], strict=False)))
-        found.update(term_of(part.lower()) for part in parts)
-        for term in found:
+        for term in dict.fromkeys(
+            (*terms, *map(" ".join, pairwise(plain)), *map(term_of, map(str.lower, parts)))
+        ):
             counts[term] += weight
             if term.startswith(DENIED):
-                counts[term[1:]] += weight * _DENIED
+                counts[term[1:]] += weight
     return counts
 
 

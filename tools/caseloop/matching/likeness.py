@@ -16,6 +16,7 @@ from caseloop.formats.graph import Entity
 from caseloop.matching.index import Counts, Floats, Index, count_terms
 from caseloop.matching.observations import Observer, Statement
 from caseloop.matching.texts import texts_of
+from caseloop.matching.threads import one_thread
 from caseloop.matching.topology import Topology
 
 _NEIGHBOURS = 160
@@ -73,7 +74,8 @@ class Likeness:
         if not len(near):
             return Nearness(0, {}, {})
         cosines = cosines[near]
-        shares = np.linalg.solve(self._compared(near) + _RIDGE * np.eye(len(near)), cosines)
+        with one_thread():
+            shares = np.linalg.solve(self._compared(near) + _RIDGE * np.eye(len(near)), cosines)
         owners = self._owners[near]
         counts = np.diff(owners.indptr)
         nearest = np.zeros(len(self._causes))

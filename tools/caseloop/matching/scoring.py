@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from caseloop.formats.graph import Entity
+from caseloop.formats.graph import Entity, Relation, cited_cases
 from caseloop.matching.conditions import Checklist, Condition, Outcome, number_in
 from caseloop.matching.likeness import Likeness, Nearness
 from caseloop.matching.observations import Observations, Observer, Statement, compare
@@ -21,8 +21,9 @@ EXCLUDED = -40.0
 
 _STATED = 4.0  # an indicator that a person stated without a weight
 _MOST_STATED = 10.0
+_TYPICAL = 0.2  # the share of a cause's cases that must state a sign
 _FEW = 3  # causes may share a stated indicator's words before it is worth less
-_CHANCE = 0.085  # a cosine that a query on another subject seldom beats; it scores as "none of these" does
+_CHANCE = 0.079  # a cosine that a query on another subject seldom beats; it scores as "none of these" does
 _CONTRAST = 1.5  # sharpens the lead of the likest cause over the rest
 _STEEPNESS = 6.0  # what the likest cause gains for each factor of e above that
 _CHECKED = 8  # so many of the likest causes are checked for contradictions
@@ -69,11 +70,11 @@ class Scorer:
     def __init__(self, topology: Topology, observer: Observer) -> None:
         self.topology, self.observer = topology, observer
         by_sign: dict[str, list[Indicator]] = {}
+        sizes = {cause.id: len(cited_cases(cause)) for cause in topology.causes}
         for relation in topology.relations:
-            if (
-                relation.type in ("INDICATES", "RULES_OUT")
-                and topology.entities[relation.target].type == "RootCause"
-            ):
+            if relation.type in ("INDICATES", "RULES_OUT") and relation.target in sizes:
+                if _is_incidental(relation, sizes[relation.target]):
+                    continue
                 against, attributes = relation.type == "RULES_OUT", relation.attributes
                 weight = None if attributes.get("weight") is None else number_in(relation, "weight", 0)
                 weight = -abs(weight) if against and weight else weight
@@ -164,6 +165,12 @@ def shares(scores: Mapping[str, float]) -> dict[str, float]:
     weights = {cause: math.exp(score - top) for cause, score in scores.items()}
     total = math.fsum(weights.values()) + math.exp(NO_CAUSE - top)
     return {cause: weight / total for cause, weight in weights.items()}
+
+
+def _is_incidental(sign: Relation, cases: int) -> bool:
+    """What few of a cause's write-ups state is no rule for all of them."""
+    is_ruled = sign.attributes.keys() & {"weight", "pinned", "curated", "learnt"}
+    return not is_ruled and 0 < len(cited_cases(sign)) < _TYPICAL * cases
 
 
 def _total(assessment: Assessment) -> float:

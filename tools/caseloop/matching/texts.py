@@ -9,7 +9,7 @@ from caseloop.matching.topology import Topology
 
 # A query tells what is seen, so what the write-up saw counts most.
 _WEIGHTS: dict[Role, float] = {
-    "title": 2, "symptom": 1.5, "story": 1, "output": 1, "cause": 1, "fix": 0.6, "aside": 0.3,
+    "title": 2, "symptom": 1.25, "story": 1, "output": 0.8, "cause": 1.25, "fix": 0.8, "aside": 0.3,
 }  # fmt: skip
 
 

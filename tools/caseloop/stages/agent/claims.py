@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from caseloop.formats.graph import is_doubtful
 from caseloop.matching.observations import Observations, Statement
 from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
 from caseloop.stages.agent.calm import is_calm
@@ -10,7 +11,7 @@ from caseloop.text.terms import has_digit
 _FAMILIAR = 0.35  # the share of a query's words that the graph must know
 _RECURRING = 0.5  # or the share of the cause's record that the query must repeat
 _SURE = 0.8
-_COMPANION = 0.7  # of the first cause's score, for a cause that has come with it before
+_COMPANION = 0.5  # of the first cause's score, for a cause that has come with it before
 _CONTENDER = 0.25  # a cause this likely is claimed too, if a sign of its own shows
 _MOST_CLAIMS = 4
 
@@ -32,8 +33,9 @@ class Claims:
 
     def further(self, first: str, found: Mapping[str, Assessment], seen: Observations) -> list[str]:
         """Other faults at the same time: each explains observations that the causes before it do not."""
-        companions = {each.id for each in self._scorer.topology.targets(first, "CORRELATES_WITH")}
-        companions |= {each.id for each in self._scorer.topology.sources(first, "CORRELATES_WITH")}
+        topology = self._scorer.topology
+        together = (*topology.targets(first, "CORRELATES_WITH"), *topology.sources(first, "CORRELATES_WITH"))
+        companions = {each.id for each in together if not is_doubtful(each)}
         claimed = [first]
         claimed += [c for c in found if c in companions and found[c].score >= _COMPANION * found[first].score]
         odds = shares({cause: each.score for cause, each in found.items()})

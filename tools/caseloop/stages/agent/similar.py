@@ -14,7 +14,7 @@ from caseloop.text.terms import term_of
 
 _WORD = re.compile("[a-z0-9]+")
 _CITED = 3
-_FAINT = 0.4  # of the closest case's score; a case below that is not worth a reader's time
+_FAINT = 0.5  # of the closest case's score; a case below that is not worth a reader's time
 _LONGEST_EXCERPT = 300  # characters
 _UNOBSERVED = 0.7  # a conclusion matches less well than an observation with the same words
 

@@ -11,6 +11,7 @@ from scipy import optimize, sparse
 from caseloop.formats.graph import BankedCase
 from caseloop.matching.observations import Observer
 from caseloop.matching.scoring import NO_CAUSE
+from caseloop.matching.threads import one_thread
 from caseloop.stages.augment.examples import Example, Feature
 from caseloop.stages.augment.features import Candidates, Column, Floats, best_splits, indicator_matrix, split
 
@@ -85,9 +86,15 @@ class _Problem:
 
         bounds = [*((0 if column.feature.absent else None, None) for column, _ in terms), (0, 1)]
         options = {"maxiter": 100, "ftol": 1e-6}
-        best = optimize.minimize(
-            loss, np.append(start, self.scale), jac=True, method="L-BFGS-B", bounds=bounds, options=options
-        ).x
+        with one_thread():
+            best = optimize.minimize(
+                loss,
+                np.append(start, self.scale),
+                jac=True,
+                method="L-BFGS-B",
+                bounds=bounds,
+                options=options,
+            ).x
         self.scale = float(best[-1])
         return best[:-1], probabilities(best)
 

@@ -47,17 +47,22 @@ def _weigh_likeness(draft: Draft, causes: Iterable[str], scale: float) -> None:
 
 
 def _extend_exclusions(draft: Draft, bank: Bank, observer: Observer) -> None:
-    """What rules out a hypothesis rules out the causes that it covers, unless their own cases show it."""
+    """What rules out a hypothesis rules out the causes that it covers, unless their own queries show it.
+
+    A cause that was learnt with no query cannot be checked, and is left alone.
+    """
     topology = draft.topology()
     rules = [
         e
         for e in topology.relations
         if e.type == "RULES_OUT" and topology.entities[e.target].type == "Hypothesis"
     ]
-    if not rules:
+    if not rules or not bank:
         return
     scorer = Scorer(topology, observer)
     keys = {cause.id: key_of(cause.label, observer.vocabulary) for cause in topology.causes}
+    unasked = {cause for case in draft.bank.values() if not case.query for cause in case.causes}
+    keys = {cause: key for cause, key in keys.items() if cause not in unasked}
     own: dict[str, list[Observations]] = {}
     for case, seen in bank:
         for cause in case.causes:
