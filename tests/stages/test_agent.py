@@ -159,7 +159,8 @@ def test_hundreds_of_causes_are_fitted_in_blocks_and_still_told_apart():
 
 STORIES = (
     Case(
-        "press", "# Press stalls\n\nThe ram stopped halfway and the pump whined.\n\nRoot cause: air in the oil line.",
+        "press",
+        "# Press stalls\n\nThe ram stopped halfway and the pump whined.\n\nRoot cause: air in the oil line.",
         date="2024-03-01", source="plant/press.md",
     ),
     Case("kiln", "# Kiln cools\n\nThe burner went out twice an hour.\n\nRoot cause: a sooty flame sensor."),
@@ -170,7 +171,8 @@ def test_an_answer_cites_the_closest_case_and_its_passage():
     diagnosis = ask(learn(*STORIES), "Pump is whining, ram stopped halfway")
     assert diagnosis.causes[0].confidence > 0.8
     assert astuple(diagnosis.similar[0])[:5] == (
-        "press", "Press stalls", "plant/press.md", "2024-03-01", "The ram stopped halfway and the pump whined.",
+        "press", "Press stalls", "plant/press.md", "2024-03-01",
+        "The ram stopped halfway and the pump whined.",
     )  # fmt: skip
     assert "Press stalls (2024-03-01, plant/press.md, match 0." in render_report(diagnosis)
 

@@ -10,11 +10,12 @@ from caseloop.reader.blocks import Block, read_blocks
 from caseloop.text.sentences import split_sentences
 from caseloop.text.terms import Vocabulary, fold
 
-Part = Literal["mode", "cause", "conclusion", "chain", "fix", "excluded", "aside", "body"]
+Part = Literal["mode", "cause", "conclusion", "chain", "fix", "excluded", "aside", "cited", "body"]
 
 # The first row that a heading matches wins.
 _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("mode", "^mode$"),
+    ("cited", "^similar past cases$"),
     ("excluded", "ruled[ -]out|排除"),
     ("aside", "less likely|unexplained|alternative|hypothes|^observations|what is missing|coverage"),
     ("cause", "root[ -]causes?|^(?:likely |probable |possible )?causes?$|根因|根本原因|^原因$"),
