@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from caseloop.formats.graph import is_doubtful
 from caseloop.matching.observations import Observations, Statement
 from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
-from caseloop.stages.agent.calm import is_calm
+from caseloop.stages.agent.abstention import says_all_is_well
 from caseloop.text.terms import has_digit
 
 _FAMILIAR = 0.35  # the share of a query's words that the graph must know
@@ -25,7 +25,7 @@ class Claims:
         if assessment.barred or min(assessment.score, assessment.support) <= NO_CAUSE:
             return False
         is_unproven = assessment.resemblance and not any(hit.is_limit for hit in assessment.hits)
-        if is_unproven and is_calm(seen, self._signs(cause), self._scorer.observer):
+        if is_unproven and says_all_is_well(seen, self._signs(cause), self._scorer.observer):
             return False
         words = {term for each in seen.statements for term in each.subject if not has_digit(term)}
         known = (self._scorer.likeness.index.spread_of(words) > 0).sum()

@@ -9,33 +9,35 @@ from caseloop.text.terms import NEGATOR, WORD, fault_terms, fold
 from caseloop.text.units import convert
 
 _CLAUSE_END = re.compile(r"[;；，。]|(?<!\d),|,(?!\d)| but | and (?=\S+ \S+ )")
-_APART = 2.0  # a reading this many times less than the incident's is not the incident's
+_FAR_FACTOR = 2.0  # a reading this many times less than the incident's is not the incident's
 _LONGEST_QUERY = 40  # statements; a dump of readings is no one's report that all is well
 
 
-def is_calm(seen: Observations, record: Sequence[Statement], observer: Observer) -> bool:
+def says_all_is_well(seen: Observations, record: Sequence[Statement], observer: Observer) -> bool:
     """Each clause on the subject is called normal, denies a sign, or reads far below the incident."""
     if not record or len(seen.statements) > _LONGEST_QUERY:
         return False
     known = list(_clauses(record, observer))
     subject = frozenset().union(*(each.subject for each in known))
-    amiss = [each for each in known if not _is_well(each, observer)]
+    amiss = [each for each in known if not _is_called_normal(each, observer)]
     told = list(_clauses(seen.statements, observer))
     recovered = any(
-        _is_well(clause, observer)
+        _is_called_normal(clause, observer)
         and any(len(c.subject & clause.subject) * 2 >= len(c.subject) for c in amiss)
         for clause in told
     )
-    calm = False
+    reassures = False
     for clause in told:
-        is_far = _differs(clause, known, either_way=recovered)
-        if is_far or _is_well(clause, observer) or _denies(clause, known, observer):
-            calm = True
+        is_far = _reads_far_off(clause, known, either_way=recovered)
+        if is_far or _is_called_normal(clause, observer) or _denies_a_sign(clause, known, observer):
+            reassures = True
         elif clause.subject & subject or not fault_terms().isdisjoint(clause.terms):
-            was_well = any(clause.subject & each.subject and _is_well(each, observer) for each in known)
+            was_well = any(
+                clause.subject & each.subject and _is_called_normal(each, observer) for each in known
+            )
             if not (clause.measures and was_well):
                 return False
-    return calm
+    return reassures
 
 
 def _clauses(statements: Sequence[Statement], observer: Observer) -> Iterator[Statement]:
@@ -44,7 +46,7 @@ def _clauses(statements: Sequence[Statement], observer: Observer) -> Iterator[St
             yield from observer.statements(part.strip())
 
 
-def _is_well(clause: Statement, observer: Observer) -> bool:
+def _is_called_normal(clause: Statement, observer: Observer) -> bool:
     tokens = observer.vocabulary.tokens(clause.text)
     raw = [token.raw for token in tokens if token.kind == WORD]
     if any(token.kind == NEGATOR for token in tokens):
@@ -56,7 +58,7 @@ def _is_well(clause: Statement, observer: Observer) -> bool:
     return says_so and not is_compared and fault_terms().isdisjoint(clause.subject)
 
 
-def _denies(clause: Statement, known: Sequence[Statement], observer: Observer) -> bool:
+def _denies_a_sign(clause: Statement, known: Sequence[Statement], observer: Observer) -> bool:
     """An inability is a fault, and so is a lack that the incident had too."""
     raw = {token.raw for token in observer.vocabulary.tokens(clause.text)}
     denied = {term.removeprefix(DENIED) for term in clause.terms if term.startswith(DENIED)}
@@ -71,7 +73,7 @@ def _denies(clause: Statement, known: Sequence[Statement], observer: Observer) -
     return not fault_terms().isdisjoint(denied) or any(denied & each.terms for each in asserting)
 
 
-def _differs(clause: Statement, known: Sequence[Statement], *, either_way: bool) -> bool:
+def _reads_far_off(clause: Statement, known: Sequence[Statement], *, either_way: bool) -> bool:
     """A higher reading may be a worse one, unless the symptom is said to be gone."""
     pairs = [
         sorted((abs(value), abs(old.value)))
@@ -84,5 +86,5 @@ def _differs(clause: Statement, known: Sequence[Statement], *, either_way: bool)
         and (value := convert(new.value, new.unit, old.unit)) is not None
         and (either_way or abs(value) < abs(old.value))
     ]
-    is_far = bool(pairs) and all(large > _APART * small for small, large in pairs)
+    is_far = bool(pairs) and all(large > _FAR_FACTOR * small for small, large in pairs)
     return is_far and fault_terms().isdisjoint(clause.terms)
