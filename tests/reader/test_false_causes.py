@@ -104,6 +104,7 @@ def test_what_did_not_happen_is_no_step(sentence):
     [
         "Root cause: probably an iced coil.",
         "We suspect that an iced coil caused it.",
+        "## Root cause\n\nWe could not find the cause. Logs were gone. Perhaps an iced coil led to it.",
         "## Suspected cause\n\nAn iced coil.",
         "An iced coil caused some of the warming. The root cause was never found.",
     ],
@@ -138,3 +139,22 @@ def test_an_attempt_that_failed_is_no_fix(attempt):
 def test_of_two_attempts_in_one_sentence_the_one_that_worked_is_the_fix():
     reading = read_report(OPENING + "Resetting it did not help, but replacing the heater fixed it.")
     assert [fix.label for fix in reading.fixes] == ["replacing the heater fixed it."]
+
+
+def test_what_explains_only_the_response_is_not_the_cause():
+    events = "".join(f"- 10:0{minute} Someone joined the call.\n" for minute in range(8))
+    report = f"## Timeline\n\n{events}- 10:09 The investigation was slow because a dashboard was missing.\n"
+    causes = read_report(f"## Summary\n\nA corrupt tariff table led to wrong fares.\n\n{report}").causes
+    assert causes[0].label == "corrupt tariff table"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "# Past incidents\n\n- [Flood caused by a burst pipe](flood.md)\n- [Fire due to a bad plug](fire.md)",
+        "# {{ title }}\n\nFor example, a burst pipe caused a flood.\n\n## {{ time }}\n\nWork starts.",
+    ],
+    ids=["index", "blank form"],
+)
+def test_a_page_about_other_pages_names_no_cause(page):
+    assert read_report(page).causes == ()

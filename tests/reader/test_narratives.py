@@ -31,7 +31,7 @@ def steps(report):
         ("A guard prevented injury.", []),
         (
             "The tap was left open, which drained the tank and caused an airlock.",
-            [("tap was left open", "tank drained"), ("tank drained", "airlock")],
+            [("tap was left open", "tank drained"), ("tap was left open", "airlock")],
         ),
         ("A loose wire tripped the breaker.", [("loose wire", "breaker tripped")]),
         ("The cook filled the kettle.", []),

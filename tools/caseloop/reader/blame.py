@@ -23,7 +23,9 @@ from caseloop.text.terms import Vocabulary
 # "The root cause was X"; "this was caused by X"; "X caused Y"; or no cause is spoken of.
 Blame = Literal["named", "blamed", "linked", ""]
 
-_FEWEST_TERMS = 3  # for a label to stand alone when the report is about more than one thing
+# For a label to stand alone in a long report: if it says that something is wrong, and if it does not.
+_FEWEST_TERMS = 3
+_ENOUGH_TERMS = 6
 
 
 def named_causes(sentence: str, vocabulary: Vocabulary) -> list[str]:
@@ -86,7 +88,9 @@ def cause_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary, *, te
             return label
     else:
         label = statement_in(sentence, vocabulary)
-    is_fragment = len(vocabulary.terms(label)) < _FEWEST_TERMS or not (is_amiss(label) or located)
+    is_fragment = len(vocabulary.terms(label)) < (
+        _FEWEST_TERMS if is_amiss(label) or located else _ENOUGH_TERMS
+    )
     if not is_specific(label, vocabulary) or (is_fragment and not terse and sentence.isascii()):
         label = _whole(sentence, label)
     if search("pointing", label):

@@ -146,6 +146,8 @@ def _best(ranking: Ranking, ranked: list[Candidate], key: KeyOf) -> list[Stateme
     sure = next((each for each in ranked if not each.cause.doubtful), best)
     if sure.score >= best.score - 1 or (ranking.is_short and not best.outright):
         best = sure
+    if _is_unsolved(ranking, best):  # then the writer's own guess is worth most
+        best = next((each for each in ranked if each.outright and each.cause.doubtful), best)
     chosen = [each.cause for each in ranked if each.cause.sentence == best.cause.sentence]
     others = [
         each
@@ -185,7 +187,8 @@ def _further(ranking: Ranking, best: Candidate, others: list[Candidate], key: Ke
 def _is_unsolved(ranking: Ranking, best: Candidate) -> bool:
     """Whether the report's last word is that the cause is not known."""
     index = best.cause.sentence
-    if ranking.section and is_unknown(ranking.told[ranking.section[0]].text):
+    verdict = ranking.told[ranking.section[0]].text if ranking.section else ""
+    if is_unknown(verdict) or says_unknown(verdict):
         return ranking.blame[index] != "named" or index < ranking.section[0]
     last = max(each for each, blame in ranking.blame.items() if blame or each == index)
     return not best.outright and any(

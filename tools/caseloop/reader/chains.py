@@ -53,10 +53,13 @@ def join(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> list
             if len(key(other.effect)) <= _MOST_DETAIL * len(own)
         ]
         exact = (name for name in roots + effects if key(name) == own)
-        alike = (name for name in roots + effects if mentions(key(name), own))
+        told = key(link.effect) - own  # a label that tells the whole step is not its start
+        alike = (
+            name for name in roots + effects if mentions(key(name), own) and not (told and told <= key(name))
+        )
         source = next(exact, "") or next(alike, link.cause)
         target = next((name for name in roots if key(name) == key(link.effect)), link.effect)
-        if source != target:
+        if key(source) != key(target):
             joined.setdefault((source, target, link.sentence), replace(link, cause=source, effect=target))
     return list(joined.values())
 
@@ -85,9 +88,13 @@ def endings(
 ) -> list[Link]:
     """For a cause whose chain stops short of every symptom, the step to the nearest."""
     found = []
+    symptoms = [each for each in symptoms if not any(key(each.label) == key(cause.label) for cause in causes)]
     for cause in causes if symptoms else ():
         chain = [cause.label, *reach(cause.label, links)]
-        if not any(mentions(key(name), key(symptom.label)) for name in chain for symptom in symptoms):
+        ends = {symptom.label for symptom in symptoms}
+        if ends.isdisjoint(chain) and not any(
+            mentions(key(name), key(end)) for name in chain for end in ends
+        ):
             pairs = [(name, symptom) for symptom in symptoms for name in reversed(chain[1:] or chain)]
             name, symptom = max(pairs, key=lambda pair: len(key(pair[0]) & key(pair[1].label)))
             found.append(Link(name, symptom.label, symptom.sentence, inferred=True))

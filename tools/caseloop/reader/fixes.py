@@ -19,6 +19,7 @@ _SECTIONS = {
     "factors": -3.0,
 }
 _LEAST = 2.0
+_OUTCOME_WORDS = 7  # "Error rates returned to normal" is no fix
 _MOST_FIXES = 5
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
 
@@ -38,7 +39,17 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
             continue
         following = [told[each].text for each in order[place + 1 : place + 1 + _SOON]]
         text = _successful_part(without_stamp(line.text))
-        if not text or _is_undone(following) or not topics(without(text, "recovered"), vocabulary):
+        is_outcome = (
+            has(text, "recovered")
+            and not has(text, "repairing", "curing")
+            and len(text.split()) <= _OUTCOME_WORDS
+        )
+        if (
+            not text
+            or is_outcome
+            or _is_undone(following)
+            or not topics(without(text, "recovered"), vocabulary)
+        ):
             continue
         score = _SECTIONS.get(line.section, 0) + _wording(text) - 1.5 * (index in blaming)
         score += (

@@ -27,7 +27,7 @@ def tidy(text: str) -> str:
     while True:
         text = text.rstrip(_EDGES)
         tail = pattern("tail", "(?:{})$").search(folded(text), max(0, len(text) - 14))
-        if not tail:
+        if not tail or text[tail.start() :].istitle():  # "3 May"
             break
         text = text[: tail.start()]
     for opening, closing in ("()", "（）", "“”"):

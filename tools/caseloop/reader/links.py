@@ -137,6 +137,7 @@ def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
                 pattern("noun").search(before)
                 or (cue.phrase.endswith("ed") and pattern("passive").search(before))
                 or not after.startswith(" ")
+                or after.startswith(" to ")
                 or not before.strip()
             ):
                 continue
@@ -174,9 +175,14 @@ def _steps(
     if kind == "harming":
         after = f"{re.split(' (?:and|to|with|in|on|by|for|at) ', after)[0].rstrip('. ')} {cue.phrase}"
         after = after.replace(" broke", " broken")
-    subject = "" if search("setting", before.strip()) and not is_amiss(before) else _name(before, vocabulary)
-    if earlier and (not subject or (pattern("relative").search(near) and not earlier.backward)):
-        subject = earlier.cause if near.endswith(" and ") and not earlier.backward else earlier.effect
+    subject = (
+        ""
+        if not backward and search("setting", before.strip()) and not is_amiss(before)
+        else _name(before, vocabulary)
+    )
+    is_joined = near.endswith(" and ")  # "X caused Y and led to Z"
+    if earlier and (not subject or is_joined or (pattern("relative").search(near) and not earlier.backward)):
+        subject = earlier.cause if is_joined and not earlier.backward else earlier.effect
     elif (
         earlier
         and earlier.backward
@@ -202,7 +208,7 @@ def _steps(
             weak=step.weak or not (subject or left.strip())
         )  # "Due to X" with its effect unread
         return [step._replace(cause=name, effect=subject) for name in objects if name]
-    if step.kind == "PREVENTS" and objects[0] and (is_amiss(left) or " from " in after):
+    if step.kind == "PREVENTS" and objects[0] and (is_amiss(left) or re.search(r" from \w+ing\b", after)):
         thing, joint, doing = objects[0].partition(" from ")  # a fault hinders, where a safeguard prevents
         absence = f"{thing} not {doing}" if joint else f"no {thing}" if thing.isascii() else f"{thing}受阻"
         return [step._replace(cause=subject, effect=absence, kind="CAUSES")]
@@ -279,9 +285,13 @@ def _members(text: str) -> list[str]:
 def _name(text: str, vocabulary: Vocabulary) -> str:
     """A phrase fit to label a node, without one incident's readings. Empty if it only points elsewhere."""
     name = shortened(tidy(without_readings(tidy(news(text)), vocabulary)))
-    if search("pointing", name):
+    if search("pointing", name) and not has(name, "handling"):
         return ""
     if is_specific(name, vocabulary):
         return name
-    is_new = text.isascii() and has(name, "fault") and not re.search(r"\bth(?:e|is|at|ese)\b", folded(text))
+    is_new = (
+        text.isascii()
+        and (has(name, "fault") or folded(text).lstrip().startswith(("a ", "an ")))
+        and not re.search(r"\bth(?:e|is|at|ese)\b", folded(text))
+    )
     return name if is_new else ""

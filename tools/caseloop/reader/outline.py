@@ -252,6 +252,7 @@ def _is_title(blocks: list[Block], is_alone: bool) -> bool:
         has_peers = any(each.kind == "heading" and each.level == first.level for each in blocks[1:])
         return first.level <= 2 and not (section and (has_peers or section in ("cause", "fix")))
     is_short = len(text) <= (20 if HAN.search(text) else _LONGEST_TITLE) and "，" not in text
+    is_alone = is_alone or any(section_named(_label(each)[0], whole=True) == "about" for each in blocks[1:2])
     is_bare = first.kind == "prose" and is_alone and is_short and not first.item and len(blocks) > 1
     return is_bare and not _CLOSED.search(text) and not has(text, "forward", "backward", "naming")
 

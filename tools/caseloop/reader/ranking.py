@@ -69,7 +69,7 @@ class Ranking:
             1 if any(line.heading or line.item for line in told.values()) else 2
         )
         self.is_brief = 0 < len(self.section) <= _BRIEF
-        self.steps = {index: [step for step in steps.get(index, ()) if step.is_firm] for index in told}
+        self.steps = {index: list(filter(self._may_be_root, steps.get(index, ()))) for index in told}
         self.unreal = {index for index, own in steps.items() if not any(step.is_real for step in own)}
         self.blame = {index: self._blame(index) for index in told}
         self._fixes = {fix.sentence: topics(fix.label, vocabulary) for fix in fixes}
@@ -96,6 +96,9 @@ class Ranking:
         is_confirmed = any(step.certainty == "confirmed" for step in self.steps[index])
         return not is_confirmed and (is_hedged or says_unknown(line.text))
 
+    def _may_be_root(self, step: Step) -> bool:
+        return step.is_firm and (self.is_short or not has(step.effect, "handling"))
+
     def _blame(self, index: int) -> Blame:
         """To call something the cause in passing, by a name that cannot stand alone, is only to link it."""
         line = self.told[index]
@@ -108,6 +111,8 @@ class Ranking:
     def _may_state_cause(self, index: int) -> bool:
         line, blame = self.told[index], self.blame[index]
         if line.text.endswith(("?", "？")) or (index in self.unreal and blame != "named"):
+            return False
+        if says_unknown(line.text) and not blame and not has(line.text, "fault"):
             return False
         if blame or line.section == "cause":
             return True

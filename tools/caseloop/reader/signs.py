@@ -45,7 +45,8 @@ def read_symptoms(
         ]
         first = told[opening[0]].text if opening and opening[0] < min(blaming, default=opening[0] + 1) else ""
         is_note = first and len(first.split()) <= (_NOTE_WORDS if len(told) <= _NOTE else _NOTE_WORDS // 3)
-        stated = explained[:1] or (opening[:1] if is_note else amiss[:1])
+        summed_up = [index for index in amiss if told[index].section == "summary"]
+        stated = summed_up[:1] or explained[:1] or (opening[:1] if is_note else amiss[:1])
     found = []
     for index in stated[: 3 * _MOST_SYMPTOMS]:
         label = effects[index][0] if effects.get(index) else _symptom(told[index].text, vocabulary)
