@@ -57,7 +57,11 @@ class Relation(_Open, frozen=True):
 
 
 class BankedCase(_Open, frozen=True):
-    """A learnt case. `causes` are entity ids; each of `corrections` is a wrong diagnosis that it got."""
+    """A learnt case. `causes` are entity ids; each of `corrections` is a wrong diagnosis that it got.
+
+    A query that is `withheld` has tested the graph and not taught it. An `unrelated` one never will.
+    `held_out` is how the case fared against the graph without it, and `taken_for` the cause that it then got.
+    """
 
     id: _Name
     query: str = ""
@@ -65,6 +69,14 @@ class BankedCase(_Open, frozen=True):
     digest: str = ""
     corrections: tuple[str, ...] = ()
     rivals: tuple[str, ...] = ()
+    withheld: bool = False
+    unrelated: bool = False
+    held_out: Literal["untested", "right", "wrong"] = "untested"
+    taken_for: str = ""
+
+    @property
+    def is_taught(self) -> bool:
+        return bool(self.query) and not self.withheld
 
 
 class Graph(_Open, frozen=True):
@@ -129,7 +141,15 @@ def graph_to_json(graph: Graph) -> dict[str, Any]:
 
 
 def dump_graph(graph: Graph) -> bytes:
-    return dump_json(graph_to_json(graph))
+    """JSON with a line for each entity, relation and case, so that a diff or a search shows it whole."""
+    members = []
+    for key, value in graph_to_json(graph).items():
+        if key in ("entities", "relations", "cases") and value:
+            text = b"[\n    " + b",\n    ".join(map(msgspec.json.encode, value)) + b"\n  ]"
+        else:
+            text = dump_json(value).rstrip().replace(b"\n", b"\n  ")
+        members.append(b"  " + msgspec.json.encode(key) + b": " + text)
+    return b"{\n" + b",\n".join(members) + b"\n}\n"
 
 
 def to_json(item: Entity | Relation | BankedCase) -> dict[str, Any]:

@@ -19,13 +19,17 @@ class Section(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`confirmed` are observations known to have had this case's cause, and `rejected` known not to."""
+    """`taught` is the case's own query, once feedback has given it.
+
+    `confirmed` are observations that a person says had this case's cause, and `rejected` that they say did not.
+    """
 
     id: str
     title: str = ""
     date: str = ""
     source: str = ""
     sections: tuple[Section, ...] = ()
+    taught: str = ""
     confirmed: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
 

@@ -4,8 +4,9 @@ A ridge regression rebuilds the query from its nearest texts, and each text's sh
 one case for each cause that is a search. With hundreds it is a linear classifier, fitted around the query.
 """
 
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from caseloop.formats.graph import Entity
-from caseloop.matching.index import Counts, Floats, Index, count_terms
+from caseloop.matching.cache import indexed
+from caseloop.matching.index import Floats, count_terms
 from caseloop.matching.observations import Observer, Statement
-from caseloop.matching.texts import texts_of
+from caseloop.matching.texts import Passages, texts_of
 from caseloop.matching.threads import one_thread
 from caseloop.matching.topology import Topology
 
@@ -25,6 +27,7 @@ _NEAREST = 0.4  # the weight of a cause's nearest text, beside its share in the 
 _BALANCE = 0.15  # a share is divided by this power of the cause's number of cases
 _SECONDARY = 0.85  # a cause that no write-up puts first yields to the one that it came with
 _PADDING = 12
+_OWN_WORD = 0.01  # so that no wording is empty
 _MOST_CAUSES = 30
 _WHOLE_GRAM = 2500  # texts; for fewer, many queries are served sooner by comparing all pairs once
 
@@ -41,10 +44,12 @@ class Nearness(NamedTuple):
 
 
 class Likeness:
-    def __init__(self, topology: Topology, observer: Observer) -> None:
-        self._observer = observer
-        texts = list(texts_of(topology))
-        self.index = Index.of((self._counts(text.passages) for text in texts), _PADDING)
+    def __init__(
+        self, topology: Topology, observer: Observer, hidden: Mapping[str, str] | None = None
+    ) -> None:
+        """`hidden` is as for `texts_of`."""
+        texts = list(texts_of(topology, hidden or {}))
+        self.index = indexed([text.passages for text in texts], observer, _PADDING, keep=not hidden)
         self._by_term = self.index.rows.tocsc()
         self._causes = [cause.id for cause in topology.causes]
         self._numbers = {cause: number for number, cause in enumerate(self._causes)}
@@ -57,7 +62,7 @@ class Likeness:
         self._owners = sparse.csr_array(
             (np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T), (len(texts), len(self._causes))
         )
-        self._wordings = Index.of(map(self._wording, topology.causes)).rows
+        self._wordings = indexed(list(map(_wording, topology.causes)), observer, 0).rows
         sizes = Counter(cause for _, causes in topology.records.values() for cause in causes)
         chief = {causes[0] for _, causes in topology.records.values() if causes}
         self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
@@ -105,12 +110,10 @@ class Likeness:
             return self._gram[np.ix_(rows, rows)]
         return np.asarray((texts[rows] @ texts[rows].T).toarray())
 
-    def _wording(self, cause: Entity) -> Counts:
-        """A user's label means exactly itself."""
-        if cause.attributes.get("labelled"):
-            return {cause.id: 1}
-        return self._counts([(cause.label, 1), (cause.source_text or "", 1)]) or {cause.id: 1}
 
-    def _counts(self, passages: Iterable[tuple[str, float]]) -> Counts:
-        read = self._observer.statements
-        return count_terms((each, weight) for text, weight in passages for each in read(text))
+def _wording(cause: Entity) -> Passages:
+    """A user's label means exactly itself, so a word of its own stands for it."""
+    own = f"x{zlib.crc32(cause.id.encode())}"
+    if cause.attributes.get("labelled"):
+        return ((own, 1),)
+    return (own, _OWN_WORD), (cause.label, 1), (cause.source_text or "", 1)

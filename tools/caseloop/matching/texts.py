@@ -1,16 +1,19 @@
 """The texts of a graph by which a later incident can be recognised."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from caseloop.formats.graph import Entity, cited_cases
 from caseloop.formats.reading import Role
 from caseloop.matching.topology import Topology
 
+Passages = tuple[tuple[str, float], ...]
+
 # A query tells what is seen, so what the write-up saw counts most.
 _WEIGHTS: dict[Role, float] = {
     "title": 2, "symptom": 1.25, "story": 1, "output": 0.8, "cause": 1.25, "fix": 0.8, "aside": 0.3,
 }  # fmt: skip
+_RECOGNISED = 200  # characters of a sentence; a query may have cut it short
 
 
 class Text(NamedTuple):
@@ -18,23 +21,29 @@ class Text(NamedTuple):
 
     causes: tuple[str, ...]
     cases: tuple[str, ...]
-    passages: tuple[tuple[str, float], ...]
+    passages: Passages
 
 
-def texts_of(topology: Topology) -> Iterator[Text]:
-    """Each write-up, each confirmed query, and what else the graph says about each cause."""
+def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
+    """Each write-up, each confirmed query, and what else the graph says about each cause.
+
+    `hidden` has a query for each of some cases. They are given without it, as a test of the rest.
+    """
     for case, (record, causes) in topology.records.items():
+        asked = hidden.get(case, "")
         sentences = [(text, _WEIGHTS[each.role]) for each in record.sections for text in each.text]
+        sentences = [each for each in sentences if each[0][:_RECOGNISED] not in asked] if asked else sentences
         told = "\n".join(text for text, _ in sentences).casefold()
         names = (record.title, *(topology.entities[cause].label for cause in causes))
         untold = [(name, 1.0) for name in names if name.casefold() not in told]
         yield Text(causes, (case,), (*sentences, *untold))
-        for query in record.confirmed:
+        for query in filter(None, ("" if asked else record.taught, *record.confirmed)):
             yield Text(causes, (case,), tuple((line, 1) for line in query.split("\n")))
     for cause in topology.causes:
         around = topology.surroundings(cause.id)
         unrecorded = [node for node in around if topology.records.keys().isdisjoint(cited_cases(node))]
-        for nodes in (list(topology.sources(cause.id, "CONFIRMS")), unrecorded):
+        seen = topology.sources(cause.id, "CONFIRMS")
+        for nodes in ([node for node in seen if hidden.keys().isdisjoint(cited_cases(node))], unrecorded):
             if nodes:
                 cases = dict.fromkeys(case for node in nodes for case in cited_cases(node))
                 yield Text((cause.id,), tuple(cases), tuple((text, 1) for text in wording_of(nodes)))

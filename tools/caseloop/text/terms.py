@@ -88,7 +88,7 @@ class Vocabulary:
     """Reads terms. In each group of `glossary`, the later phrases fold to the first."""
 
     def __init__(self, glossary: Sequence[Sequence[str]] = ()) -> None:
-        self._glossary = glossary
+        self.glossary = glossary
         self._tables: dict[bool, _Phrases] = {}
         self._terms: dict[str, tuple[str, ...]] = {}
 
@@ -109,7 +109,7 @@ class Vocabulary:
     def _table(self, only_ascii: bool) -> _Phrases:
         """English text has a table of its own, so that reading it loads no Chinese dictionary."""
         folds = {phrase: row[0] for row in lexicon.SYNONYMS for phrase in row if " " in phrase}
-        for group in self._glossary:
+        for group in self.glossary:
             for phrase in (phrase for phrase in group if phrase.isascii() or not only_ascii):
                 for form in (unicodedata.normalize("NFC", phrase), unicodedata.normalize("NFD", phrase)):
                     spelling = " ".join(fold(form).split())

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from caseloop.formats.graph import (
     CAUSAL_TYPES,
     FORMAT_VERSION,
+    BankedCase,
     Entity,
     EntityType,
     Graph,
@@ -124,6 +125,11 @@ class Draft:
             self.bank[case.id] = replace(
                 case, causes=causes, rivals=tuple(r for r in rivals if r not in causes)
             )
+
+    def learnt_cases(self) -> list[BankedCase]:
+        """The banked cases whose causes are all in the graph, by id."""
+        cases = (self.bank[name] for name in sorted(self.bank))
+        return [case for case in cases if case.causes and all(c in self.entities for c in case.causes)]
 
     def topology(self) -> Topology:
         self.settle()

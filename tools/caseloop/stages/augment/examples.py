@@ -1,18 +1,40 @@
 """What the fit learns from, and what it may choose."""
 
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from caseloop.formats.graph import BankedCase
+from caseloop.formats.graph import BankedCase, Entity
+from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations
+from caseloop.matching.scoring import NO_CAUSE, Scorer
+from caseloop.stages.augment.draft import node_id
+from caseloop.text.measurements import threshold_label
 
 
 class Example(NamedTuple):
-    """`scores` are the causes' scores before any fitted indicator, less the `likeness` that is to be weighed."""
+    """`scores` are the causes' scores before any fitted indicator, less the `likeness` to be weighed."""
 
     case: BankedCase
     seen: Observations
     scores: dict[str, float]
     likeness: dict[str, float]
+
+    @classmethod
+    def of(cls, case: BankedCase, text: str, scorer: Scorer, weighed: Set[str], *, alone: bool) -> "Example":
+        """A case is like itself, which proves nothing. It is left out, unless it is `alone` of its kind."""
+        seen = scorer.observer.observe(text)
+        found = scorer.assess(seen, scorer.likeness.of(seen.statements, without="" if alone else case.id))
+        likeness = {cause: each.resemblance for cause, each in found.items() if cause in weighed}
+        return cls(case, seen, {c: each.score - likeness.get(c, 0) for c, each in found.items()}, likeness)
+
+    def totals(self, scales: Mapping[str, float]) -> dict[str, float]:
+        return {c: score + scales.get(c, 1) * self.likeness.get(c, 0) for c, score in self.scores.items()}
+
+
+def winner(scores: Mapping[str, float]) -> str:
+    """The cause that beats the others and "none of these", or nothing."""
+    best = max(scores, key=scores.__getitem__, default="")
+    return best if best and scores[best] > NO_CAUSE else ""
 
 
 class Feature(NamedTuple):
@@ -25,3 +47,31 @@ class Feature(NamedTuple):
     side: str = ""
     threshold: float = 0
     unit: str = ""
+
+
+class Weighted(NamedTuple):
+    """`line` of `case` is an instance of the feature."""
+
+    feature: Feature
+    cause: str
+    weight: float
+    case: str
+    line: str
+
+
+def pattern_of(feature: Feature) -> Entity:
+    attributes: dict[str, object]
+    if feature.side:
+        label = threshold_label(feature.wording, SIGNS[feature.side], feature.threshold, feature.unit)
+        attributes = {
+            "metric": feature.wording,
+            "threshold": feature.threshold,
+            "threshold_type": feature.side,
+        }
+        attributes["unit"] = feature.unit
+    else:
+        label = f'{"no mention of " * feature.absent}{"not " * feature.negated}"{feature.wording}"'
+        flags = {"negated": feature.negated, "absent": feature.absent}
+        attributes = {"phrase": feature.wording} | {flag: True for flag, is_set in flags.items() if is_set}
+    identity = repr((feature.key, feature.absent, feature.side, float(feature.threshold)))
+    return Entity(node_id("ap", label, identity), "AnomalyPattern", label, attributes=attributes)

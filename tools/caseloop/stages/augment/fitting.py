@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
@@ -12,7 +11,7 @@ from caseloop.formats.graph import BankedCase
 from caseloop.matching.observations import Observer
 from caseloop.matching.scoring import NO_CAUSE
 from caseloop.matching.threads import one_thread
-from caseloop.stages.augment.examples import Example, Feature
+from caseloop.stages.augment.examples import Example, Feature, Weighted
 from caseloop.stages.augment.features import Candidates, Column, Floats, best_splits, indicator_matrix, split
 
 _ROUNDS = 3
@@ -26,16 +25,6 @@ _LEAST_WEIGHT = 0.05
 _CORRECTION = 1.0  # how much more a case counts for each wrong diagnosis that it got
 _UNOPPOSED = 10.0  # and when no banked case speaks for the rival
 _IMPOSSIBLE = -1e4
-
-
-class Weighted(NamedTuple):
-    """`line` of `case` is an instance of the feature."""
-
-    feature: Feature
-    cause: str
-    weight: float
-    case: str
-    line: str
 
 
 class _Problem:
@@ -149,7 +138,7 @@ def _importance(examples: Sequence[Example]) -> Floats:
     taught = {cause for example in examples for cause in example.case.causes}
 
     def stress(case: BankedCase) -> float:
-        if len(answers[case.query]) > 1:
+        if case.query and len(answers[case.query]) > 1:
             return 0
         return _CORRECTION * len(case.corrections) + _UNOPPOSED * (not taught.issuperset(case.rivals))
 

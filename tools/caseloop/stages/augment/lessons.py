@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from caseloop.formats.feedback import Feedback
+from caseloop.formats.graph import BankedCase
 from caseloop.matching.observations import Observer
 from caseloop.stages.augment.draft import Citation, Draft
 from caseloop.stages.augment.merging import quote
@@ -16,14 +17,24 @@ def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
     """Mark each misdiagnosed case, so that the fit minds it more and may weigh against its rivals."""
     causes = {entity.label: name for name, entity in draft.entities.items() if entity.type == "RootCause"}
     for case_id, lesson in feedback.per_case.items():
-        if case_id in draft.bank and (lesson.wrongly_claimed or lesson.missed):
+        if (
+            case_id in draft.bank
+            and not draft.bank[case_id].withheld
+            and (lesson.wrongly_claimed or lesson.missed)
+        ):
             _correct(draft, case_id, lesson.wrongly_claimed, causes)
             if not lesson.wrongly_claimed:
                 _explain(draft, case_id, lesson.unexplained, observer)
     for regression in feedback.regressions:
         if regression.id in draft.bank:
+            draft.bank[regression.id] = _taught(draft.bank[regression.id])
             wrong = [label for label in regression.claimed if label not in regression.expected]
             _correct(draft, regression.id, wrong, causes)
+
+
+def _taught(case: BankedCase) -> BankedCase:
+    """An earlier case's report is not at hand, but the fit can learn its query from the bank."""
+    return replace(case, withheld=case.unrelated)
 
 
 def _correct(draft: Draft, case_id: str, claimed: Sequence[str], causes: dict[str, str]) -> None:

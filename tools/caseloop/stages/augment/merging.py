@@ -27,6 +27,7 @@ EXAMPLES = 3  # so many cases of a cause are kept line by line; past that, its i
 _STEP_TYPES = ("Symptom", "Observation", "Component", "Conclusion")
 _OPENING = 30  # sentences; a later limit ends a chain only if the chain speaks of it
 _LONGEST_SUBJECT = 160  # characters
+_LONGEST_OPENING = 40  # characters; what stands for the whole write-up cites only how it begins
 
 
 class Merger:
@@ -36,7 +37,9 @@ class Merger:
         self.draft, self.observer = draft, observer
         self.key = cache(partial(key_of, vocabulary=observer.vocabulary))
         self.causes = Causes(draft, observer.vocabulary, glossary)
-        self.examples = Counter(cause for case in draft.bank.values() if case.query for cause in case.causes)
+        self.examples = Counter(
+            cause for case in draft.bank.values() if case.is_taught for cause in case.causes
+        )
         self.conflicts: list[str] = []
         self._named: dict[tuple[str, Key], str] = {}
         for entity in draft.entities.values():
@@ -91,7 +94,7 @@ class CaseMerge:
             action = self._merger.named("Action", fix.label, self._cite(fix.sentence))
             for cause in self._chains:
                 self._draft.edge(action, cause, "PREVENTS", self._cite(fix.sentence))
-        opening = Citation(self._case.id, next(iter(self._texts), "")[:_LONGEST_SUBJECT])
+        opening = Citation(self._case.id, next(iter(self._texts), "")[:_LONGEST_OPENING])
         self._record(opening)
         for one, other in combinations(sorted(self._chains), 2):
             self._draft.edge(one, other, "CORRELATES_WITH", opening)
@@ -243,7 +246,7 @@ class CaseMerge:
             case.date or self._reading.date,
             case.source,
             sections_of(self._reading.sentences),
-            confirmed=() if is_told or len(self._chains) > 1 else (case.query,),
+            taught="" if is_told or len(self._chains) > 1 else case.query,
         )
         write_up = msgspec.json.decode(msgspec.json.encode(record))  # with lists, as it is read from a file
         name = node_id("case", case.id, case.id)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from caseloop.formats.case import Case
 from caseloop.formats.feedback import Feedback
@@ -14,21 +15,26 @@ from caseloop.formats.graph import BankedCase, Entity, Graph, cited_cases, is_do
 from caseloop.formats.reading import Reading
 from caseloop.formats.record import is_record, records_in
 from caseloop.matching.observations import Observer
+from caseloop.matching.scoring import Scorer
 from caseloop.reader.corpus import without_template
+from caseloop.reader.observed import is_related
 from caseloop.reader.report import read_report
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.causes import apply_glossary
-from caseloop.stages.augment.draft import Draft, with_attributes
-from caseloop.stages.augment.indicators import derive
+from caseloop.stages.augment.draft import Draft, is_derived, with_attributes
+from caseloop.stages.augment.indicators import Fitter, weigh_likeness, write_fit
 from caseloop.stages.augment.lessons import take_lessons
 from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.retraction import check_retraction, retracted
+from caseloop.stages.augment.rules import check_rules
+from caseloop.stages.augment.validation import validate
 from caseloop.text.terms import Vocabulary
 
 Reader = Callable[[Case, Vocabulary], Reading]
 
 _VAGUE = 'no root cause is named, so its cause is marked doubtful. Add a "Root cause:" line.'
+_UNRELATED = "its query has next to nothing in common with its report, so it is not taught."
 _BARRED = 'retracted, so not learnt again. To undo that, edit "metadata.retracted" in the graph.'
 
 
@@ -44,12 +50,16 @@ def augment(
     feedback: Feedback | None = None,
     glossary: Glossary = Glossary(),
     retract: Collection[str] = (),
+    withhold: bool = False,
     read: Reader = read_offline,
     progress: Progress = no_progress,
 ) -> Augmented:
-    """A case that the bank holds unchanged is not read again. An edited one replaces what it taught."""
+    """A case that the bank holds unchanged is not read again. An edited one replaces what it taught.
+
+    With `withhold` the queries are tests: a case is learnt from its report until feedback speaks of it.
+    """
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
-    fresh = fresh_cases(cases, base, retract)
+    fresh = fresh_cases(cases, base, retract, feedback, withhold)
     barred = retracted(base.metadata).union(retract)
     if retract:
         draft.metadata["retracted"] = sorted(barred)
@@ -59,7 +69,7 @@ def augment(
         draft.retract(gone)
     apply_glossary(draft, glossary)
     known_fixes = {fix.case_id: fix for fix in fixes if fix.case_id not in gone}
-    conflicts, vague = [], []
+    conflicts, vague, strays = [], [], []
     if fresh:
         merger = Merger(draft, observer, glossary)
         readings = {}
@@ -69,8 +79,20 @@ def augment(
         readings = in_corpus(readings, draft.entities.values())
         for case in sorted(fresh, key=lambda case: case.id):  # so that the order of the files changes nothing
             reading = readings[case.id]
-            causes = CaseMerge(merger, case, reading).run()
-            draft.bank[case.id] = BankedCase(case.id, case.query, causes, _digest(case))
+            withheld = bool(case.query) and withhold and not (feedback and case.id in feedback.per_case)
+            unrelated = withhold and _is_unrelated(case, observer.vocabulary)
+            causes = CaseMerge(
+                merger, replace(case, query="") if withheld or unrelated else case, reading
+            ).run()
+            draft.bank[case.id] = BankedCase(
+                case.id,
+                case.query,
+                causes,
+                _digest(case),
+                withheld=withheld or unrelated,
+                unrelated=unrelated,
+            )
+            strays += [case.id] if unrelated else []
             vague += [] if reading.names_cause or case.root_causes else [case.id]
             if reading.fixes:
                 known_fixes.setdefault(
@@ -80,21 +102,52 @@ def augment(
     _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)
-    conflicts += derive(draft, observer)
-    notes = [f"{case}: {what}" for ids, what in ((vague, _VAGUE), (skipped, _BARRED)) for case in ids]
+    conflicts += _derive(draft, observer, validated=withhold)
+    notes = [
+        f"{case}: {what}"
+        for ids, what in ((vague, _VAGUE), (strays, _UNRELATED), (skipped, _BARRED))
+        for case in ids
+    ]
     return Augmented(draft.graph(), tuple(known_fixes.values()), tuple(conflicts), tuple(notes))
 
 
-def fresh_cases(cases: Sequence[Case], base: Graph, retract: Collection[str] = ()) -> list[Case]:
-    """Those that `augment` will read."""
+def fresh_cases(
+    cases: Sequence[Case],
+    base: Graph,
+    retract: Collection[str] = (),
+    feedback: Feedback | None = None,
+    withhold: bool = True,
+) -> list[Case]:
+    """Those that `augment` will read: the new, the edited, and those whose query is now to be taught."""
     check_retraction(base, cases, retract)
     barred, recorded = retracted(base.metadata).union(retract), records_in(base.entities)
     bank = {case.id: case for case in base.cases or () if case.id in recorded}
-    return [case for case in cases if case.id not in barred and not is_learnt(case, bank.get(case.id))]
+
+    def is_fresh(case: Case) -> bool:
+        if (banked := bank.get(case.id)) is None or banked.digest != _digest(case):
+            return True
+        is_due = not withhold or (feedback is not None and case.id in feedback.per_case)
+        return banked.withheld and not banked.unrelated and is_due
+
+    return [case for case in cases if case.id not in barred and is_fresh(case)]
 
 
-def is_learnt(case: Case, banked: BankedCase | None) -> bool:
-    return banked is not None and banked.digest == _digest(case)
+def _derive(draft: Draft, observer: Observer, *, validated: bool) -> list[str]:
+    """Work out afresh what depends on all the cases. Returns the conflicts among them."""
+    draft.remove(is_derived)
+    weigh_likeness(draft, {cause for case in draft.bank.values() for cause in case.causes}, 1)
+    conflicts = check_rules(draft, observer)
+    scorer = Scorer(draft.topology(), observer)
+    fitter = Fitter(draft, scorer)
+    write_fit(draft, fitter.fit())
+    if validated:
+        validate(draft, scorer, fitter)
+    return conflicts
+
+
+def _is_unrelated(case: Case, vocabulary: Vocabulary) -> bool:
+    """A label vouches for its query."""
+    return bool(case.query) and not case.root_causes and not is_related(case.query, case.report, vocabulary)
 
 
 def in_corpus(readings: Mapping[str, Reading], learnt: Iterable[Entity]) -> dict[str, Reading]:
@@ -116,7 +169,7 @@ def _mark_doubt(draft: Draft) -> None:
             draft.entities[name] = with_attributes(cause, doubtful=True)
         elif is_doubtful(cause) and not is_pinned(cause):
             kept = {key: value for key, value in cause.attributes.items() if key != "doubtful"}
-            draft.entities[name] = msgspec.structs.replace(cause, attributes=kept)
+            draft.entities[name] = replace(cause, attributes=kept)
 
 
 def _digest(case: Case) -> str:
