@@ -9,11 +9,11 @@ from contextlib import chdir
 import pytest
 from hypothesis import settings
 
+from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, load_settings
 from caseloop.loop.engines import Engines
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import plan_runs
 from caseloop.loop.run import Run
-from caseloop.loop.settings import ENGINE_STAGES, Settings, StageSettings, load_settings
-from caseloop.loop.terminal import Terminal
 from scripted_model import KEY, ScriptedModel
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

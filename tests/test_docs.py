@@ -12,12 +12,12 @@ import yaml
 
 import caseloop
 from caseloop.cli.group import COMMANDS
+from caseloop.config.settings import parse_settings
+from caseloop.config.variables import VARIABLES
 from caseloop.formats.case import parse_case
 from caseloop.formats.glossary import read_glossary
 from caseloop.formats.graph import parse_graph
 from caseloop.formats.verdict import parse_verdict
-from caseloop.loop.settings import parse_settings
-from caseloop.loop.variables import VARIABLES
 from caseloop.reader.cases import read_cases
 
 ROOT = Path(__file__).parents[1]

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from caseloop.config.settings import load_settings
 from caseloop.formats.glossary import read_glossary
-from caseloop.loop.settings import load_settings
 from caseloop.reader.cases import read_case
 
 

@@ -5,14 +5,14 @@ import signal
 
 import pytest
 
+from caseloop.config.settings import Settings
 from caseloop.errors import InputError, StageError
 from caseloop.formats.case import Case, Query
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import read_graph
 from caseloop.loop.jobs import AgentJob, JudgeJob
 from caseloop.loop.learning import learn
-from caseloop.loop.settings import Settings
-from caseloop.loop.terminal import Terminal
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.services.call import Call
 from learning import records
 

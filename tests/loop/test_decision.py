@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.build.receipts import Spend
+from caseloop.config.settings import LoopSettings, Scores
 from caseloop.loop.decision import Standing, Tally, cut_short, stop_check
-from caseloop.loop.settings import LoopSettings, Scores
 
 
 def decide(scores, spend=None, regressed=(), **settings):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from caseloop.config.settings import parse_settings
 from caseloop.errors import InputError
-from caseloop.loop.settings import parse_settings
 
 FIRST = "case_02/iterations/iter_0001"
 

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.cli.group import caseloop
+from caseloop.config.settings import Settings
+from caseloop.config.variables import VARIABLES, read_memory
 from caseloop.errors import InputError
 from caseloop.formats.diagnosis import read_diagnosis
 from caseloop.formats.diff import read_diff
 from caseloop.formats.verdict import read_verdict, render_comments
 from caseloop.loop.plan import plan_runs
-from caseloop.loop.settings import Settings
-from caseloop.loop.variables import VARIABLES, read_memory
 
 REPORT = "Disk usage reached 99%, above the limit of 80%. Root cause: 日誌過多. Fix: rotate the logs."
 QUERY = "Disk usage is 99%."

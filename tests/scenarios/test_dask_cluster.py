@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.cluster import Cluster
 from caseloop import CaseloopError
-from caseloop.build import cluster as connection
+from caseloop.parallel import cluster as connection
 from learning import records
 from scripted_model import KEY
 

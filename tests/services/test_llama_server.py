@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from caseloop.config.settings import Settings
 from caseloop.errors import StageError
 from caseloop.formats.case import Case, Query
 from caseloop.formats.graph import Graph
 from caseloop.formats.verdict import WEIGHTS, composite
 from caseloop.loop.engines import Engines
-from caseloop.loop.settings import Settings
 from caseloop.services.call import Call
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.transport import Overflow

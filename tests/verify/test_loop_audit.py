@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from caseloop.config.settings import load_settings
 from caseloop.loop.plan import plan_runs
-from caseloop.loop.settings import load_settings
 from caseloop.verify.audit import main
 from caseloop.verify.loop_spec import loop_spec
 

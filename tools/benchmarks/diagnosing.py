@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from caseloop.config.settings import Settings
 from caseloop.evaluation.figures import SURE
 from caseloop.evaluation.trials import cross_validate, split
 from caseloop.formats.case import Case, Query
@@ -15,7 +16,6 @@ from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import read_graph
 from caseloop.loop.learning import learn
-from caseloop.loop.settings import Settings
 from caseloop.stages.agent.offline import Agent
 
 FOLDS = 5

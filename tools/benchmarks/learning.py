@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks import causal_sentences, diagnosing, judging, learning_speed
 from benchmarks.rows import Row, at_least, table
 from benchmarks.timing import BenchmarkError, target_table, timing_table
+from caseloop.config.settings import LoopSettings, Settings
 from caseloop.errors import CaseloopError
-from caseloop.loop.settings import LoopSettings, Settings
 from caseloop.reader.cases import read_cases
 
 _CUE_WORDS_F1 = 0.64  # a baseline that comes with the data, and is not measured again here

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from benchmarks.cluster import Cluster
 from benchmarks.timing import BenchmarkError, Command, Target, markdown, run_once, target_table
-from caseloop.build.cluster import Dask
-from caseloop.build.executors import Executor
-from caseloop.build.pool import Processes
 from caseloop.build.receipts import read_receipt
+from caseloop.parallel.cluster import Dask
+from caseloop.parallel.executors import Executor
+from caseloop.parallel.pool import Processes
 
 _WAIT, _WORKERS, _THREADS = 0.2, 2, 4
 _SHARE = 0.8  # of the ideal speed-up

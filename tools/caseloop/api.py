@@ -6,19 +6,19 @@ from os import PathLike
 from pathlib import Path
 from typing import overload
 
+from caseloop.config.settings import Settings, load_settings
 from caseloop.errors import InputError
 from caseloop.formats.case import Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Graph, read_graph
+from caseloop.html import run_page
 from caseloop.loop.jobs import diagnose_all
 from caseloop.loop.learning import learn_into
+from caseloop.loop.outputs.result import Result
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan, plan_runs
-from caseloop.loop.result import Result
 from caseloop.loop.run import Run
-from caseloop.loop.settings import Settings, load_settings
-from caseloop.loop.terminal import Terminal
 from caseloop.reader.query import parse_query
-from caseloop.report import run_page
 from caseloop.services.call import Call
 
 __all__ = ["Diagnosis", "Graph", "Outcome", "diagnose", "learn", "load_graph", "run_loop"]

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable
 
 from caseloop.build.process import Interrupted, exit_on_signals
+from caseloop.config.settings import LoopSettings
 from caseloop.errors import CaseloopError, InputError
-from caseloop.loop.settings import LoopSettings
-from caseloop.loop.terminal import Terminal
+from caseloop.loop.outputs.terminal import Terminal
 
 
 def add_thresholds(parser: argparse.ArgumentParser) -> None:

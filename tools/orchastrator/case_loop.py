@@ -16,11 +16,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from caseloop.build.files import disk_errors
-from caseloop.errors import InputError
-from caseloop.loop.layout import OUTPUT_ROOT, Layout, run_folder
-from caseloop.loop.plan import Plan, subject
-from caseloop.loop.run import Retry, Run
-from caseloop.loop.settings import (
+from caseloop.config.settings import (
     DryRun,
     Iterations,
     LoopSettings,
@@ -33,9 +29,13 @@ from caseloop.loop.settings import (
     load_settings,
     loop_value,
 )
-from caseloop.loop.terminal import Terminal
-from caseloop.loop.variables import read_memory
-from caseloop.report import run_page
+from caseloop.config.variables import read_memory
+from caseloop.errors import InputError
+from caseloop.html import run_page
+from caseloop.loop.layout import OUTPUT_ROOT, Layout, run_folder
+from caseloop.loop.outputs.terminal import Terminal
+from caseloop.loop.plan import Plan, subject
+from caseloop.loop.run import Retry, Run
 from orchastrator._program import add_thresholds, run_program
 
 __all__ = ["CaseLoopConfig", "main", "run_case_loop"]

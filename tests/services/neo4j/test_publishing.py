@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from caseloop.config.settings import parse_settings
 from caseloop.errors import InputError
-from caseloop.loop.settings import parse_settings
 
 DATA = Path(__file__).parents[3] / "data"
 SETTING = 'neo4j: {graph: "team-{case_id}"}\n'

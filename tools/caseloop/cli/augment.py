@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from caseloop.cli.paths import PATH, as_text, check_outputs, note_skipped, same_file, write_output
 from caseloop.cli.terminal import counted, note, note_spend
+from caseloop.config.settings import load_settings
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
 from caseloop.formats.diff import Diff, diff_graphs
@@ -16,7 +17,6 @@ from caseloop.formats.feedback import Feedback, read_feedback
 from caseloop.formats.fixes import dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
 from caseloop.loop.engines import Engines
-from caseloop.loop.settings import load_settings
 from caseloop.reader.cases import Corpus, read_corpus
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes

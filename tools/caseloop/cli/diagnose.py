@@ -7,13 +7,13 @@ import click
 
 from caseloop.cli.paths import PATH, as_text
 from caseloop.cli.terminal import emit, note, note_spend, show
+from caseloop.config.settings import load_settings
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Query
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import read_graph
 from caseloop.loop.jobs import diagnose_all
-from caseloop.loop.settings import load_settings
 from caseloop.reader.files.kinds import RECORDS, kind_of
 from caseloop.reader.query import parse_query
 from caseloop.reader.records import read_queries

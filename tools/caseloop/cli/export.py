@@ -7,7 +7,7 @@ import click
 from caseloop.cli.paths import PATH, as_text, check_outputs, write_output
 from caseloop.cli.terminal import emit, note
 from caseloop.formats.graph import read_graph
-from caseloop.report.exports import to_graphml, to_mermaid
+from caseloop.html.exports import to_graphml, to_mermaid
 
 _MERMAID_EDGES = 500  # its viewers' default limit
 
@@ -29,7 +29,7 @@ def export(ckg: Path, to: str, output: Path | None) -> None:
     check_outputs({"--output": output}, {"CKG": ckg})
     graph = read_graph(ckg)
     if to == "html":
-        from caseloop.report.causes import render
+        from caseloop.html.causes import render
 
         document = render(graph, as_text(ckg.name))
     else:

@@ -11,8 +11,8 @@ import click
 from caseloop.build.files import disk_errors, read_if_present, write_atomic
 from caseloop.cli.paths import PATH, same_file
 from caseloop.cli.terminal import show
+from caseloop.config.settings import FILE_NAME
 from caseloop.errors import InputError
-from caseloop.loop.settings import FILE_NAME
 
 _PACKAGE = Path(__file__).parents[1]
 _DODO = b"""\

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from caseloop.cli.paths import PATH, as_text, check_outputs, write_output
 from caseloop.cli.terminal import emit, note_spend, show
+from caseloop.config.settings import load_settings
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.engines import Engines
 from caseloop.loop.jobs import JudgeJob
-from caseloop.loop.settings import load_settings
 from caseloop.reader.cases import read_case
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_text

@@ -8,10 +8,10 @@ import click
 
 from caseloop.build.process import Interrupted
 from caseloop.cli.paths import PATH
+from caseloop.config.settings import load_settings
+from caseloop.html import run_page
 from caseloop.loop.learning import AGAIN, learn_into
-from caseloop.loop.settings import load_settings
-from caseloop.loop.terminal import Terminal
-from caseloop.report import run_page
+from caseloop.loop.outputs.terminal import Terminal
 
 _YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scanning them often frees nothing
 

@@ -11,7 +11,7 @@ from caseloop.cli.terminal import counted, note
 from caseloop.formats.document import dump_json
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.layout import CORPUS, Layout
-from caseloop.loop.publishing import keep_copy, push_file
+from caseloop.loop.outputs.publishing import keep_copy, push_file
 from caseloop.services.neo4j import reading
 from caseloop.services.neo4j.schema import check_graph_name
 

@@ -7,8 +7,8 @@ import click
 
 from caseloop.build.process import Interrupted
 from caseloop.cli.paths import PATH
-from caseloop.loop.terminal import Terminal
-from caseloop.report import verification_page
+from caseloop.html import verification_page
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.verify.opening import harness_for
 
 

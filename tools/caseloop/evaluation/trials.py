@@ -10,9 +10,8 @@ from typing import ClassVar
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.build.executors import cores
-from caseloop.build.pool import MOST_PROCESSES, Processes
 from caseloop.build.receipts import Spend
+from caseloop.config.settings import ENGINE_STAGES, Settings
 from caseloop.errors import InputError
 from caseloop.formats.case import Case, Query
 from caseloop.formats.diagnosis import Diagnosis
@@ -22,9 +21,10 @@ from caseloop.loop.engines import Engines
 from caseloop.loop.jobs import Job, diagnose_all
 from caseloop.loop.learning import learn
 from caseloop.loop.placement import Placement
-from caseloop.loop.settings import ENGINE_STAGES, Settings
+from caseloop.parallel.executors import cores
+from caseloop.parallel.pool import MOST_PROCESSES, Processes
 from caseloop.services.call import Call
-from caseloop.stages.augment.filing import causes_of
+from caseloop.stages.augment.expected_causes import causes_of
 
 _WORTH_CHARACTERS = 1_000_000  # over all folds: some seconds of work, which repay starting processes
 

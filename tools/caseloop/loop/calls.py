@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.build.executors import Executor, InPlace
 from caseloop.build.files import disk_errors, unique_name
 from caseloop.build.journal import Entry, Journal
 from caseloop.build.receipts import Spend, digest_value
+from caseloop.config.settings import LoopSettings
 from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.case import Case
 from caseloop.loop.decision import BudgetSpent, spent_limits
 from caseloop.loop.placement import Placement
-from caseloop.loop.settings import LoopSettings
+from caseloop.parallel.executors import Executor, InPlace
 from caseloop.services.call import Call, no_progress
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from caseloop.build.receipts import Spend
+from caseloop.config.settings import LoopSettings, Scores
 from caseloop.formats.document import check_version, convert, read_json
 from caseloop.formats.feedback import Thresholds
 from caseloop.formats.verdict import Verdict
-from caseloop.loop.settings import LoopSettings, Scores
 
 FORMAT_VERSION = 1
 SMALL_SHARE = 0.005  # a corpus's plateau

@@ -10,9 +10,9 @@ from caseloop.build.receipts import digest, digest_value
 from caseloop.errors import CaseloopError
 from caseloop.formats.document import dump_json
 from caseloop.loop.inputs import Inputs
+from caseloop.loop.outputs.result import Result
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
-from caseloop.loop.result import Result
-from caseloop.loop.terminal import Terminal
 from caseloop.text.decoding import read_bytes
 
 FORMAT_VERSION = 1

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import astuple, replace
 
 from caseloop.build.receipts import Fingerprint, digest_path, digest_value
+from caseloop.config.settings import ENGINE_STAGES, FILE_NAME, MODEL_ENGINES, Settings
 from caseloop.errors import InputError
 from caseloop.formats.glossary import Glossary, read_glossary
-from caseloop.loop.settings import ENGINE_STAGES, FILE_NAME, MODEL_ENGINES, Settings
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.config.settings import LOCAL, Settings
 from caseloop.formats.case import Case, Query
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.reading import Reading
 from caseloop.formats.graph import Graph
+from caseloop.formats.reading import Reading
 from caseloop.loop.engines import Engines
-from caseloop.loop.settings import LOCAL, Settings
 from caseloop.services.call import Call
 from caseloop.stages.agent.result import Answer
 from caseloop.stages.augment.result import Augmented

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from caseloop.config.settings import Iterations, Settings, checked
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import CORPUS, Layout
-from caseloop.loop.page import Page
+from caseloop.loop.outputs.page import Page
+from caseloop.loop.outputs.result import Result
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
-from caseloop.loop.result import Result
 from caseloop.loop.run import Run
-from caseloop.loop.settings import Iterations, Settings, checked
-from caseloop.loop.terminal import Terminal
 
 AGAIN = "run the same command again"
 

@@ -1,8 +1,8 @@
 """From a stage's settings to the language model that it asks."""
 
 from caseloop.build.receipts import digest_value
+from caseloop.config.settings import FILE_NAME, Settings
 from caseloop.errors import InputError
-from caseloop.loop.settings import FILE_NAME, Settings
 from caseloop.services.llm.endpoint import PROVIDERS
 from caseloop.services.llm.model import PROMPTS, Model, Parameters
 from caseloop.text.decoding import MEGABYTE, read_text

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from caseloop.build.files import disk_errors
 from caseloop.build.receipts import counted_files, digest_path
+from caseloop.config.settings import FILE_NAME, MODEL_ENGINES, Settings, StageSettings
 from caseloop.errors import InputError
-from caseloop.loop.settings import FILE_NAME, MODEL_ENGINES, Settings, StageSettings
 from caseloop.services import environment
 from caseloop.text.decoding import MEGABYTE, read_bytes
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Generic
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.build.executors import Batches, Executor, InPlace, Item, Result, Threads, cores
-from caseloop.loop.settings import LOCAL, LOCAL_CLUSTER, Settings
+from caseloop.config.settings import LOCAL, LOCAL_CLUSTER, Settings
+from caseloop.parallel.executors import Batches, Executor, InPlace, Item, Result, Threads, cores
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Placement(msgspec.Struct, frozen=True):
         most = 1 if in_turn else self.settings.concurrency(self.stages)
         engines = {self.settings.stage(stage).engine for stage in self.stages}
         if self.settings.uses_dask:
-            from caseloop.build.cluster import Dask
+            from caseloop.parallel.cluster import Dask
 
             dask = Dask(self.settings.executor if self.settings.is_remote else None, most)
             # An offline call is quicker than a task's own overhead.
@@ -39,7 +39,7 @@ class Placement(msgspec.Struct, frozen=True):
         if count < 2 or most == 1 or self.settings.dry_run:
             return InPlace()
         if engines == {"offline"}:
-            from caseloop.build.pool import MOST_PROCESSES, Cores
+            from caseloop.parallel.pool import MOST_PROCESSES, Cores
 
             return Cores(most or min(cores(), MOST_PROCESSES), count)
         return Threads(most or (cores() if engines == {"command"} else _MODEL_REQUESTS))

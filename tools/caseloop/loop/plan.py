@@ -7,10 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from caseloop.errors import InputError
-from caseloop.loop.layout import CORPUS, OUTPUT_ROOT, Layout, case_folder, memory_path, run_folder
-from caseloop.loop.settings import FILE_NAME, Settings, check_name
-from caseloop.loop.variables import (
+from caseloop.config.settings import FILE_NAME, Settings, check_name
+from caseloop.config.variables import (
     Memory,
     Variables,
     apply_variables,
@@ -21,6 +19,8 @@ from caseloop.loop.variables import (
     overrides,
     read_memory,
 )
+from caseloop.errors import InputError
+from caseloop.loop.layout import CORPUS, OUTPUT_ROOT, Layout, case_folder, memory_path, run_folder
 from caseloop.reader.cases import is_corpus
 from caseloop.text.suggestions import unknown_name
 

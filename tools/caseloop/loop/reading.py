@@ -7,13 +7,13 @@ from typing import ClassVar
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.config.settings import Settings
 from caseloop.errors import StageError
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
 from caseloop.loop.calls import Calls
 from caseloop.loop.jobs import moved_model
 from caseloop.loop.models import check_model
-from caseloop.loop.settings import Settings
 from caseloop.services.call import Call
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.model import Model

@@ -9,20 +9,20 @@ from pathlib import Path
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
+from caseloop.config.settings import ENGINE_STAGES
+from caseloop.config.variables import Memory
 from caseloop.errors import CaseloopError, InputError, StageError
 from caseloop.formats.document import dump_json
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
-from caseloop.loop.page import Finished, Page, refresh_page
+from caseloop.loop.outputs.page import Finished, Page, refresh_page
+from caseloop.loop.outputs.publishing import due_publication, publish
+from caseloop.loop.outputs.result import Result, conclude, dump_best, has_only_moved
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
-from caseloop.loop.publishing import due_publication, publish
-from caseloop.loop.result import Result, conclude, dump_best, has_only_moved
-from caseloop.loop.settings import ENGINE_STAGES
 from caseloop.loop.steps import STEPS, Step
-from caseloop.loop.terminal import Terminal
-from caseloop.loop.variables import Memory
 from caseloop.services.call import Call
 
 # The flag says that the step was forced: its old outputs are still current, so it must be forced again.

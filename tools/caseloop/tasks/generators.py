@@ -9,11 +9,11 @@ from pathlib import Path
 from doit.task import Task
 
 from caseloop.build.process import exit_on_signals
+from caseloop.config.settings import FILE_NAME, load_settings
 from caseloop.errors import CaseloopError, InputError
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import plan_runs
-from caseloop.loop.settings import FILE_NAME, load_settings
 from caseloop.loop.steps import STEPS
-from caseloop.loop.terminal import Terminal
 from caseloop.tasks.graph import VERIFY, VERIFY_DOC, described_tasks, finish_task, runnable_tasks
 from caseloop.tasks.internals import Invocation, run_side_by_side, take_over
 from caseloop.tasks.session import Reporter, Session

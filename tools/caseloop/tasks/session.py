@@ -13,11 +13,11 @@ from doit.reporter import ConsoleReporter
 
 from caseloop.build.process import Interrupted, wait_for_commands
 from caseloop.errors import CaseloopError
+from caseloop.html import run_page
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan, with_bases
 from caseloop.loop.run import Run
 from caseloop.loop.steps import Step
-from caseloop.loop.terminal import Terminal
-from caseloop.report import run_page
 
 
 class Session:

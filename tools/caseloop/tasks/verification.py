@@ -8,7 +8,7 @@ from doit.task import Task
 
 from caseloop.build.receipts import NEVER_RAN
 from caseloop.errors import InputError
-from caseloop.report import verification_page
+from caseloop.html import verification_page
 from caseloop.tasks.graph import VERIFY, VERIFY_DOC, work_task
 from caseloop.tasks.internals import Invocation, Staleness
 from caseloop.tasks.session import Reporter, Session

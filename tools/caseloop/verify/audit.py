@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from caseloop.build.receipts import digest_path, read_receipt
+from caseloop.config.settings import LoopSettings, Settings
 from caseloop.errors import CaseloopError
 from caseloop.formats.case import Case
 from caseloop.formats.feedback import read_feedback
@@ -15,7 +16,6 @@ from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import Standing, Tally, mean_scores, shortfalls, thresholds
 from caseloop.loop.layout import IterationFiles, Layout
 from caseloop.loop.plan import Plan
-from caseloop.loop.settings import LoopSettings, Settings
 from caseloop.loop.steps import STEPS
 from caseloop.loop.summary import read_summary
 from caseloop.stages.feedback import passes

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from caseloop.build.receipts import NEVER_RAN
 from caseloop.errors import CaseloopError, InputError
-from caseloop.loop.escalation import Escalation
-from caseloop.loop.terminal import Terminal
+from caseloop.loop.outputs.escalation import Escalation
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.verify import documents, gates
 from caseloop.verify.approval import ask, standing_approval
 from caseloop.verify.bundle import OUTPUT_ROOT, Bundle

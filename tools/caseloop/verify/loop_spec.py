@@ -6,7 +6,7 @@ import sys
 import msgspec
 
 from caseloop import __version__
-from caseloop.loop.escalation import THRESHOLDS_CRITERION
+from caseloop.loop.outputs.escalation import THRESHOLDS_CRITERION
 from caseloop.loop.plan import Plan
 from caseloop.verify.spec import Criterion, Spec, Task
 from caseloop.verify.survey import printable

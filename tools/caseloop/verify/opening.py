@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from caseloop.loop.settings import check_name
-from caseloop.loop.terminal import Terminal
+from caseloop.config.settings import check_name
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.verify.harness import Harness
 from caseloop.verify.spec_file import read_spec
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from caseloop.loop.terminal import Terminal
+from caseloop.loop.outputs.terminal import Terminal
 from caseloop.verify import documents
 from caseloop.verify.bundle import Bundle, add_to_loop_ledger
 from caseloop.verify.record import Record

@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from caseloop.loop.escalation import Escalation
-from caseloop.loop.result import ESCALATED_STATUS
+from caseloop.loop.outputs.escalation import Escalation
+from caseloop.loop.outputs.result import ESCALATED_STATUS
 
 Lane = Literal["tiny", "normal", "full", "bug"]
 Outcome = Literal["passed", "awaiting approval", "escalated"]

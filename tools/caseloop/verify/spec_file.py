@@ -9,10 +9,10 @@ from typing import get_args
 
 import yaml
 
+from caseloop.config.settings import StageSettings, checked, switch
 from caseloop.errors import InputError
 from caseloop.formats.document import check_version
 from caseloop.formats.yaml_document import MAX_BYTES, parse_yaml
-from caseloop.loop.settings import StageSettings, checked, switch
 from caseloop.text.decoding import read_text
 from caseloop.text.suggestions import unknown_name
 from caseloop.text.width import narrow

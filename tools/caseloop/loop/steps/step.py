@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, ClassVar
 import msgspec
 
 from caseloop.build.receipts import Fingerprint, Spend, digest_value, read_receipt
+from caseloop.config.settings import ENGINE_STAGES, MODEL_ENGINES
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import has_budget, read_decision
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import iteration_name
 from caseloop.loop.plan import Plan
-from caseloop.loop.settings import ENGINE_STAGES, MODEL_ENGINES
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:

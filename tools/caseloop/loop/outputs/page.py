@@ -9,8 +9,8 @@ from caseloop.build.receipts import Spend, digest, digest_value, read_receipt, w
 from caseloop.build.workspace import Workspace
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.inputs import Inputs
+from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
-from caseloop.loop.result import Result
 from caseloop.loop.steps import STEPS
 
 _VERSION = "1"  # raise it when the same run would give another page

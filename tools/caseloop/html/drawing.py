@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from fast_sugiyama import from_edges
 
-from caseloop.report.wrapping import wrap
+from caseloop.html.wrapping import wrap
 
 MOST_ARROWS = 7  # of one box: more would leave no room for their numbers
 

@@ -10,12 +10,12 @@ from caseloop.formats.case import Case
 from caseloop.formats.diff import read_diff
 from caseloop.formats.graph import Graph, RelationKey
 from caseloop.formats.verdict import Verdict
-from caseloop.loop.page import Finished
+from caseloop.html.causes import cards_of
+from caseloop.html.diagrams import diagram_of
+from caseloop.html.pages import render_page
+from caseloop.loop.outputs.page import Finished
 from caseloop.loop.steps import STEPS
 from caseloop.loop.summary import Failure
-from caseloop.report.causes import cards_of
-from caseloop.report.diagrams import diagram_of
-from caseloop.report.pages import render_page
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ import msgspec
 
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Entity, Graph, Relation, RelationKey, cited_cases
+from caseloop.html.drawing import MOST_ARROWS, Drawing, Link, Node, draw
 from caseloop.matching.topology import Topology
-from caseloop.report.drawing import MOST_ARROWS, Drawing, Link, Node, draw
 
 _MOST_NODES = 22
 _MOST_LISTED = 300

@@ -19,10 +19,10 @@ from typing import Any, Generic
 import msgspec
 
 from caseloop import __version__
-from caseloop.build.executors import Item, Result, Start
 from caseloop.build.files import unique_name
 from caseloop.build.process import WAKE_SECONDS, Interpreters, raise_if_interrupted
 from caseloop.errors import CaseloopError, InputError
+from caseloop.parallel.executors import Item, Result, Start
 
 PATIENCE_SECONDS = 10  # for a scheduler to answer, and for a cluster without workers to get one
 _COUNT_SECONDS = 1  # how often the workers are counted
@@ -162,7 +162,7 @@ class _Cluster:
     def _start_local(self) -> str:
         """In processes of its own, so that neither its log nor its answer to Ctrl-C reaches the terminal."""
         folder = self._undo.enter_context(TemporaryDirectory(prefix="caseloop-", ignore_cleanup_errors=True))
-        process = self._undo.enter_context(Interpreters()).start("caseloop.build.local_cluster", folder)
+        process = self._undo.enter_context(Interpreters()).start("caseloop.parallel.local_cluster", folder)
         assert process.stdout
         if not (address := process.stdout.readline().decode().strip()):
             raise CaseloopError(

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from caseloop.formats.diagnosis import Cause, Diagnosis
 from caseloop.formats.graph import Entity, Graph, Relation
-from caseloop.report.diagrams import diagram_of
-from caseloop.report.wrapping import width_of, wrap
+from caseloop.html.diagrams import diagram_of
+from caseloop.html.wrapping import width_of, wrap
 from learning import OVEN, ask, learn
 
 PAIRS = st.lists(st.tuples(st.integers(0, 29), st.integers(0, 29)), max_size=60)

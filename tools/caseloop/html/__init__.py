@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from caseloop.loop.page import Finished
+    from caseloop.loop.outputs.page import Finished
     from caseloop.verify.record import Record
 
 
 def run_page(run: "Finished") -> bytes:
-    from caseloop.report.run import render
+    from caseloop.html.run import render
 
     return render(run)
 
 
 def verification_page(record: "Record") -> bytes:
-    from caseloop.report.verification import render
+    from caseloop.html.verification import render
 
     return render(record)

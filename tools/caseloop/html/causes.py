@@ -5,10 +5,10 @@ import re
 import msgspec
 
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_pinned
+from caseloop.html.diagrams import Edge, drawable, drawings_of, edge_in_words, link_for, node_for
+from caseloop.html.drawing import Drawing
+from caseloop.html.pages import render_page
 from caseloop.matching.topology import Topology
-from caseloop.report.diagrams import Edge, drawable, drawings_of, edge_in_words, link_for, node_for
-from caseloop.report.drawing import Drawing
-from caseloop.report.pages import render_page
 
 _MOST_DRAWN = 300  # causes; the rest are listed, and can be searched by name and case
 _SIGNS, _EFFECTS, _STEPS = 2, 2, 3

@@ -13,14 +13,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caseloop.build import cluster, pool
-from caseloop.build.executors import Batches, InPlace
+from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, executor_name, parse_settings
 from caseloop.errors import CaseloopError, InputError
 from caseloop.evaluation import trials
 from caseloop.loop import engines, parcel
 from caseloop.loop.learning import learn
 from caseloop.loop.parcel import Parcel
-from caseloop.loop.settings import ENGINE_STAGES, Settings, StageSettings, executor_name, parse_settings
+from caseloop.parallel import cluster, pool
+from caseloop.parallel.executors import Batches, InPlace
 from caseloop.reader.cases import read_cases
 from learning import records
 
@@ -123,7 +123,7 @@ def test_a_process_gives_back_its_error_or_its_end():
 def test_a_killed_run_leaves_no_process():
     script = """
 import functools, time
-from caseloop.build.pool import Processes
+from caseloop.parallel.pool import Processes
 for _ in Processes(2).map(functools.partial(functools.partial, time.sleep), [60, 0, 60]):
     print(flush=True)
 """

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TextIO
 
 from caseloop.build.receipts import Spend
+from caseloop.config.settings import ENGINE_STAGES
 from caseloop.formats.case import MARKER
 from caseloop.loop.decision import percent
 from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import Layout
+from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
-from caseloop.loop.result import Result
-from caseloop.loop.settings import ENGINE_STAGES
 from caseloop.loop.summary import Failure, ScoreRow, Summary
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "1;31", "1;32", "1;33"

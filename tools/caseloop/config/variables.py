@@ -6,9 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.errors import InputError
-from caseloop.formats.document import check_version, convert, read_json
-from caseloop.loop.settings import (
+from caseloop.config.settings import (
     ENGINE_STAGES,
     FILE_NAME,
     LOCAL,
@@ -24,6 +22,8 @@ from caseloop.loop.settings import (
     loop_value,
     switch,
 )
+from caseloop.errors import InputError
+from caseloop.formats.document import check_version, convert, read_json
 from caseloop.text.suggestions import unknown_name
 
 FORMAT_VERSION = 1

@@ -14,9 +14,9 @@ from contextlib import suppress
 
 import msgspec
 
-from caseloop.build.executors import Item, Result, Start, Threads
 from caseloop.build.process import Interpreters, describe_status
 from caseloop.errors import CaseloopError
+from caseloop.parallel.executors import Item, Result, Start, Threads
 
 MOST_PROCESSES = 8  # by default, as each holds its own copy of what the items share
 _SAMPLE_SECONDS = 0.5

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from caseloop.build.executors import InPlace, Threads
+from caseloop.parallel.executors import InPlace, Threads
 
 
 def test_threads_overlap_up_to_their_number_and_each_starts_once():

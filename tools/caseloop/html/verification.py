@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 
 from caseloop.build.files import read_if_present
-from caseloop.report.pages import render_page
+from caseloop.html.pages import render_page
 from caseloop.verify.record import Record
 
 _LARGEST_IMAGE = 5_000_000  # bytes

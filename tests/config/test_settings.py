@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from caseloop.config.settings import load_settings, parse_settings
+from caseloop.config.variables import merge
 from caseloop.errors import InputError
 from caseloop.loop.plan import plan_runs
-from caseloop.loop.settings import load_settings, parse_settings
-from caseloop.loop.variables import merge
 from caseloop.services.placeholders import fill
 
 

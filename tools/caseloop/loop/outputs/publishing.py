@@ -10,8 +10,8 @@ from caseloop.build.receipts import digest
 from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.document import dump_json, read_json
 from caseloop.loop.layout import Layout
+from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
-from caseloop.loop.result import Result
 from caseloop.text.decoding import read_bytes
 
 FORMAT_VERSION = 1

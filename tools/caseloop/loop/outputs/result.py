@@ -12,7 +12,7 @@ from caseloop.formats.feedback import read_feedback
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import SMALL_SHARE, Decision, Standing, shortfalls, spent_limits, thresholds
-from caseloop.loop.escalation import THRESHOLDS_CRITERION, Escalation
+from caseloop.loop.outputs.escalation import THRESHOLDS_CRITERION, Escalation
 from caseloop.loop.plan import Plan
 from caseloop.loop.summary import Failure, ScoreRow, Summary
 

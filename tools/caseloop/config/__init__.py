@@ -1,0 +1,1 @@
+"""What a loop is told: `loopconf.yaml` and the variables of a command line."""

@@ -1,0 +1,1 @@
+"""What a run writes and prints, besides the files of its steps."""
