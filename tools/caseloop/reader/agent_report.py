@@ -90,7 +90,9 @@ def read_agent_report(markdown: str) -> Report:
             parts.setdefault(part, []).append(block)
     lines = {part: [_plain(block.text) for block in own] for part, own in parts.items()}
     abstained = any("abstain" in line.lower() for line in lines.get("mode", ()))
-    claiming = parts.get("cause") or _named_in_prose(lines) or parts.get("conclusion", [])
+    claiming = parts.get("cause", [])
+    if not claiming and "~~" not in markdown:  # a cause that is struck out is withdrawn everywhere
+        claiming = _named_in_prose(lines) or parts.get("conclusion", [])
     return Report(abstained, [] if abstained else _claims(claiming), lines)
 
 

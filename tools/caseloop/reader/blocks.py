@@ -22,7 +22,7 @@ _LAYOUT = re.compile(
 )
 _OUTPUT = re.compile(
     r"Traceback \(most|File \"[^\"]+\", line \d|at [\w$.<>/]+ ?\(.*\)$"
-    r"|(?:Caused by: )?[\w.$]+(?:Error|Exception)(?::|$)"
+    r"|(?:.*Caused by: )?[\w.$]+(?:Error|Exception)(?::|$)"
     r"|[$>] [a-z./]|\[?[\d/:.,TZ +-]{8,}\]? *\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
     r"|\[?(?:DEBUG|INFO|WARN|ERROR|FATAL)\b[\]:]? |\[[A-Z] \d{4}-|[{}\]],?$"
     r"|\{?\"[\w.-]+\": |\.\.\. \d+ more|#\d+ +0x"

@@ -12,6 +12,7 @@ from caseloop.text.terms import fold
 _FEWEST = 3  # reports
 _COMMON = 0.2  # of the corpus
 _MOST = 0.5
+_FEWEST_WORDS = 5  # what is shorter is a form's answer sooner than its boilerplate
 
 
 def without_template(readings: Mapping[str, Reading]) -> dict[str, Reading]:
@@ -53,7 +54,8 @@ def _is_template(text: str, uses: list[tuple[Reading, int]], share: float) -> bo
     if share < _COMMON or roles["output"] or roles["title"]:
         return False
     causes = {reading.causes[0].label if reading.causes else "" for reading, _ in uses}
-    tells = roles["symptom"] or has(text, "fault", "repairing") or any(map(str.isdigit, text))
+    is_terse = len(text.split() if text.isascii() else text) < _FEWEST_WORDS
+    tells = is_terse or roles["symptom"] or has(text, "fault", "repairing") or any(map(str.isdigit, text))
     return len(causes) > _MOST * len(uses) and (has(text, "form") or not tells)
 
 

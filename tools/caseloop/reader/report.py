@@ -123,9 +123,10 @@ def _is_told(line: Line) -> bool:
 
 
 def _is_byline(told: Mapping[int, Line], index: int) -> bool:
-    """A date on a line of its own, or a name that is not all that its section says."""
+    """A date on a line of its own, or a name that is not all that a cause section says."""
     line = told[index]
-    if line.item or line.labelled or not pattern("person").fullmatch(line.text) or is_amiss(line.text):
+    is_plain = line.section == "cause" and not line.item and not line.labelled
+    if not is_plain or not pattern("person").fullmatch(line.text) or is_amiss(line.text):
         return not without_stamp(line.text).strip(". ")
     return any(
         told[each].heading == line.heading for each in (index - 1, index + 1, index + 2) if each in told

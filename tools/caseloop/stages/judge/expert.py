@@ -1,5 +1,6 @@
 """What the expert's report holds for a diagnosis to be measured against."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -56,7 +57,7 @@ class Expert:
             groups = [(label,) for label in case.root_causes or stated]
         self.causes = []
         for own in groups:
-            names = tuple(dict.fromkeys(glossary.preferred(s) for n in own for s in (n, *spellings(n))))
+            names = tuple(dict.fromkeys(glossary.preferred(s) for n in own for s in _spellings(n)))
             keys = tuple(dict.fromkeys(map(key, names)))
             effects = tuple(reach(own[-1], self.links))
             self.causes.append(Expected(names[0], names, keys, frozenset().union(*keys), effects))
@@ -95,6 +96,12 @@ class Expert:
     @cached_property
     def statements(self) -> list[Key]:
         return list(map(self.key, {*self.observed, *(each.text for each in self.reading.sentences)}))
+
+
+def _spellings(name: str) -> list[str]:
+    """An identifier that is glossed in brackets is a name by itself, whatever follows the gloss."""
+    glossed = re.match(r"(\w+_\w+) \(", name)
+    return [name, *spellings(name), *(glossed.groups() if glossed else ())]
 
 
 def comparable(key: Key, other: Key) -> Key:
