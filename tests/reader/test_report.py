@@ -39,6 +39,7 @@ def test_links(report, expected):
     ("report", "expected"),
     [
         ("The root cause was an expired certificate, which broke logins.", ["expired certificate"]),
+        ("The root cause was supply ripple.", ["supply ripple"]),
         ("A loose cable turned out to be the root cause.", ["loose cable"]),
         ("The root causes were a loose cable and a dead battery.", ["loose cable", "dead battery"]),
         ("The root cause was not the switch but a loose cable.", ["loose cable"]),

@@ -202,7 +202,7 @@ def _further(expert: Expert, sentences: list[str]) -> list[str]:
             continue
         elif is_backed(expert, sentence):
             rivals += _described(expert, sentence)
-        elif _is_bare_phrase(expert, sentence) or _has_other_code(expert, sentence):
+        elif _is_bare_phrase(expert, _outside_asides(sentence)) or _has_other_code(expert, sentence):
             rivals.append(sentence)
         elif len(key) <= _LONGEST_NAME and all(covered(key, each) < _SUPPORTED for each in expert.statements):
             unsupported.append(sentence)
