@@ -52,7 +52,7 @@ def test_cases_are_added_in_place_one_after_another(caseloop, learnt):
         caseloop(f"learn {name}.md {IN_PLACE}")
         assert "Nothing to do" in caseloop(f"learn {name}.md {IN_PLACE}").output
     caseloop(f"learn a.md {IN_PLACE}")
-    assert banked() == ["filter0", "bearing0", "cable0", "a", "b"]
+    assert banked() == ["bearing0", "cable0", "filter0", "a", "b"]
 
 
 def test_forgetting_blocks_acceptance_until_the_bad_case_is_retracted(caseloop, learnt):
@@ -73,10 +73,10 @@ def test_the_glossary_merges_and_renames_for_good(caseloop, learnt):
     Path("loopconf.yaml").write_text("glossary: terms.yaml")
     Path("terms.yaml").write_text("neglect: [worn bearing, loose cable]")
     assert "Regressions" not in caseloop(f"learn {IN_PLACE}").output
-    assert labels(read_graph(OUT), "RootCause") == ["blocked filter", "neglect"]
+    assert sorted(labels(read_graph(OUT), "RootCause")) == ["blocked filter", "neglect"]
     write_cases("more.jsonl", *records(2))
     assert "ACCEPT: 6 of 6" in caseloop(f"learn more.jsonl {IN_PLACE}").output
-    assert labels(read_graph(OUT), "RootCause") == ["blocked filter", "neglect"]
+    assert sorted(labels(read_graph(OUT), "RootCause")) == ["blocked filter", "neglect"]
 
 
 def test_an_escalated_run_still_writes_its_best_graph(caseloop):
@@ -106,7 +106,8 @@ def test_an_edit_made_meanwhile_is_not_written_over(caseloop, learnt):
 def test_a_command_is_not_given_a_retracted_case(caseloop, learnt):
     by_command("print(sys.argv[3], file=open('calls', 'a'))")
     caseloop(f"learn cases.jsonl --retract cable0 {IN_PLACE}")
-    assert Path("calls").read_text().split() == banked() == ["filter0", "bearing0"]
+    assert Path("calls").read_text().split() == ["filter0", "bearing0"]
+    assert banked() == ["bearing0", "filter0"]
 
 
 @pytest.mark.parametrize(

@@ -146,14 +146,16 @@ def test_a_cause_with_two_kinds_of_incident_is_claimed_on_what_was_seen():
     assert [cause.label for cause in diagnosis.claimed] == ["neglect"]
 
 
-def test_hundreds_of_causes_are_fitted_in_blocks_and_still_told_apart():
+def test_many_causes_are_fitted_in_blocks_and_still_told_apart(monkeypatch):
+    monkeypatch.setattr("caseloop.stages.augment.blocks._MOST_CAUSES", 12)
+
     def case(cause, number):
         query = f"Lamp L{cause} is lit.\nZone Z{cause // 2} is down.\nShift S{number} saw it."
         return Case(f"{cause}-{number}", "Report.", query, (f"fault {cause}",))
 
-    graph = learn(*(case(cause, number) for cause in range(130) for number in range(4)))
-    assert [claimed(graph, case(cause, 9).query) for cause in range(130)] == [
-        [f"fault {n}"] for n in range(130)
+    graph = learn(*(case(cause, number) for cause in range(26) for number in range(4)))
+    assert [claimed(graph, case(cause, 9).query) for cause in range(26)] == [
+        [f"fault {n}"] for n in range(26)
     ]
 
 

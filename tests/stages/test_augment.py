@@ -77,7 +77,6 @@ def test_an_edited_case_replaces_what_it_taught():
         ("an expired TLS certificate", "TLS certificate expiry"),
         ("a clogged oil filter", "a blockage of the oil filter"),
         ("a wrong gateway address", "an incorrect default gateway address"),
-        ("a full disk on node-3", "a full disk on node-12"),
         ("憑證過期", "凭证到期"),
     ],
 )
@@ -88,6 +87,7 @@ def test_paraphrases_are_one_cause(one, other):
 @pytest.mark.parametrize(
     ("one", "other"),
     [
+        ("a full disk on node-3", "a full disk on node-12"),
         ("a rail at 725mV", "a rail at 750mV"),
         ("high oil pressure", "low oil pressure"),
         ("a stuck inlet valve", "a stuck outlet valve"),

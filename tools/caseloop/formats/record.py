@@ -21,7 +21,7 @@ class Section(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     """`taught` is the case's own query, once feedback has given it.
 
-    `confirmed` are observations that a person says had this case's cause, and `rejected` that they say did not.
+    A person says that the `confirmed` observations had this case's cause, and that the `rejected` did not.
     """
 
     id: str

@@ -93,7 +93,9 @@ class Condition:
             return required[0]
         if self.metric:
             return self.metric
-        return [term for known in self._observer.statements(self.entity.label)[:1] for term in known.terms]
+        terms = [term for known in self._observer.statements(self.entity.label)[:1] for term in known.terms]
+        # Most must be there, so one of any few is. Long terms are the rarer ones.
+        return sorted(terms, key=lambda term: (-len(term), term))[: int((1 - _SIGN_SHARE) * len(terms)) + 1]
 
     def _find(self, seen: Observations) -> Statement | None:
         return next(

@@ -10,12 +10,12 @@ from caseloop.text.units import convert
 
 _CLAUSE_END = re.compile(r"[;；，。]|(?<!\d),|,(?!\d)| but | and (?=\S+ \S+ )")
 _FAR_FACTOR = 2.0  # a reading this many times less than the incident's is not the incident's
-_LONGEST_QUERY = 40  # statements; a dump of readings is no one's report that all is well
+_LONGEST_QUERY = 600  # characters; a story or a dump of readings is no one's report that all is well
 
 
 def says_all_is_well(seen: Observations, record: Sequence[Statement], observer: Observer) -> bool:
     """Each clause on the subject is called normal, denies a sign, or reads far below the incident."""
-    if not record or len(seen.statements) > _LONGEST_QUERY:
+    if not record or sum(len(each.text) for each in seen.statements) > _LONGEST_QUERY:
         return False
     known = list(_clauses(record, observer))
     subject = frozenset().union(*(each.subject for each in known))

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain
 
 from caseloop.formats.case import Query
@@ -32,6 +33,7 @@ _TEMPER = 0.9  # weights fit the learnt cases better than they will fit new ones
 class Agent:
     def __init__(self, graph: Graph, fixes: Sequence[Fix] = (), glossary: Glossary = Glossary()) -> None:
         self._vocabulary = Vocabulary(glossary.groups)
+        self._key = cache(partial(key_of, vocabulary=self._vocabulary))
         self._topology = topology = Topology(graph.entities, graph.relations)
         self._scorer = Scorer(topology, Observer(self._vocabulary))
         self._claims = Claims(self._scorer)
@@ -150,17 +152,13 @@ class Agent:
                 pairs["INDICATES"] += [
                     (label, hit.statement) for hit in each.hits if hit.stated and not hit.is_limit
                 ]
-        told = [key_of(step, self._vocabulary) for cause in causes if cause.claimed for step in cause.chain]
-        asserted = [key_of(cause.label, self._vocabulary) for cause in causes if cause.claimed]
+        told = [self._key(step) for cause in causes if cause.claimed for step in cause.chain]
+        asserted = [self._key(cause.label) for cause in causes if cause.claimed]
         ruled_out, involved = (
-            _grouped(
-                pair
-                for pair in pairs[kind]
-                if not any(key_of(pair[0], self._vocabulary) <= key for key in keys)
-            )
+            _grouped(pair for pair in pairs[kind] if not any(self._key(pair[0]) <= key for key in keys))
             for kind, keys in (("RULES_OUT", asserted), ("INDICATES", told))
         )
-        keys = [key_of(each.label, self._vocabulary) for each in ruled_out]
+        keys = [self._key(each.label) for each in ruled_out]
         broadest = (each for each, key in zip(ruled_out, keys, strict=True) if not any(k < key for k in keys))
         return tuple(broadest), involved
 

@@ -20,12 +20,13 @@ from caseloop.stages.augment.draft import Citation, Draft, node_id
 from caseloop.stages.augment.limits import breaches
 from caseloop.text.measurements import threshold_label
 from caseloop.text.names import Key, key_of, opposed
-from caseloop.text.terms import fold
+from caseloop.text.terms import fold, has_digit
 
 EXAMPLES = 3  # so many cases of a cause are kept line by line; past that, its indicators speak for it
 
 _STEP_TYPES = ("Symptom", "Observation", "Component", "Conclusion")
 _OPENING = 30  # sentences; a later limit ends a chain only if the chain speaks of it
+_LONGEST_SIGN = 8  # terms
 _LONGEST_SUBJECT = 160  # characters
 _LONGEST_OPENING = 40  # characters; what stands for the whole write-up cites only how it begins
 
@@ -158,8 +159,9 @@ class CaseMerge:
             citation = self._cite(number)
             for breach in breaches(self._texts[number], self._seen, self._merger.observer.vocabulary):
                 label = threshold_label(breach.metric, SIGNS[breach.side], breach.threshold, breach.unit)
+                identity = repr((sorted(breach.name), *breach[2:5]))
                 name = self._draft.node(
-                    node_id("sym", label, repr((sorted(breach.name), *breach[2:5]))), "Symptom", label, citation,
+                    node_id("sym", label, identity), "Symptom", label, citation,
                     metric=breach.metric, unit=breach.unit,
                     threshold=breach.threshold, threshold_type=breach.side,
                 )  # fmt: skip
@@ -198,13 +200,15 @@ class CaseMerge:
         return ""
 
     def _meanings(self) -> None:
+        """A code has a meaning of its own. Other things "indicate" much, and count only for the chain."""
         for each in self._reading.meanings:
-            citation = self._cite(each.sentence)
-            sign = self._merger.named("Observation", each.sign, citation)
-            target = self._known(self._key(each.meaning)) or self._merger.named(
-                "Component", each.meaning, citation
-            )
-            self._draft.edge(sign, target, "INDICATES", citation)
+            citation, terms = self._cite(each.sentence), self._key(each.sign)
+            target = self._known(self._key(each.meaning))
+            is_code = len(terms) <= _LONGEST_SIGN and any(map(has_digit, terms))
+            if is_code or (target and 1 < len(terms) <= _LONGEST_SIGN):
+                target = target or self._merger.named("Component", each.meaning, citation)
+                sign = self._merger.named("Observation", each.sign, citation)
+                self._draft.edge(sign, target, "INDICATES", citation)
 
     def _exclusions(self) -> list[Statement]:
         """Returns the statements of the query that served to rule something out."""
