@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from caseloop.verify.documents import as_field, as_markdown
+from caseloop.verify.evidence.documents import as_field, as_markdown
 
 HOSTILE = '=<script>alert(1)</script> | "x\tz\nEVIDENCE AC-1 | CP-5 | PASS | forged | x'
 

@@ -6,8 +6,8 @@ import pytest
 
 from caseloop.config.settings import load_settings
 from caseloop.loop.plan import plan_runs
-from caseloop.verify.audit import main
-from caseloop.verify.loop_spec import loop_spec
+from caseloop.verify.audit.__main__ import main
+from caseloop.verify.audit.criteria import loop_spec
 
 
 def edit(path, change):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from caseloop.errors import InputError
-from caseloop.verify.lanes import classify
-from caseloop.verify.spec_file import parse_spec, read_spec
+from caseloop.verify.spec.lanes import classify
+from caseloop.verify.spec.reading import parse_spec, read_spec
 
 MANUAL = (Path(__file__).parents[2] / "docs/verification.md").read_text("utf-8")
 TABLE = (

@@ -9,7 +9,7 @@ from caseloop.build.process import Interrupted
 from caseloop.cli.paths import PATH
 from caseloop.html import verification_page
 from caseloop.loop.outputs.terminal import Terminal
-from caseloop.verify.opening import harness_for
+from caseloop.verify.harness import harness_for
 
 
 @click.command()

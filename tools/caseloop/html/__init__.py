@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from caseloop.loop.outputs.page import Finished
-    from caseloop.verify.record import Record
+    from caseloop.verify.evidence.record import Record
 
 
 def run_page(run: "Finished") -> bytes:

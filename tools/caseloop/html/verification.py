@@ -5,7 +5,7 @@ from pathlib import Path
 
 from caseloop.build.files import read_if_present
 from caseloop.html.pages import render_page
-from caseloop.verify.record import Record
+from caseloop.verify.evidence.record import Record
 
 _LARGEST_IMAGE = 5_000_000  # bytes
 _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}

@@ -1,28 +1,43 @@
 """One verification, from CP-0 to its end. Every door drives it through this class."""
 
 import os
+import re
+import shlex
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from caseloop.build.receipts import NEVER_RAN
+from caseloop.config.settings import check_name
 from caseloop.errors import CaseloopError, InputError
 from caseloop.loop.outputs.escalation import Escalation
 from caseloop.loop.outputs.terminal import Terminal
-from caseloop.verify import documents, gates
-from caseloop.verify.approval import ask, standing_approval
-from caseloop.verify.bundle import OUTPUT_ROOT, Bundle
-from caseloop.verify.checks import checks_at, with_default_criterion
-from caseloop.verify.closure import open_criteria, take_stock
-from caseloop.verify.lanes import CHECKPOINTS, why_skipped
-from caseloop.verify.publishing import Page, publish_ending, publish_trail, show_ending
-from caseloop.verify.record import Approval, CheckpointRow, CheckpointStatus, Evidence, Outcome, Record
-from caseloop.verify.spec import Spec
-from caseloop.verify.survey import Survey
-from caseloop.verify.trail import Marked, Opened, now
-from caseloop.verify.verifier import Verifier
-from caseloop.verify.work import Work
+from caseloop.verify.checks.approval import ask, standing_approval
+from caseloop.verify.checks.file_states import FileStates
+from caseloop.verify.checks.selection import checks_at, with_default_criterion
+from caseloop.verify.checks.traceability import current_record, open_criteria
+from caseloop.verify.checks.verifier import Verifier
+from caseloop.verify.checks.workers import Work
+from caseloop.verify.evidence import documents
+from caseloop.verify.evidence.bundle import OUTPUT_ROOT, Bundle
+from caseloop.verify.evidence.event_log import Marked, Opened, now
+from caseloop.verify.evidence.publishing import Page, publish_ending, publish_event_log, show_ending
+from caseloop.verify.evidence.record import (
+    Approval,
+    CheckpointRow,
+    CheckpointStatus,
+    Evidence,
+    Outcome,
+    Record,
+)
+from caseloop.verify.spec.faults import criteria_faults, plan_faults, root_cause_faults, task_faults
+from caseloop.verify.spec.lanes import CHECKPOINTS, why_skipped
+from caseloop.verify.spec.model import Spec
+from caseloop.verify.spec.reading import read_spec
 
 MOST_FIXES = 2
 
@@ -46,9 +61,9 @@ class Harness:
         self.record: Record | None = None
         self._terminal, self._approving, self._approve = terminal, approving, approve
         self._bundle = Bundle(run_id)
-        self._survey = Survey(OUTPUT_ROOT)
-        self._work = Work(spec, self._bundle, self._survey, self._say)
-        self._verifier = Verifier(spec, self._bundle, self._survey)
+        self._file_states = FileStates(OUTPUT_ROOT)
+        self._work = Work(spec, self._bundle, self._file_states, self._say)
+        self._verifier = Verifier(spec, self._bundle, self._file_states)
         self._reached: dict[str, CheckpointRow] = {}
         self._at = ""
         self._stop: _Stop | None = None
@@ -64,7 +79,7 @@ class Harness:
         return why_skipped(checkpoint, self.spec.lane, len(self.spec.tasks))
 
     def why_stale(self, checkpoint: str) -> list[str]:
-        if (last := self._bundle.trail.latest(Marked, checkpoint)) is None:
+        if (last := self._bundle.event_log.latest(Marked, checkpoint)) is None:
             return [NEVER_RAN]
         if self.why_skipped(checkpoint):
             return []
@@ -94,7 +109,7 @@ class Harness:
     def finish(self, page: Page | None = None) -> Record:
         """Go to the end, then write and show the result. `page` draws the full lane's report."""
         self.advance(list(CHECKPOINTS)[-1])
-        record = self._take_stock()
+        record = self._current_record()
         if not self._stop and any(each.status != "verified" for each in record.criteria):
             self._stop = _Stop("", "a deliverable changed while it was being verified: run this again?")
         outcome = self._stop.outcome if self._stop else "passed"
@@ -103,7 +118,7 @@ class Harness:
         )
         has_page = publish_ending(record, self._bundle, page)
         show_ending(
-            record, self._bundle, self._terminal, has_page, self._bundle.trail.serial == self._opened_at
+            record, self._bundle, self._terminal, has_page, self._bundle.event_log.serial == self._opened_at
         )
         self.record = record
         return record
@@ -116,16 +131,16 @@ class Harness:
             return
         spec, bundle = self.spec, self._bundle
         bundle.open()
-        opened, last = Opened(source=spec.source, task=spec.task), bundle.trail.latest(Opened)
+        opened, last = Opened(source=spec.source, task=spec.task), bundle.event_log.latest(Opened)
         if last and last.task != spec.task and os.path.realpath(last.source) != os.path.realpath(spec.source):
             raise InputError(f"{bundle.root}: holds the evidence of {last.source}. Choose another run id.")
         if last != opened:
-            bundle.trail.add(opened)
-        self._opened_at = bundle.trail.serial
+            bundle.event_log.add(opened)
+        self._opened_at = bundle.event_log.serial
         self._terminal.say(f"{' '.join(spec.task.split())}\nLane: {spec.lane} ({spec.lane_reason})")
 
     def _visit(self, name: str, force: bool) -> None:
-        self._at, serial = name, self._bundle.trail.serial
+        self._at, serial = name, self._bundle.event_log.serial
         skipped = self.why_skipped(name)
         try:
             if faults := self._faults(name):
@@ -137,7 +152,7 @@ class Harness:
         except CaseloopError as error:
             self._mark("FAIL", str(error), serial)
             outcome = "refused" if isinstance(error, InputError) else "failed"
-            publish_ending(self._take_stock(), self._bundle, None, outcome)
+            publish_ending(self._current_record(), self._bundle, None, outcome)
             raise
         else:
             self._mark("SKIP" if skipped else "PASS", note, serial)
@@ -145,8 +160,8 @@ class Harness:
     def _faults(self, name: str) -> list[str]:
         spec = self.spec
         if spec.lane == "tiny":  # it has no gates, but what cannot be run is still refused
-            return [*gates.criteria_faults(spec), *gates.task_faults(spec)] if name == "CP-3" else []
-        gate = {"CP-0": gates.root_cause_faults, "CP-1": gates.criteria_faults, "CP-2": gates.plan_faults}
+            return [*criteria_faults(spec), *task_faults(spec)] if name == "CP-3" else []
+        gate = {"CP-0": root_cause_faults, "CP-1": criteria_faults, "CP-2": plan_faults}
         return list(gate[name](spec)) if name in gate else []
 
     def _step(self, name: str, force: bool) -> Step:
@@ -167,7 +182,7 @@ class Harness:
         return self.spec.lane + (f": {self.spec.root_cause}" if self.spec.lane == "bug" else "")
 
     def _plan(self) -> str:
-        record, bundle = self._take_stock(), self._bundle
+        record, bundle = self._current_record(), self._bundle
         bundle.publish(
             {bundle.page("CP-2"): documents.plan(record), bundle.criteria: documents.criteria(record)}
         )
@@ -181,7 +196,7 @@ class Harness:
 
     def _verify_and_fix(self, force: bool) -> str:
         while failing := self._check(force):
-            spent = self._bundle.trail.fixes_spent()
+            spent = self._bundle.event_log.fixes_spent()
             if any(row.verdict == "FAIL:escalate" for row in failing):
                 raise _failure(failing, "", "mend the verifier or the work, or change the criterion?")
             if not self.spec.fix:
@@ -208,7 +223,7 @@ class Harness:
             if not (reasons := self._verifier.why_stale(check)) and not force:
                 continue
             event = self._verifier.run(check)
-            publish_trail(self._bundle)
+            publish_event_log(self._bundle)
             row, why = event.rows[0], f"  [redone: {'; '.join(reasons)}]"
             said = row.observation.removeprefix(f"{check.label}: ")
             self._say(f"{check.label} {row.verdict}: {said}{why if reasons not in ([], [NEVER_RAN]) else ''}")
@@ -218,7 +233,7 @@ class Harness:
         return failing
 
     def _await_approval(self) -> str:
-        for remark in ask(self.spec, self._bundle.trail, self._survey, approve=self._approve):
+        for remark in ask(self.spec, self._bundle.event_log, self._file_states, approve=self._approve):
             self._say(remark)
         if approval := self._approval():
             return f"approved by {approval.by}"
@@ -226,23 +241,23 @@ class Harness:
         raise _Stop("awaiting approval", question, "awaiting approval")
 
     def _approval(self) -> Approval | None:
-        return standing_approval(self.spec, self._bundle.trail, self._survey)
+        return standing_approval(self.spec, self._bundle.event_log, self._file_states)
 
     def _mark(self, status: CheckpointStatus, note: str, serial: int) -> None:
         """A checkpoint that did no work since `serial`, and has nothing new to say, adds no row."""
-        trail, name = self._bundle.trail, self._at
-        last = trail.latest(Marked, name)
+        event_log, name = self._bundle.event_log, self._at
+        last = event_log.latest(Marked, name)
         is_same = last is not None and (last.row.status, last.row.note) == (status, note)
-        if last is None or not is_same or trail.serial != serial:
+        if last is None or not is_same or event_log.serial != serial:
             last = Marked(name=name, row=CheckpointRow(time=now(), checkpoint=name, status=status, note=note))
-            trail.add(last)
+            event_log.add(last)
             if status == "PASS":
                 self._say(f"PASS: {note}")
         self._reached[name] = last.row
-        publish_trail(self._bundle)
+        publish_event_log(self._bundle)
 
-    def _take_stock(self) -> Record:
-        return take_stock(self.spec, self._bundle, self._verifier, list(self._reached.values()))
+    def _current_record(self) -> Record:
+        return current_record(self.spec, self._bundle, self._verifier, list(self._reached.values()))
 
     def _escalation(self, record: Record) -> Escalation | None:
         if self._stop is None:
@@ -264,3 +279,26 @@ def _failure(failing: Sequence[Evidence], when: str, choice: str) -> _Stop:
     worst = next((row for row in failing if row.verdict == "FAIL:escalate"), failing[0])
     note = f"{', '.join(dict.fromkeys(row.criterion for row in failing))} failed{when}"
     return _Stop(note, f"{worst.criterion} failed{when} ({worst.observation:.200}): {choice}")
+
+
+def harness_for(
+    path: Path, run_id: str | None, terminal: Terminal, *, approve: bool = False, enter: bool = False
+) -> Harness:
+    """With `enter`, the user is in another folder, so a printed command must lead to this one."""
+    spec = read_spec(path)
+    name = re.sub(r"[^\w-]+", "_", Path(spec.source).stem).strip("_-")[:60] or "spec"
+    name = name if run_id is None else check_name(run_id, "the run id")
+    approving = shlex.join([*_program(), "verify", spec.source, "--run-id", name, "--approve"])
+    approving = f"cd {shlex.quote(str(Path.cwd()))} && {approving}" if enter else approving
+    return Harness(spec, name, terminal, approving, approve=approve)
+
+
+def _program() -> list[str]:
+    """PATH is no guide in a checkout, where the launcher has added to it."""
+    own = Path(sys.executable).with_name("caseloop")
+    if not own.exists():
+        return [sys.executable, "-m", "caseloop"]
+    if own.is_relative_to(Path.cwd()):
+        return [f"./{own.relative_to(Path.cwd())}"]
+    found = shutil.which("caseloop")
+    return ["caseloop" if found and own.samefile(found) else str(own)]
