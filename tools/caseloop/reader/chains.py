@@ -97,5 +97,7 @@ def endings(
         ):
             pairs = [(name, symptom) for symptom in symptoms for name in reversed(chain[1:] or chain)]
             name, symptom = max(pairs, key=lambda pair: len(key(pair[0]) & key(pair[1].label)))
-            found.append(Link(name, symptom.label, symptom.sentence, inferred=True))
+            is_aside = not key(name) & key(symptom.label) and key(cause.label) & key(symptom.label)
+            if not is_aside:  # a sign of the cause itself does not follow from the end of its chain
+                found.append(Link(name, symptom.label, symptom.sentence, inferred=True))
     return found

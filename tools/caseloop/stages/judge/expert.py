@@ -98,10 +98,15 @@ class Expert:
         return list(map(self.key, {*self.observed, *(each.text for each in self.reading.sentences)}))
 
 
+def identifier_of(name: str) -> str:
+    """The identifier that a name opens with and then glosses, as in "disk_full (no space left)"."""
+    glossed = re.match(r"\s*(\w+_\w+) \(", name, re.ASCII)
+    return glossed[1] if glossed else ""
+
+
 def _spellings(name: str) -> list[str]:
     """An identifier that is glossed in brackets is a name by itself, whatever follows the gloss."""
-    glossed = re.match(r"(\w+_\w+) \(", name)
-    return [name, *spellings(name), *(glossed.groups() if glossed else ())]
+    return [name, *spellings(name), *filter(None, [identifier_of(name)])]
 
 
 def comparable(key: Key, other: Key) -> Key:

@@ -1,7 +1,7 @@
 """Whether a phrase names one of the expert's causes, or something else that the expert backs."""
 
 from caseloop.reader.chains import mentions
-from caseloop.stages.judge.expert import Expected, Expert, comparable, covered
+from caseloop.stages.judge.expert import Expected, Expert, comparable, covered, identifier_of
 from caseloop.text.names import Key, opposed, reverses, same, spellings
 from caseloop.text.terms import has_digit
 
@@ -20,6 +20,9 @@ def fit(expert: Expert, cause: Expected, text: str) -> float:
         return 1
     if any(len(key) == 1 and has_digit(min(key)) and opposed(key, whole) for key in cause.keys):
         return 0  # another cause's code
+    identifiers = set(filter(None, map(identifier_of, cause.names)))
+    if identifiers and identifier_of(text) not in ("", *identifiers):
+        return 0  # another cause's identifier, however alike the gloss
     best = 0.0
     for spelling in dict.fromkeys((text, *spellings(text))):
         name = expert.key(spelling)
