@@ -1,6 +1,7 @@
 """Files that appear whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,12 +23,17 @@ def unique_name(prefix: str) -> str:
 
 
 def write_atomic(path: Path, data: bytes) -> None:
-    """Write a file that no receipt covers, so it is flushed to the disk before it takes its name."""
+    """Write a file that no receipt covers, so it is flushed to the disk before it takes its name.
+
+    A file that is replaced keeps its mode.
+    """
     draft = path.parent / unique_name(".draft")
     with disk_errors(path):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("xb") as file:
+                with suppress(OSError):  # it may be new, or on a disk that has no modes
+                    shutil.copymode(path, draft)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

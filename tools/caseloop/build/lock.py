@@ -7,12 +7,14 @@ from pathlib import Path
 
 from caseloop.errors import CaseloopError
 
+LOCK_FILE = ".lock"
+
 
 class Lock:
     """Holds a folder. The file stays, since deleting it would let two processes lock two files."""
 
     def __init__(self, folder: Path) -> None:
-        self._descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
+        self._descriptor = os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -20,7 +22,7 @@ class Lock:
             os.close(self._descriptor)
             raise CaseloopError(
                 f"{folder}: in use by another process{f' (pid {holder})' if holder.isdigit() else ''}. "
-                "Wait for it to end, or choose another run id."
+                "Wait for it to end, then run the command again."
             ) from None
         with suppress(OSError):  # the pid only improves a message, and the disk may be full
             os.ftruncate(self._descriptor, 0)

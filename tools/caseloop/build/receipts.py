@@ -1,6 +1,7 @@
 """A receipt records what one step read and wrote. The step is current for as long as that holds."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from hashlib import file_digest, sha256
 from pathlib import Path
 
@@ -79,6 +80,17 @@ def read_receipt(path: Path) -> Receipt | None:
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
     return receipt if receipt.format_version == FORMAT_VERSION else None
+
+
+def failure_mark(receipt: Path) -> Path:
+    """An empty file that is there from a step's failure until it next succeeds."""
+    return receipt.with_suffix(".failed")
+
+
+def mark_failed(receipt: Path) -> None:
+    with suppress(OSError):  # the failure may be a full disk
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        failure_mark(receipt).touch()
 
 
 def why_stale(receipt: Receipt | None, inputs: Fingerprint, outputs: Iterable[Path]) -> list[str]:

@@ -8,8 +8,9 @@ from pathlib import Path
 import msgspec
 
 from caseloop.build.files import disk_errors, read_if_present, unique_name
+from caseloop.build.history import History
 from caseloop.build.lock import Lock
-from caseloop.build.receipts import Fingerprint, Receipt, Spend, digest
+from caseloop.build.receipts import Fingerprint, Receipt, Spend, digest, failure_mark
 
 
 class Workspace:
@@ -18,7 +19,7 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.staging = root / ".staging"
-        self._shelf: Path | None = None
+        self.history = History(root, self.staging)
         with disk_errors(root):
             root.mkdir(parents=True, exist_ok=True)
             self._lock = Lock(root)
@@ -37,6 +38,7 @@ class Workspace:
         self.publish(files)
         record = msgspec.json.format(msgspec.json.encode(Receipt(dict(inputs), outputs, spend)), indent=2)
         self.publish({receipt: record + b"\n"}, keep_old=False)
+        failure_mark(receipt).unlink(missing_ok=True)
 
     def publish(self, files: Mapping[Path, bytes], *, keep_old: bool = True) -> list[Path]:
         """Put files in place, move what they replace to history, and return those that changed."""
@@ -55,39 +57,18 @@ class Workspace:
 
     def retire(self, path: Path) -> None:
         """Move a file or folder, if it exists, to the same place under `history/NNNN/`."""
-        if not os.path.lexists(path):
-            return
-        name = path.relative_to(self.root)
-        with disk_errors(self.root / "history"):
-            if self._shelf is None or os.path.lexists(self._shelf / name):
-                self._shelf = self._new_shelf()
-            (self._shelf / name).parent.mkdir(parents=True, exist_ok=True)
-            path.rename(self._shelf / name)
+        if os.path.lexists(path):
+            self.history.keep(path)
 
     def restore(self, folder: Path, marker: Path) -> None:
         """If `folder` is missing, copy back its latest version in history that holds the file `marker`."""
-        history = self.root / "history"
-        if not history.is_dir() or os.path.lexists(folder):
-            return
-        for number in sorted(self._shelf_numbers(), reverse=True):
-            shelf = history / f"{number:04d}"
-            if (shelf / marker.relative_to(self.root)).exists():
-                draft = self.staging / unique_name("draft")
-                with disk_errors(folder):
-                    _copy_tree(shelf / folder.relative_to(self.root), draft)
-                    draft.rename(folder)
-                return
+        if not os.path.lexists(folder):
+            self.history.restore(folder, marker)
 
     @property
     def shelf(self) -> Path | None:
         """Where this process last put something that it replaced."""
-        return self._shelf
-
-    def _new_shelf(self) -> Path:
-        return self.root / "history" / f"{max(self._shelf_numbers(), default=0) + 1:04d}"
-
-    def _shelf_numbers(self) -> list[int]:
-        return [int(path.name) for path in self.root.glob("history/*") if path.name.isdecimal()]
+        return self.history.latest
 
     def _draft(self, path: Path, data: bytes) -> Path:
         draft = self.staging / unique_name("draft")
@@ -98,16 +79,6 @@ class Workspace:
                 self.staging.mkdir()
                 draft.write_bytes(data)
         return draft
-
-
-def _copy_tree(source: Path, target: Path) -> None:
-    """shutil.copytree would wrap its errors, and hide that the disk is full."""
-    target.mkdir(parents=True)
-    for path in source.iterdir():
-        if path.is_dir() and not path.is_symlink():
-            _copy_tree(path, target / path.name)
-        else:
-            shutil.copy(path, target / path.name, follow_symlinks=False)
 
 
 def _differs(path: Path, data: bytes) -> bool:

@@ -20,6 +20,7 @@ COMMANDS = (
     "verify",
     "neo4j",
     "export",
+    "prune",
 )
 
 

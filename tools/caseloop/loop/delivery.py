@@ -16,6 +16,7 @@ from caseloop.loop.plan import Plan
 from caseloop.text.decoding import read_bytes
 
 FORMAT_VERSION = 1
+RUNS = ".caseloop"  # hidden, so that it is not read as cases when the graph is kept among them
 
 
 class _Published(msgspec.Struct, frozen=True):
@@ -45,8 +46,9 @@ class Delivery:
 
     @staticmethod
     def folder(out: Path) -> Path:
-        """Hidden, so that it is not read as cases when the graph is kept among them."""
-        return out.parent / ".caseloop" / out.name
+        """Beside the real file, so that every name of one graph leads to one run and one lock."""
+        file = Path(os.path.realpath(out)) if os.path.islink(out) else out  # noqa: PTH114 - it never raises
+        return file.parent / RUNS / file.name
 
     def deliver(self, result: Result) -> Path | None:
         if result.graph is None:

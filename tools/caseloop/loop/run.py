@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from caseloop.build.files import read_if_present
-from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, read_receipt, why_stale
+from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, mark_failed, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
 from caseloop.config.settings import ENGINE_STAGES
 from caseloop.config.variables import Memory
@@ -150,6 +150,7 @@ class Run:
             self._terminal.step_ended(step.name, f"stopped: {limits} ran out{kept}. Raise it to go on.")
             return
         except Exception as error:
+            mark_failed(step.files.receipt(step.stage))
             self._terminal.step_ended(step.name, "failed")
             raise self._failure(step, error, log) from error
         self.executed += 1

@@ -56,7 +56,7 @@ def _door() -> Callable[..., tuple[str | None, Any]]:
             found = None
         if found != version or not action:
             return found, None
-        return found, getattr(import_module("caseloop.build.visits"), action)(*arguments)
+        return found, getattr(import_module("caseloop.parallel.dask_worker"), action)(*arguments)
 
     return enter
 

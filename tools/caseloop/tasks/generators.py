@@ -16,7 +16,8 @@ from caseloop.loop.plan import plan_runs
 from caseloop.loop.steps import STEPS
 from caseloop.tasks.graph import VERIFY, VERIFY_DOC, described_tasks, finish_task, runnable_tasks
 from caseloop.tasks.internals import Invocation, run_side_by_side, take_over
-from caseloop.tasks.session import Reporter, Session
+from caseloop.tasks.reporting import report
+from caseloop.tasks.session import Session
 from caseloop.text.suggestions import unknown_name
 
 DOIT_CONFIG = {
@@ -25,13 +26,17 @@ DOIT_CONFIG = {
     "backend": "sqlite3",
     "dep_file": ":memory:",
     "check_file_uptodate": "timestamp",
-    "reporter": Reporter,
     "sort": "definition",
 }
 
 _STAGE_TASK = re.compile(r"(?P<case>\w[\w.-]*)\.iter_(?P<iteration>[^.]*)\.(?P<stage>.*)")
 _MOST_RUNS = 64  # at a time on Dask, each with a thread and a lock here
 _DOC = "Run or resume the loop, as in: case_loop case=case2 max_iters=5"
+_OVERVIEW_DOC = "Run or resume the loop. Below is where each case stands. For every stage: list case=NAME"
+_CLEAN = (
+    "`doit clean` removes none of caseloop's files. To free the space of replaced files: caseloop prune.\n"
+    "To start afresh, give another run_id, or delete the run's folder in output/."
+)
 
 
 def task_case_loop() -> Iterator[Task]:
@@ -61,12 +66,13 @@ def _run_tests() -> object:
 
 
 def _loop_tasks(asked: Invocation) -> Iterator[Task]:
-    Reporter.session = None
     if asked.command in ("forget", "ignore", "reset-dep"):
         raise InputError(
             f"`doit {asked.command}` would have no effect: each stage keeps its own receipt. "
             "To redo one stage: doit run -a -s TASK. To start afresh, give another run_id."
         )
+    if asked.command == "clean":
+        Terminal(sys.stdout).say(_CLEAN)
     running = asked.command == "run"
     if running and asked.tasks == ("test",):
         return  # a broken loopconf.yaml must not stop the tests
@@ -77,14 +83,14 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
         return
     stages = [match for name in asked.tasks if (match := _STAGE_TASK.fullmatch(name))]
     plans = plan_runs(load_settings(), asked.variables, [match["case"] for match in stages])
-    session = Session(plans, asked.location, fresh=asked.is_forced)
+    session = Session(plans, asked)
     for match in stages:
         _check_stage_task(match, session)
     if not running:
         yield from _described(session, asked)
         return
     _check_inputs(session, asked)
-    Reporter.session = session
+    report(session, asked.reporter)
     if all(plan.settings.uses_dask for plan in plans):
         run_side_by_side(min([len(plans), *(plan.settings.concurrency() or _MOST_RUNS for plan in plans)]))
     gc.freeze()  # the modules live until exit, and scanning them is a large share of a short run
@@ -94,8 +100,10 @@ def _loop_tasks(asked: Invocation) -> Iterator[Task]:
 
 
 def _described(session: Session, asked: Invocation) -> list[Task]:
-    tasks = [Task("case_loop", None, doc=_DOC)]
-    tasks += [task for run in session.runs.values() for task in described_tasks(run)]
+    chosen = asked.tasks or asked.lists_all or asked.variables.get("case")
+    overview = asked.command == "list" and len(session.asked) > 1 and not chosen
+    tasks = [Task("case_loop", None, doc=_OVERVIEW_DOC if overview else _DOC)]
+    tasks += [task for run in session.runs.values() for task in described_tasks(run, overview=overview)]
     tasks += [Task(VERIFY, None, doc=VERIFY_DOC)]
     for name in asked.tasks if asked.command == "info" else ():
         if name in session.runs:

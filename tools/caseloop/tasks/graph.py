@@ -12,6 +12,7 @@ from typing import Any
 
 from doit.task import Task
 
+from caseloop.build.receipts import failure_mark
 from caseloop.loop.run import Run
 from caseloop.loop.steps import STEPS, Step, step_name
 from caseloop.tasks.internals import Staleness, placeholders
@@ -43,20 +44,33 @@ def runnable_tasks(session: Session, run: Run) -> Iterator[Task]:
     )
 
 
-def described_tasks(run: Run) -> Iterator[Task]:
-    """Every planned stage, for the commands that only look, such as `list` and `info`."""
+def described_tasks(run: Run, *, overview: bool) -> Iterator[Task]:
+    """Every planned stage, for the commands that only look, such as `list` and `info`.
+
+    An overview has one: the first that is not done, or else the one that ended the loop.
+    """
     decisions = run.decisions()
-    end = len(decisions) if decisions and decisions[-1].stops else None
+    end = decisions[-1] if decisions and decisions[-1].stops else None
     for iteration in range(1, run.plan.settings.loop.max_iters + 1):
         for step in run.steps(iteration):
-            reasons = partial(run.why_stale, step)
-            if end is not None and iteration > end:
-                state = f"not needed: the loop ended at iteration {end}"
-            elif not step.files.receipt(step.stage).exists():
-                state = "planned"
+            if end and iteration > len(decisions):
+                state = f"not needed: the loop ended at iteration {len(decisions)}"
             else:
-                state = "stale" if reasons() else "done"
+                state = _state(run, step)
+            if overview and state == "done":
+                if not (end and step.name == _stop_check(run.plan.case_id, len(decisions))):
+                    continue
+                state = f"done: {end.decision}"
             yield Task(step.name, None, doc=f"{step.purpose} ({state})", **_files(run, step))
+            if overview:
+                return
+
+
+def _state(run: Run, step: Step) -> str:
+    receipt = step.files.receipt(step.stage)
+    if receipt.exists() and not run.why_stale(step):
+        return "done"
+    return "failed" if failure_mark(receipt).exists() else "stale" if receipt.exists() else "planned"
 
 
 def _iteration(session: Session, run: Run, iteration: int) -> Iterator[Task]:

@@ -1,4 +1,9 @@
-"""Every use of doit's internals. doit is pinned, and tests/tasks exercises each of them."""
+"""Every use of doit's internals. doit is pinned, and tests/tasks exercises each of them.
+
+doit's loader API (`TaskLoader2`) cannot replace `_command_frame`. doit picks its loader from `doit.cfg` or
+`pyproject.toml`, before it imports dodo.py. A project that only has `from caseloop.tasks import …` gets the
+default one, which gives a task generator neither the command nor its options.
+"""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +28,7 @@ class Invocation(msgspec.Struct, frozen=True):
     """What doit was asked: its subcommand, the tasks named, and the variables.
 
     `location` is the options that lead doit to this project from the folder that the user is in.
-    `is_forced` is `run -a`.
+    `is_forced` is `run -a`, and `lists_all` is `list --all`. Only `run` has a `reporter`.
     """
 
     command: str
@@ -31,6 +36,8 @@ class Invocation(msgspec.Struct, frozen=True):
     variables: dict[str, str]
     location: tuple[str, ...]
     is_forced: bool
+    lists_all: bool
+    reporter: type
 
 
 class Staleness:
@@ -65,9 +72,27 @@ def take_over() -> Invocation:
         _show_reasons(command)
     named = () if command.sel_default_tasks else command.sel_tasks
     variables = dict(doit_cmd._CMDLINE_VARS or {})
+    reporter = options.get("reporter", object) if command.get_name() == "run" else object
     return Invocation(
-        command.get_name(), tuple(named or ()), variables, _location(options), bool(options.get("always"))
+        command.get_name(),
+        tuple(named or ()),
+        variables,
+        _location(options),
+        is_forced=bool(options.get("always")),
+        lists_all=bool(options.get("subtasks")),
+        reporter=command.reporters[reporter] if isinstance(reporter, str) else reporter,
     )
+
+
+def use_reporter(reporter: type) -> None:
+    _command_frame().f_locals["params"]["reporter"] = reporter
+
+
+def fail_unfinished(json_reporter: Any) -> None:
+    """doit's JSON reporter raises on a task that started and never ended."""
+    for task in json_reporter.t_results.values():
+        if task.result is None and task._started_on is not None:
+            task.set_result("fail", "interrupted")
 
 
 def run_side_by_side(count: int) -> None:
@@ -98,7 +123,6 @@ def _location(options: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _command_frame() -> FrameType:
-    """doit tells a task generator nothing about the command that loads it."""
     frame: FrameType | None = sys._getframe()
     while frame and not isinstance(frame.f_locals.get("self"), DoitCmdBase):
         frame = frame.f_back

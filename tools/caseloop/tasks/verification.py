@@ -11,10 +11,11 @@ from caseloop.errors import InputError
 from caseloop.html import verification_page
 from caseloop.tasks.graph import VERIFY, VERIFY_DOC, work_task
 from caseloop.tasks.internals import Invocation, Staleness
-from caseloop.tasks.session import Reporter, Session
+from caseloop.tasks.reporting import report
+from caseloop.tasks.session import Session
 from caseloop.text.suggestions import unknown_name
-from caseloop.verify.lanes import CHECKPOINTS
-from caseloop.verify.opening import harness_for
+from caseloop.verify.harness import harness_for
+from caseloop.verify.spec.lanes import CHECKPOINTS
 
 _VARIABLES = ("spec", "run_id")
 _NAMES = {f"{VERIFY}.{checkpoint}": checkpoint for checkpoint in CHECKPOINTS}
@@ -24,7 +25,7 @@ class _Verification(Session):
     """A session of one harness, and no loop."""
 
     def __init__(self, asked: Invocation) -> None:
-        super().__init__((), asked.location)
+        super().__init__((), asked)
         spec, run_id = Path(asked.variables["spec"]), asked.variables.get("run_id") or None
         self.harness = harness_for(spec, run_id, self.terminal, enter=bool(asked.location))
 
@@ -52,7 +53,7 @@ def verification_tasks(asked: Invocation) -> Iterator[Task]:
         yield Task(VERIFY, None, doc=VERIFY_DOC)
         yield from (_described(session, name) for name in _NAMES)
         return
-    Reporter.session = session
+    report(session, asked.reporter)
     before: list[str] = []
     for name, checkpoint in _NAMES.items():
         force = asked.is_forced and (name in asked.tasks or VERIFY in asked.tasks)

@@ -11,7 +11,7 @@ from caseloop.build.process import Interrupted, interrupted_by
 _IDLE_SECONDS = 3600  # a coordinator that was killed never says that its pass is over
 
 
-class _Visit:
+class _Pass:
     def __init__(self, start: bytes) -> None:
         self.start = pickle.loads(start)
         self.free: list[Callable[[Any], object]] = []  # each serves one thread at a time
@@ -19,37 +19,37 @@ class _Visit:
         self.used = time.monotonic()
 
 
-_visits: dict[str, _Visit] = {}
+_passes: dict[str, _Pass] = {}
 
 
 def begin(name: str, start: bytes) -> None:
-    for other, visit in list(_visits.items()):
-        if time.monotonic() - visit.used > _IDLE_SECONDS:
-            _visits.pop(other, None)
-    _visits[name] = _Visit(start)
+    for other, served in list(_passes.items()):
+        if time.monotonic() - served.used > _IDLE_SECONDS:
+            _passes.pop(other, None)
+    _passes[name] = _Pass(start)
 
 
 def work(name: str, item: bytes) -> bytes | None:
     """None if the pass has not begun here, or is over."""
-    if (visit := _visits.get(name)) is None:
+    if (served := _passes.get(name)) is None:
         return None
-    visit.used = float("inf")
+    served.used = float("inf")
     try:
-        with interrupted_by(visit.over):
+        with interrupted_by(served.over):
             try:
-                function = visit.free.pop()
+                function = served.free.pop()
             except IndexError:
-                function = visit.start()
+                function = served.start()
             result = function(pickle.loads(item))
     except Interrupted:
         return None
     finally:
-        visit.used = time.monotonic()
-    visit.free.append(function)
+        served.used = time.monotonic()
+    served.free.append(function)
     return pickle.dumps(result)
 
 
 def end(name: str) -> None:
     """Commands that are still running for the pass are stopped."""
-    if visit := _visits.pop(name, None):
-        visit.over.set()
+    if served := _passes.pop(name, None):
+        served.over.set()

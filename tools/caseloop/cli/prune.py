@@ -1,0 +1,61 @@
+"""`caseloop prune`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from caseloop.build.history import stored_bytes, versions
+from caseloop.build.lock import LOCK_FILE
+from caseloop.build.workspace import Workspace
+from caseloop.cli.paths import PATH
+from caseloop.cli.terminal import counted
+from caseloop.errors import InputError
+from caseloop.loop.delivery import RUNS, Delivery
+from caseloop.loop.layout import OUTPUT_ROOT, Layout
+
+
+@click.command()
+@click.argument("runs", metavar="[RUN]...", type=PATH, nargs=-1)
+@click.option("--keep", type=click.IntRange(0), default=0, metavar="N", help="Keep the N latest versions.")
+@click.option("--dry-run", is_flag=True, help="Say what would be deleted, and delete nothing.")
+def prune(runs: tuple[Path, ...], keep: int, dry_run: bool) -> None:
+    """Delete what rebuilds left in a run's history/.
+
+    RUN is a run's folder, or a graph that `caseloop learn` wrote. Without RUN, it is every run of the loop in
+    this project, and of every graph in this folder. A run's current files stay, and stay up to date.
+
+    \b
+      caseloop prune ckg.json --keep 1
+      caseloop prune output/closed_loop_runs/run_case2
+    """
+    folders = [_run_folder(run) for run in runs]
+    folders = folders or sorted(filter(_is_run, [*OUTPUT_ROOT.glob("*"), *Path(RUNS).glob("*")]))
+    if not sum(_prune(folder, keep, dry_run) for folder in folders):
+        click.echo("Nothing to prune.")
+
+
+def _prune(folder: Path, keep: int, dry_run: bool) -> int:
+    with closing(Workspace(folder)) as workspace:
+        found = versions(folder)
+        old = found[: max(len(found) - keep, 0)]
+        freed = stored_bytes(found) - stored_bytes(found[len(old) :])
+        for version in () if dry_run else old:
+            workspace.history.remove(version)
+    if old:
+        verb = "would delete" if dry_run else "deleted"
+        click.echo(f"{folder}: {verb} {counted(len(old), 'version', 'versions')}, {freed / 1e6:,.1f} MB.")
+    return len(old)
+
+
+def _run_folder(path: Path) -> Path:
+    folder = path if path.is_dir() else Delivery.folder(path)
+    if not _is_run(folder):
+        raise InputError(f"{path}: not a run. Give a run's folder, or a graph that `caseloop learn` wrote.")
+    return folder
+
+
+def _is_run(folder: Path) -> bool:
+    """Any other folder's history/ is not caseloop's to delete."""
+    layout = Layout(folder, "")
+    return layout.memory.is_file() or ((folder / LOCK_FILE).is_file() and layout.page_receipt.parent.is_dir())
