@@ -90,3 +90,30 @@ def test_a_run_with_nothing_to_do_loads_no_engine(project, monkeypatch):
     assert "Nothing to do" in output
     assert "caseloop.loop.run" in output
     assert not re.findall(r"\| +(rich|click|numpy|scipy|opencc|\S+\.offline)$", output, re.MULTILINE)
+
+
+def test_doit_and_python_run_the_same_stages(project):
+    by_doit = stages(project.doit("case=case2 dry_run_stop_iter=3 run_id=one"))
+    by_python, _ = project.loop("dry_run_stop_iter=3 run_id=other")
+    assert [name.removeprefix("case2.iter_000") for name in by_doit] == by_python
+    assert project.loop("run_id=one")[0] == stages(project.doit("run_id=other")) == []
+
+
+def test_list_says_where_each_case_stands(project):
+    project.use_commands(judge="test -e mended && WORK")
+    project.doit("case=case2", 1)
+    states = re.compile(r"^(case\d\S+) .*\((.*)\)$", re.MULTILINE)
+    assert states.findall(project.doit("list")) == [
+        ("case1.iter_0001.augment", "planned"),
+        ("case2.iter_0001.judge", "failed"),
+    ]
+    assert dict(states.findall(project.doit("list --all")))["case2.iter_0001.agent"] == "done"
+    project.write("mended", "")
+    project.doit("case=case2")
+    assert states.findall(project.doit("list"))[1] == ("case2.iter_0001.stop_check", "done: ACCEPT")
+    assert not list(project.run_folder("case2").rglob("*.failed"))
+
+
+@pytest.mark.parametrize(("line", "message"), [("clean", "caseloop prune"), ("dumpdb", "receipts")])
+def test_a_command_that_does_nothing_says_so(project, line, message):
+    assert message in project.doit(line)
