@@ -7,17 +7,21 @@ from functools import cached_property
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.fixes import Fix
 from caseloop.formats.graph import Graph
+from caseloop.formats.record import records_in
 from caseloop.text.terms import NUMBER, Token, Vocabulary, fold
 from caseloop.text.units import convert
 
 _QUOTE = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|^ *> *(.+)', re.MULTILINE)
 _ELLIPSIS = re.compile(r"\.{3}|…+")
 _NOT_QUOTED = re.compile(r"[\s\\`*\"“”]+")
-# The agent's own numbers: those of a list's items, and how sure it is.
+# The agent's own numbers: those of a list's items, how sure it is, and how well a past case matches.
 _OWN = re.compile(
-    r"^[\s#*]*\d+[.)、](?!\d)|(?:confidence|置信度|信心)[\s*:：=]*(?:of |is )?[\d.]+%?|[\d.]+%? confiden",
+    r"^[\s#*]*\d+[.)、](?!\d)|(?:confidence|置信度|信心)[\s*:：=]*(?:of |is )?[\d.]+%?|[\d.]+%? confiden"
+    r"|\bmatch [01]\.\d\d(?=\)$)",
     re.MULTILINE | re.IGNORECASE,
 )
+# An excerpt may be cut inside a quantity. What is left of it is traced as part of the quote.
+_CUT = re.compile(r"^ *> *…[\d.,]+|\d[\d.,]* ?[A-Za-z/°]*…$", re.MULTILINE)
 _SMALL_COUNT = 10  # a bare whole number up to this counts things in the prose
 _MOST_ROUNDED = 0.02
 
@@ -35,6 +39,8 @@ class Tracer:
         texts += [
             text for each in fixes for text in (each.root_cause, each.fix_description, each.resolution_notes)
         ]
+        for case in records_in(graph.entities).values():
+            texts += [case.id, case.title, case.date, case.source, *(each.text for each in case.sentences)]
         self._knowledge = list(dict.fromkeys(filter(None, texts)))
 
     def untraced(self, report: str, diagnosis: Diagnosis | None, query: str) -> Iterator[str]:
@@ -50,7 +56,8 @@ class Tracer:
             if not all(part in asked or part in self._known_text for part in parts):
                 yield f'the quote "{quote:.80}" has no source'
         observed = self._values([query])
-        for token in {(each.raw, each.unit): each for each in self._tokens([_OWN.sub(" ", report)])}.values():
+        stated = _OWN.sub(" ", _CUT.sub(" ", report))
+        for token in {(each.raw, each.unit): each for each in self._tokens([stated])}.values():
             if token.unit or "." in token.raw or abs(float(token.raw)) > _SMALL_COUNT:
                 self.numbers += 1
                 if not _is_from(token, observed) and not _is_from(token, self._known_values):
