@@ -83,13 +83,13 @@ def read_receipt(path: Path) -> Receipt | None:
 
 
 def failure_mark(receipt: Path) -> Path:
-    """An empty file that is there from a step's failure until it next succeeds."""
-    return receipt.with_suffix(".failed")
+    """An empty file beside the folder of receipts, from a step's failure until it next succeeds."""
+    return receipt.parent.with_name(f".{receipt.stem}.failed")
 
 
 def mark_failed(receipt: Path) -> None:
     with suppress(OSError):  # the failure may be a full disk
-        receipt.parent.mkdir(parents=True, exist_ok=True)
+        failure_mark(receipt).parent.mkdir(parents=True, exist_ok=True)
         failure_mark(receipt).touch()
 
 
