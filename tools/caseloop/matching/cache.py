@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from caseloop.build.code import digest_code
 from caseloop.build.files import write_atomic
 from caseloop.errors import CaseloopError
 from caseloop.matching.index import Index, count_terms
@@ -26,7 +27,7 @@ def indexed(texts: Sequence[Passages], observer: Observer, padding: float, *, ke
     made_from = msgspec.json.encode((texts, observer.vocabulary.glossary, padding))
     if not keep or len(made_from) < _WORTH_KEEPING:
         return _build(texts, observer, padding)
-    name = hashlib.sha256(made_from + b"CODE").hexdigest()[:32]
+    name = hashlib.sha256(made_from + digest_code(__name__).encode()).hexdigest()[:32]
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - Path raises with no home
     path = Path(home, "caseloop", f"{name}.npz")
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):

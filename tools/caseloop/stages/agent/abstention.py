@@ -1,7 +1,7 @@
 """Whether a query uses the words of a cause only to say that all is well."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from caseloop.matching.observations import DENIED, Observations, Observer, Statement
 from caseloop.text import lexicon
@@ -13,8 +13,13 @@ _FAR_FACTOR = 2.0  # a reading this many times less than the incident's is not t
 _LONGEST_QUERY = 600  # characters; a story or a dump of readings is no one's report that all is well
 
 
-def says_all_is_well(seen: Observations, record: Sequence[Statement], observer: Observer) -> bool:
-    """Each clause on the subject is called normal, denies a sign, or reads far below the incident."""
+def says_all_is_well(
+    seen: Observations, record: Sequence[Statement], familiar: Set[str], observer: Observer
+) -> bool:
+    """Each clause on the subject is called normal, denies a sign, or reads far below the incident.
+
+    A clause is on the subject if it has a word of the `record`, or several of the graph's `familiar` ones.
+    """
     if not record or sum(len(each.text) for each in seen.statements) > _LONGEST_QUERY:
         return False
     known = list(_clauses(record, observer))
@@ -31,7 +36,11 @@ def says_all_is_well(seen: Observations, record: Sequence[Statement], observer: 
         is_far = _reads_far_off(clause, known, either_way=recovered)
         if is_far or _is_called_normal(clause, observer) or _denies_a_sign(clause, known, observer):
             reassures = True
-        elif clause.subject & subject or not fault_terms().isdisjoint(clause.terms):
+        elif (
+            clause.subject & subject
+            or len(clause.subject & familiar) > 2
+            or not fault_terms().isdisjoint(clause.terms)
+        ):
             was_well = any(
                 clause.subject & each.subject and _is_called_normal(each, observer) for each in known
             )

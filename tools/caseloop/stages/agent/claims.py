@@ -1,6 +1,7 @@
 """Which causes the agent puts forward, and when it must abstain."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 from caseloop.formats.graph import is_doubtful
 from caseloop.matching.observations import Observations, Statement
@@ -24,12 +25,12 @@ class Claims:
         """Whether the query gives real support to the cause, and is about things that the graph knows."""
         if assessment.barred or min(assessment.score, assessment.support) <= NO_CAUSE:
             return False
+        words = sorted({term for each in seen.statements for term in each.subject if not has_digit(term)})
+        known = set(compress(words, self._scorer.likeness.index.spread_of(words)))
         is_unproven = assessment.resemblance and not any(hit.is_limit for hit in assessment.hits)
-        if is_unproven and says_all_is_well(seen, self._signs(cause), self._scorer.observer):
+        if is_unproven and says_all_is_well(seen, self._signs(cause), known, self._scorer.observer):
             return False
-        words = {term for each in seen.statements for term in each.subject if not has_digit(term)}
-        known = (self._scorer.likeness.index.spread_of(words) > 0).sum()
-        return known >= _FAMILIAR * len(words) or self._is_borne_out(cause, assessment, seen)
+        return len(known) >= _FAMILIAR * len(words) or self._is_borne_out(cause, assessment, seen)
 
     def further(self, first: str, found: Mapping[str, Assessment], seen: Observations) -> list[str]:
         """Other faults at the same time: each explains observations that the causes before it do not."""
