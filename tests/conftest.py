@@ -10,11 +10,11 @@ import pytest
 from hypothesis import settings
 
 from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, load_settings
-from caseloop.loop.engines import Engines
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import plan_runs
 from caseloop.loop.run import Run
 from scripted_model import KEY, ScriptedModel
+from stage_calls import Stages
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -149,6 +149,6 @@ def engines(tmp_path, model):
 
     def make(engine="openai", **own):
         pytest.importorskip(engine)
-        return Engines(Settings(tmp_path, stages=dict.fromkeys(ENGINE_STAGES, StageSettings(engine, **own))))
+        return Stages(Settings(tmp_path, stages=dict.fromkeys(ENGINE_STAGES, StageSettings(engine, **own))))
 
     return make

@@ -6,7 +6,7 @@ from caseloop.build import code
 
 FILES = {
     "__init__.py": "",
-    "top.py": "import os\nfrom kit import (\n    middle,  # unused\n)\n\ndef f():\n    import kit.late as x\n",
+    "top.py": "from kit import (\n    middle,  # unused\n)\n\ndef f():\n    import kit.late as x\n",
     "middle.py": "from .words.terms import WORDS\n",
     "late.py": "",
     "unused.py": "",

@@ -6,11 +6,11 @@ import signal
 import pytest
 
 from caseloop.config.settings import Settings
+from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError, StageError
 from caseloop.formats.case import Case, Query
-from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import read_graph
-from caseloop.loop.jobs import AgentJob, JudgeJob
+from caseloop.loop.dispatch.jobs import agent_job, judge_job
 from caseloop.loop.learning import learn
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.services.call import Call
@@ -121,7 +121,7 @@ def test_cases_in_memory_are_learnt_silently_and_jobs_travel(tmp_path, capsys):
     result = learn(cases, tmp_path)
     assert (result.summary.decision, result.graphs) == ("ACCEPT", (result.graph,))
     assert capsys.readouterr() == ("", "")
-    jobs = AgentJob(Settings(), Glossary(), read_graph(result.graph)), JudgeJob(Settings(), Glossary())
+    jobs = agent_job(Engines(Settings()), read_graph(result.graph)), judge_job(Engines(Settings()))
     diagnose, judge = (pickle.loads(pickle.dumps(job)).start(Call()) for job in jobs)
     assert judge((cases[0], diagnose(Query("q", cases[0].query)).report)).verdict.accuracy == 10
 

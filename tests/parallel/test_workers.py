@@ -14,11 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, executor_name, parse_settings
+from caseloop.engines import offline
+from caseloop.engines.chosen import Engines
 from caseloop.errors import CaseloopError, InputError
 from caseloop.evaluation import trials
-from caseloop.loop import engines, parcel
+from caseloop.loop.dispatch import bundle
+from caseloop.loop.dispatch.bundle import Bundle
 from caseloop.loop.learning import learn
-from caseloop.loop.parcel import Parcel
 from caseloop.parallel import cluster, pool
 from caseloop.parallel.executors import Batches, InPlace
 from caseloop.reader.cases import read_cases
@@ -108,7 +110,7 @@ def test_processes_start_only_for_enough_work_and_change_nothing(project, tmp_pa
     monkeypatch.setattr(pool, "_SAMPLE_SECONDS", 0)
     monkeypatch.setattr(pool, "_WORTH_SECONDS", 1e-9)
     monkeypatch.setattr(trials, "_WORTH_CHARACTERS", 0)
-    monkeypatch.setattr(engines, "_LONG_CHARACTERS", 0)
+    monkeypatch.setattr(offline, "_LONG_CHARACTERS", 0)
     assert results("two") == in_place
     assert pools == [2] * 4  # reading, agent, judge and folds
 
@@ -147,14 +149,14 @@ def test_batches_give_every_result():
 
 
 def command(folder, *deps):
-    return Settings(folder, stages={"judge": StageSettings("command", ("x",), deps)})
+    return Engines(Settings(folder, stages={"judge": StageSettings("command", ("x",), deps)}))
 
 
-def test_a_parcel_holds_the_deps_and_no_key(project):
+def test_a_bundle_holds_the_deps_and_no_key(project):
     for name in (".env", "tools/.env"):
         project.write(name, "KEY=hush")
     project.write("tools/deep/run", "code")
-    sent = pickle.dumps(Parcel(command(project.folder, "tools", ".env"), ["judge"]))
+    sent = pickle.dumps(Bundle(command(project.folder, "tools", ".env"), ["judge"]))
     assert b"hush" not in sent
     arrived = pickle.loads(sent)
     folder = arrived.unpack().folder
@@ -163,15 +165,15 @@ def test_a_parcel_holds_the_deps_and_no_key(project):
     assert not folder.exists()
     login = StageSettings("openai", base_url="http://me:hush@127.0.0.1/v1")
     with pytest.raises(InputError, match="a login or a query is not sent"):
-        Parcel(Settings(project.folder, stages={"judge": login}), ["judge"])
+        Bundle(Engines(Settings(project.folder, stages={"judge": login})), ["judge"])
 
 
 def test_a_large_dep_stays_behind_and_must_be_the_same_on_the_worker(project, monkeypatch):
     weights = project.write("weights", "1234")
-    monkeypatch.setattr(parcel, "_MOST_BYTES", 3)
+    monkeypatch.setattr(bundle, "_MOST_BYTES", 3)
     with pytest.raises(InputError, match="list them by their absolute path"):
-        Parcel(command(project.folder, "weights"), ["judge"])
-    sent = Parcel(command(project.folder, str(weights)), ["judge"])
+        Bundle(command(project.folder, "weights"), ["judge"])
+    sent = Bundle(command(project.folder, str(weights)), ["judge"])
     sent.unpack()
     weights.write_text("4321")
     with pytest.raises(InputError, match="missing or different on a Dask worker"):

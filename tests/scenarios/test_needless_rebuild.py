@@ -30,19 +30,11 @@ def test_doit_info_names_each_thing_that_changed(project):
     project.artifact("agent/*.md").write_text("mine")
     assert reasons(project, "agent") == [
         "the engine's version changed",
-        "the command changed",
         "the dep agent.sh changed",
+        "the command changed",
         "the query changed",
         "its output agent_report_iter_0001_case_02.md was edited",
     ]
-
-
-def test_a_new_engine_version_redoes_only_its_stage(project, monkeypatch):
-    project.loop("max_iters=1")
-    monkeypatch.setattr("caseloop.stages.judge.OFFLINE_VERSION", 10**6)
-    ran, shown = project.loop()
-    assert ran == ["1.judge"]
-    assert "the engine's version changed" in shown
 
 
 def test_a_longer_timeout_redoes_nothing(project):

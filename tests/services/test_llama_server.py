@@ -17,12 +17,12 @@ from caseloop.errors import StageError
 from caseloop.formats.case import Case, Query
 from caseloop.formats.graph import Graph
 from caseloop.formats.verdict import WEIGHTS, composite
-from caseloop.loop.engines import Engines
 from caseloop.services.call import Call
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.transport import Overflow
 from caseloop.stages.augment.llm import extract
 from caseloop.text.terms import Vocabulary
+from stage_calls import Stages
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +91,7 @@ def test_augment_gets_valid_facts_and_keeps_only_those_that_quote_the_report(lla
 
 
 def test_the_agent_gets_a_valid_answer_that_is_held_to_the_graph(llama):
-    graph, call = Engines(Settings()).augment([CASE], Graph()).graph, Call()
+    graph, call = Stages(Settings()).augment([CASE], Graph()).graph, Call()
     diagnosis = llama().agent(graph, call=call)(Query(CASE.id, CASE.query)).diagnosis
     assert call.spend.tokens > 0
     assert diagnosis.claimed or diagnosis.missing

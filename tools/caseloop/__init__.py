@@ -8,15 +8,31 @@ from typing import TYPE_CHECKING
 from caseloop.errors import CaseloopError, InputError, StageError
 
 if TYPE_CHECKING:
-    from caseloop.api import Diagnosis, Graph, Outcome, diagnose, learn, load_graph, run_loop
+    from caseloop.api import (
+        Call,
+        Case,
+        Diagnosis,
+        Engine,
+        Graph,
+        Outcome,
+        Spend,
+        diagnose,
+        learn,
+        load_graph,
+        run_loop,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
+    "Call",
+    "Case",
     "CaseloopError",
     "Diagnosis",
+    "Engine",
     "Graph",
     "InputError",
     "Outcome",
+    "Spend",
     "StageError",
     "diagnose",
     "learn",

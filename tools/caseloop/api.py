@@ -6,13 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import overload
 
+from caseloop.build.receipts import Spend
 from caseloop.config.settings import Settings, load_settings
+from caseloop.engines.base import Engine
 from caseloop.errors import InputError
-from caseloop.formats.case import Query
+from caseloop.formats.case import Case, Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Graph, read_graph
 from caseloop.html import run_page
-from caseloop.loop.jobs import diagnose_all
+from caseloop.loop.dispatch.jobs import diagnose_all
 from caseloop.loop.learning import learn_into
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.outputs.terminal import Terminal
@@ -21,7 +23,19 @@ from caseloop.loop.run import Run
 from caseloop.reader.query import parse_query
 from caseloop.services.call import Call
 
-__all__ = ["Diagnosis", "Graph", "Outcome", "diagnose", "learn", "load_graph", "run_loop"]
+__all__ = [
+    "Call",
+    "Case",
+    "Diagnosis",
+    "Engine",
+    "Graph",
+    "Outcome",
+    "Spend",
+    "diagnose",
+    "learn",
+    "load_graph",
+    "run_loop",
+]
 
 _Path = str | PathLike[str]
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from caseloop.build.files import disk_errors
+from caseloop.config.engine_names import engine_name
 from caseloop.config.settings import (
     DryRun,
     Iterations,
@@ -25,7 +26,6 @@ from caseloop.config.settings import (
     Settings,
     check_name,
     checked,
-    engine_name,
     load_settings,
     loop_value,
 )

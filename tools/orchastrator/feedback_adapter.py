@@ -10,11 +10,11 @@ import msgspec
 
 from caseloop.build.files import write_atomic
 from caseloop.config.settings import load_settings, loop_value
+from caseloop.engines.chosen import Engines
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Feedback, Thresholds
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.verdict import Verdict, parse_verdict, read_verdict
-from caseloop.loop.engines import Engines
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.stages.feedback import make_feedback, normalize_element
 from orchastrator._program import add_thresholds, run_program

@@ -35,6 +35,11 @@ def digest_code(*modules: str) -> str:
     return digest_value(found)
 
 
+def version_of(file: str, *modules: str) -> str:
+    """The code of `modules`, and of a `file` that calls them. Its other imports do not count."""
+    return digest_value((digest_path(Path(file)), digest_code(*modules)))
+
+
 @cache
 def _scan(name: str, path: Path) -> tuple[str, tuple[str, ...]]:
     """The digest of one module with its data, and the names that it may import."""

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from caseloop.cli.paths import PATH, as_text, check_outputs, note_skipped, same_file, write_output
 from caseloop.cli.terminal import counted, note, note_spend
 from caseloop.config.settings import load_settings
+from caseloop.engines.base import Material
+from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
 from caseloop.formats.diff import Diff, diff_graphs
@@ -16,7 +18,7 @@ from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Feedback, read_feedback
 from caseloop.formats.fixes import dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
-from caseloop.loop.engines import Engines
+from caseloop.loop.dispatch.jobs import plain_calls
 from caseloop.reader.cases import Corpus, read_corpus
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
@@ -68,13 +70,14 @@ def augment(
     cases = _cases(corpus, report, base, case_id)
     base_db = read_bytes(fix_db) if fix_db else b""
     call = Call(fix_db=base_db)
-    result = Engines(load_settings()).augment(
+    engines = Engines(load_settings())
+    material = Material(
         cases,
         base,
         fixes=parse_fixes(base_db, str(fix_db)) if fix_db else (),
         feedback=_read_feedback(feedback, cases) if feedback else None,
-        call=call,
     )
+    result = engines["augment"].augment(material, call, plain_calls(engines, "augment", call))
 
     changes = diff_graphs(base, result.graph, result.conflicts)
     if diff:

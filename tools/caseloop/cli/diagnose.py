@@ -13,7 +13,7 @@ from caseloop.formats.case import MAX_CASE_BYTES, Query
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import read_graph
-from caseloop.loop.jobs import diagnose_all
+from caseloop.loop.dispatch.jobs import diagnose_all
 from caseloop.reader.files.kinds import RECORDS, kind_of
 from caseloop.reader.query import parse_query
 from caseloop.reader.records import read_queries

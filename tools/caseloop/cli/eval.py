@@ -8,12 +8,12 @@ import click
 from caseloop.cli.paths import PATH, note_skipped
 from caseloop.cli.terminal import counted, emit, note, note_spend, show
 from caseloop.config.settings import load_settings
+from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.evaluation.figures import SURE, Figures, add_up
 from caseloop.evaluation.trials import Trial, cross_validate, try_graph
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
-from caseloop.loop.engines import Engines
 from caseloop.reader.cases import read_corpus
 from caseloop.services.call import Call
 

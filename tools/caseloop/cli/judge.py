@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from caseloop.cli.paths import PATH, as_text, check_outputs, write_output
 from caseloop.cli.terminal import emit, note_spend, show
 from caseloop.config.settings import load_settings
+from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES
 from caseloop.formats.verdict import render_comments
-from caseloop.loop.engines import Engines
-from caseloop.loop.jobs import JudgeJob
+from caseloop.loop.dispatch.jobs import judge_job, plain_calls
 from caseloop.reader.cases import read_case
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_text
@@ -41,10 +41,8 @@ def judge(
     report = read_text(agent_report, MAX_CASE_BYTES)
     if not report.strip():
         raise InputError(f"{agent_report}: the file is empty, so there is nothing to score. Check the agent.")
-    settings, call = load_settings(), Call()
-    engines = Engines(settings)
-    job = JudgeJob(settings, engines.glossary, engines.model("judge"))
-    judged = engines.calls("judge", call).map(job, {case.id: (case, report)})[case.id]
+    engines, call = Engines(load_settings()), Call()
+    judged = plain_calls(engines, "judge", call).map(judge_job(engines), {case.id: (case, report)})[case.id]
     document = judged.dump(case.id, as_text(human_report), as_text(agent_report))
     if output:
         write_output(output, document)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
+from caseloop.config.engine_names import engine_name
 from caseloop.errors import InputError
 from caseloop.formats.document import check_version
 from caseloop.services.placeholders import Template, check_template
@@ -20,8 +21,6 @@ FORMAT_VERSION = 1
 ENGINE_STAGES = ("augment", "agent", "judge")
 MODEL_ENGINES = ("openai", "anthropic")
 LOCAL, LOCAL_CLUSTER = "local", "dask"  # any other executor is the address of a Dask scheduler
-
-EngineName = Literal["offline", "command", "openai", "anthropic"]
 
 # Each description completes "must be ...".
 Score = Annotated[float, Meta(ge=0, le=10, description="a number from 0 to 10")]
@@ -37,6 +36,7 @@ _Size = Annotated[int, Meta(ge=1, le=10**9, description="a whole number above 0"
 _Characters = Annotated[int, Meta(ge=500, le=10**9, description="a number of characters, 500 or more")]
 _Temperature = Annotated[float, Meta(ge=0, le=2, description="a number from 0 to 2")]
 _Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
+_Options = Annotated[dict[str, Any], Meta(description='"key: value" lines')]
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False}
@@ -62,9 +62,9 @@ class LoopSettings(msgspec.Struct, frozen=True):
 
 
 class StageSettings(msgspec.Struct, frozen=True):
-    """From `model` on, the keys are for a language model."""
+    """From `model` on, the keys are for a language model, but `options` are for a package's engine."""
 
-    engine: EngineName = "offline"
+    engine: str = "offline"
     command: Template = ()
     deps: _Paths = ()
     timeout: _Seconds = 600.0
@@ -80,8 +80,9 @@ class StageSettings(msgspec.Struct, frozen=True):
     retries: _Count = 4
     input_price: _Price | None = None
     output_price: _Price | None = None
+    options: _Options = {}
 
-    def with_engine(self, engine: EngineName) -> "StageSettings":
+    def with_engine(self, engine: str) -> "StageSettings":
         """One provider's model, address and prices are not the other's, whose key must not go there."""
         if {self.engine, engine} == set(MODEL_ENGINES):
             return replace(
@@ -142,6 +143,9 @@ class Settings(msgspec.Struct, frozen=True):
     def concurrency(self, stages: Collection[str] = ENGINE_STAGES) -> int | None:
         """The lowest that any of these stages is held to."""
         return min(filter(None, (self.stage(name).concurrency for name in stages)), default=None)
+
+    def engine(self, stage: str) -> str:
+        return "dry" if self.dry_run else self.stage(stage).engine
 
     def stage(self, name: str) -> StageSettings:
         return self.stages.get(name) or StageSettings()
@@ -206,14 +210,6 @@ def check_name(name: str, source: str) -> str:
             "dots, starting with a letter or a digit."
         )
     return name
-
-
-def engine_name(name: object, source: str) -> EngineName:
-    for known in get_args(EngineName):
-        if name == known:
-            found: EngineName = known
-            return found
-    raise InputError(f"{source}: {unknown_name('engine', str(name), get_args(EngineName))}")
 
 
 def executor_name(name: object, source: str) -> str:

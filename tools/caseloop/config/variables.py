@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.config.engine_names import engine_name
 from caseloop.config.settings import (
     ENGINE_STAGES,
     FILE_NAME,
@@ -17,7 +18,6 @@ from caseloop.config.settings import (
     Scores,
     Settings,
     checked,
-    engine_name,
     executor_name,
     loop_value,
     switch,

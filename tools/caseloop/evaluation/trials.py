@@ -5,26 +5,27 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 import msgspec
 from msgspec.structs import replace
 
 from caseloop.build.receipts import Spend
 from caseloop.config.settings import ENGINE_STAGES, Settings
+from caseloop.engines.chosen import Engines
+from caseloop.engines.jobs import Job
 from caseloop.errors import InputError
 from caseloop.formats.case import Case, Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph, cited_cases, read_graph
-from caseloop.loop.engines import Engines
-from caseloop.loop.jobs import Job, diagnose_all
+from caseloop.loop.dispatch.jobs import diagnose_all, plain_calls
+from caseloop.loop.dispatch.workers import Workers
 from caseloop.loop.learning import learn
-from caseloop.loop.placement import Placement
 from caseloop.parallel.executors import cores
 from caseloop.parallel.pool import MOST_PROCESSES, Processes
 from caseloop.services.call import Call
 from caseloop.stages.augment.expected_causes import causes_of
+from caseloop.stages.augment.offline import read_offline
 
 _WORTH_CHARACTERS = 1_000_000  # over all folds: some seconds of work, which repay starting processes
 
@@ -61,7 +62,11 @@ def try_graph(
     engines.check(["agent"])
     # The right answer is named as learning would name it, so a model that reads the reports reads these too.
     is_labelled = all(case.root_causes for case in asked)
-    read, _ = engines.reader(() if is_labelled else asked, lambda: engines.calls("augment", call))
+    read, _ = (
+        (read_offline, ())
+        if is_labelled
+        else engines["augment"].reader(asked, plain_calls(engines, "augment", call))
+    )
     expected = causes_of(asked, graph, glossary, read)
     causes = {entity.id: entity for entity in graph.entities if entity.type == "RootCause"}
     learnt = {case.id for case in graph.cases or ()}.union(*map(cited_cases, causes.values()))
@@ -107,28 +112,18 @@ def try_fold(cases: Sequence[Case], held_out: frozenset[str], settings: Settings
     return Fold(trials, first, len(result.graphs), causes, sum(result.summary.spend.values(), call.spend))
 
 
-class FoldJob(msgspec.Struct, frozen=True):
+def _fold_runner(engines: Engines, cases: Sequence[Case], call: Call) -> Callable[[frozenset[str]], Fold]:
     """Its items are the ids to hold out. Folds that run side by side make their own calls one at a time."""
-
-    returns: ClassVar[type[Fold]] = Fold
-
-    settings: Settings
-    glossary: Glossary
-    cases: Sequence[Case]
-
-    def moved(self, settings: Settings) -> "FoldJob":
-        return replace(self, settings=settings)
-
-    def start(self, call: Call) -> Callable[[frozenset[str]], Fold]:
-        stages = {stage: replace(self.settings.stage(stage), concurrency=1) for stage in ENGINE_STAGES}
-        settings = replace(self.settings, stages=stages)
-        return lambda held_out: try_fold(self.cases, held_out, settings, self.glossary)
+    stages = {stage: replace(engines.settings.stage(stage), concurrency=1) for stage in ENGINE_STAGES}
+    settings = replace(engines.settings, stages=stages)
+    return lambda held_out: try_fold(cases, held_out, settings, engines.glossary)
 
 
 def cross_validate(
     cases: Sequence[Case], folds: int, settings: Settings, started: Callable[[int], None] = lambda _: None
 ) -> list[Fold]:
-    engines, placement = Engines(settings), Placement(settings, ENGINE_STAGES)
+    engines = Engines(settings)
+    workers = Workers(engines, ENGINE_STAGES)
     engines.check()
     parts = split(cases, folds, engines.glossary)
 
@@ -140,18 +135,20 @@ def cross_validate(
     size = settings.concurrency() or min(cores(), MOST_PROCESSES)
     is_large = folds * sum(len(case.report) + len(case.query) for case in cases) >= _WORTH_CHARACTERS
     if settings.uses_dask:
-        executor = placement.executor(1)  # a fold is long, so never one of a batch
+        executor = workers.executor(1)  # a fold is long, so never one of a batch
     elif size > 1 and is_large and all(map(engines.is_free, ENGINE_STAGES)):
         executor = Processes(size)
     else:  # a command or a model is called side by side within each fold
         return [try_fold(cases, held_out, settings, engines.glossary) for _, held_out in numbered()]
-    job = placement.pack(FoldJob(settings, engines.glossary, cases))
-    results = dict(executor.map(partial(_start, job), numbered()))
+    start = workers.pack(Job(engines, _fold_runner, Fold, (cases,)))
+    results = dict(executor.map(partial(_start, start), numbered()))
     return [results[number] for number in sorted(results)]
 
 
-def _start(job: Job[frozenset[str], Fold]) -> Callable[[tuple[int, frozenset[str]]], tuple[int, Fold]]:
-    work = job.start(Call())
+def _start(
+    start: Callable[[Call], Callable[[frozenset[str]], Fold]],
+) -> Callable[[tuple[int, frozenset[str]]], tuple[int, Fold]]:
+    work = start(Call())
     return lambda item: (item[0], work(item[1]))
 
 

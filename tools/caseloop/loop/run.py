@@ -11,11 +11,11 @@ from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, mark_failed, 
 from caseloop.build.workspace import Workspace
 from caseloop.config.settings import ENGINE_STAGES
 from caseloop.config.variables import Memory
+from caseloop.engines.chosen import Engines
 from caseloop.errors import CaseloopError, InputError, StageError
 from caseloop.formats.document import dump_json
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
-from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.page import Finished, Page, refresh_page
 from caseloop.loop.outputs.publishing import due_publication, publish
@@ -74,7 +74,7 @@ class Run:
         if self._workspace is None:
             plan, snapshot = self.plan, self._inputs.snapshot()
             self._workspace = Workspace(plan.layout.root)
-            self._terminal.run_opened(plan, self._engines, self._inputs)
+            self._terminal.run_opened(plan, self._inputs)
             memory = dump_json(Memory(plan.case_id, plan.variables))
             self._workspace.publish({plan.layout.memory: memory} | snapshot)
             if plan.layout.base_fix_db not in snapshot:
@@ -198,8 +198,8 @@ class Run:
         return result
 
     def _spend(self, iterations: int) -> dict[str, Spend]:
-        """By each stage that asks a language model: in these iterations, and in one that was cut short."""
-        spend = {stage: Spend() for stage in ENGINE_STAGES if self._engines.model(stage)}
+        """By each stage that spends tokens: in these iterations, and in one that was cut short."""
+        spend = {stage: Spend() for stage in ENGINE_STAGES if self._engines.cost(stage) == "tokens"}
         halted = self.halt[0] if self.halt else None
         for iteration in range(1, iterations + bool(halted) + 1) if spend else ():
             for stage in ENGINE_STAGES:
@@ -255,11 +255,11 @@ class Run:
         )
 
     def _edited_meanwhile(self, step: Step, before: Fingerprint) -> list[str]:
-        """Only a command reads files as it goes: the other engines have their inputs from the start."""
-        if step.stage not in ENGINE_STAGES or self._engines.name(step.stage) != "command":
+        """Some engines read files as they go. The others have their inputs from the start."""
+        if step.stage not in ENGINE_STAGES or not self._engines[step.stage].reads_deps:
             return []
-        now = self._engines.fingerprint(step.stage, step.iteration)
-        return [name for name in now if now[name] != before[name]]
+        now = self._engines[step.stage].fingerprint(step.iteration)
+        return [name for name in now if now[name] != before.get(name)]
 
     def _failure(self, step: Step, error: Exception, log: Path) -> CaseloopError:
         cause = str(error)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from caseloop.build.code import digest_code
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import Spend, digest, digest_value, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
@@ -12,8 +13,6 @@ from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
 from caseloop.loop.steps import STEPS
-
-_VERSION = "1"  # raise it when the same run would give another page
 
 
 class Finished(msgspec.Struct, frozen=True):
@@ -33,6 +32,10 @@ def refresh_page(run: Finished, page: Page, workspace: Workspace) -> None:
         for number in range(1, summary.iterations + 2)  # the budget may have cut one more short
         for step in STEPS
     )
-    shown = {"version": _VERSION, "result": digest_value(summary), "stages": digest(b"".join(receipts))}
+    shown = {
+        "version": digest_code(page.__module__),
+        "result": digest_value(summary),
+        "stages": digest(b"".join(receipts)),
+    }
     if why_stale(read_receipt(layout.page_receipt), shown, [layout.page]):
         workspace.commit(layout.page_receipt, shown, {layout.page: page(run)}, Spend())

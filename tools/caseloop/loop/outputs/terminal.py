@@ -12,7 +12,6 @@ from caseloop.build.receipts import Spend
 from caseloop.config.settings import ENGINE_STAGES
 from caseloop.formats.case import MARKER
 from caseloop.loop.decision import percent
-from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import Layout
 from caseloop.loop.outputs.result import Result
@@ -62,8 +61,8 @@ class Terminal:
             self._close_line()
             _write(self._errors, _CONTROL.sub("\ufffd", message) + "\n")
 
-    def run_opened(self, plan: Plan, engines: Engines, inputs: Inputs) -> None:
-        names = {stage: engines.name(stage) for stage in ENGINE_STAGES}
+    def run_opened(self, plan: Plan, inputs: Inputs) -> None:
+        names = {stage: plan.settings.engine(stage) for stage in ENGINE_STAGES}
         if plan.settings.dry_run:
             how = "dry run"
         elif len(set(names.values())) == 1:

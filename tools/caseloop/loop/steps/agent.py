@@ -25,19 +25,11 @@ class Agent(Step):
         return self._shared() | {self._each("query"): self._inputs.queries}
 
     def produce(self, call: Call) -> Product:
-        from msgspec.structs import replace
+        from caseloop.loop.dispatch.jobs import agent_job
 
-        from caseloop.loop.jobs import AgentJob
-
-        fix_db = read_bytes(self.files.fix_db)
-        job = AgentJob(
-            self._plan.settings,
-            self._engines.glossary,
-            replace(self._artifacts.graph(self.files), cases=None),
-            parse_fixes(fix_db, str(self.files.fix_db)),
-            fix_db,
-            self._engines.model(self.stage),
-        )
+        call.fix_db = read_bytes(self.files.fix_db)
+        fixes = parse_fixes(call.fix_db, str(self.files.fix_db))
+        job = agent_job(self._engines, self._artifacts.graph(self.files), fixes)
         queries = {case.id: Query(case.id, case.query) for case in self._inputs.judged}
         answers = self._calls(call, self._shared()).map(job, queries)
         found = [answer.diagnosis for answer in answers.values()]

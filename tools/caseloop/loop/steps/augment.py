@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from caseloop.build.code import digest_code
 from caseloop.build.receipts import Fingerprint, digest_value
+from caseloop.engines.base import Material
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.fixes import dump_fixes, parse_fixes
@@ -23,7 +25,7 @@ class Augment(Step):
         return *dict.fromkeys((layout.human_report, layout.prompt)), *base
 
     def writes(self) -> tuple[Path, ...]:
-        notes = (self.files.notes,) if self._is_corpus or self._asks_model else ()
+        notes = (self.files.notes,) if self._is_corpus or self._spends_tokens else ()
         return self.files.ckg, self.files.diff, self.files.fix_db, *notes
 
     def fingerprint(self) -> Fingerprint:
@@ -37,15 +39,15 @@ class Augment(Step):
         last = self._previous
         base = self._artifacts.graph(last) if last else self._inputs.base_graph
         call.fix_db = base_db = read_bytes(last.fix_db) if last else self._inputs.base_fix_db
-        learnt = self._engines.augment(
+        material = Material(
             self._inputs.unretracted if last else self._inputs.cases,
             base,
             fixes=parse_fixes(base_db, str(last.fix_db if last else "")) if base_db else (),
             feedback=read_feedback(last.feedback) if last else None,
             retract=() if last else self._plan.retract,
-            call=call,
-            calls=lambda: self._calls(call, self._shared()),
+            readings=self._plan.layout.readings,
         )
+        learnt = self._engines[self.stage].augment(material, call, self._calls(call, self._shared()))
         diff = diff_graphs(base, learnt.graph, learnt.conflicts)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         files = {
@@ -78,6 +80,7 @@ class Augment(Step):
             found["the retraction"] = digest_value(self._plan.retract)
         if self._plan.retract or not self._inputs.cases:  # done offline, whichever engine learns
             found["the glossary"] = digest_value(self._engines.glossary)
+            found["the refit's version"] = digest_code("caseloop.stages.augment.offline")
         return found
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from caseloop.build.code import digest_code, version_of
 from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Regression
@@ -11,9 +12,6 @@ from caseloop.loop import digests
 from caseloop.loop.decision import thresholds
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
-from caseloop.stages import agent
-
-_VERSION = "1"  # raise it when the same inputs would give other output
 
 
 class Feedback(Step):
@@ -28,7 +26,7 @@ class Feedback(Step):
 
     def fingerprint(self) -> Fingerprint:
         found = {
-            "the stage's version": _VERSION,
+            "the stage's version": version_of(__file__, "caseloop.stages.feedback"),
             "a threshold": digest_value(thresholds(self._plan.settings.loop)),
             "the glossary": digest_value(self._engines.glossary),
             self._each("verdict"): digests.of_file(self.files.verdict, digests.verdicts),
@@ -39,7 +37,7 @@ class Feedback(Step):
         if not self._may_regress():
             return found
         return found | {
-            "the regression check's version": str(agent.OFFLINE_VERSION),
+            "the regression check's version": digest_code("caseloop.stages.agent.regressions"),
             "the base graph": self._inputs.base_digest,
             "the graph": digests.of_file(self.files.ckg, digests.graph),
         }

@@ -29,14 +29,13 @@ class Judge(Step):
         }
 
     def produce(self, call: Call) -> Product:
-        from caseloop.loop.jobs import JudgeJob
+        from caseloop.loop.dispatch.jobs import judge_job
 
         reports, cases = self._artifacts.reports(self.files), self._inputs.judged
         if absent := [case.id for case in cases if case.id not in reports]:
             raise InputError(f"{self.files.agent_report}: no report on {absent[0]}. Run the agent first.")
-        job = JudgeJob(self._plan.settings, self._engines.glossary, self._engines.model(self.stage))
         work = {case.id: (case, reports[case.id]) for case in cases}
-        judged = self._calls(call, self._engine()).map(job, work)
+        judged = self._calls(call, self._engine()).map(judge_job(self._engines), work)
         headline = "nothing to judge"
         if scores := mean_scores([each.verdict for each in judged.values()]):
             headline = (

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, ClassVar
 import msgspec
 
 from caseloop.build.receipts import Fingerprint, Spend, digest_value, read_receipt
-from caseloop.config.settings import ENGINE_STAGES, MODEL_ENGINES
+from caseloop.config.settings import ENGINE_STAGES
+from caseloop.engines.chosen import Engines
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import has_budget, read_decision
-from caseloop.loop.engines import Engines
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import iteration_name
 from caseloop.loop.plan import Plan
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
-    from caseloop.loop.calls import Calls
+    from caseloop.loop.dispatch.calls import Calls
 
 
 class Product(msgspec.Struct, frozen=True):
@@ -65,14 +65,14 @@ class Step(ABC):
     @property
     def has_journal(self) -> bool:
         """A single case's one command is kept by the step's receipt."""
-        return self._is_corpus or self._asks_model
+        return self._is_corpus or self._spends_tokens
 
     @property
-    def _asks_model(self) -> bool:
-        return self._engines.name(self.stage) in MODEL_ENGINES
+    def _spends_tokens(self) -> bool:
+        return self._engines.cost(self.stage) == "tokens"
 
     def _engine(self) -> dict[str, str | None]:
-        return dict(self._engines.fingerprint(self.stage, self.iteration))
+        return self._engines[self.stage].fingerprint(self.iteration)
 
     def _each(self, name: str) -> str:
         """What a person calls an input that each case has."""
@@ -80,7 +80,8 @@ class Step(ABC):
 
     def _calls(self, call: Call, shared: Fingerprint) -> "Calls":
         """`shared` is all that decides a call's result, apart from its case."""
-        from caseloop.loop.calls import Budget, Calls
+        from caseloop.loop.dispatch.calls import Budget, Calls
+        from caseloop.loop.dispatch.workers import Workers
 
         loop, is_free = self._plan.settings.loop, self._engines.is_free(self.stage)
         budget = None
@@ -90,8 +91,8 @@ class Step(ABC):
             budget = Budget(loop, spent)
         journal = self.files.journal(self.stage) if self.has_journal and not is_free else None
         # A pass that is to bypass the cache must not take its replies from the journal of one that did not.
-        key = digest_value((dict(shared), "fresh") if call.fresh and self._asks_model else dict(shared))
-        return Calls(call, self._engines.placement(self.stage), journal, key, budget)
+        key = digest_value((dict(shared), "fresh") if call.fresh and self._spends_tokens else dict(shared))
+        return Calls(call, Workers(self._engines, (self.stage,)), journal, key, budget)
 
     def _spend(self, stages: Iterable[str] = ENGINE_STAGES) -> Spend:
         receipts = (read_receipt(self.files.receipt(stage)) for stage in stages)

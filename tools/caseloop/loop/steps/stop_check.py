@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from caseloop.build.code import version_of
 from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
@@ -20,8 +21,6 @@ from caseloop.loop.decision import (
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 
-_VERSION = "2"  # raise it when the same inputs would give other output
-
 
 class StopCheck(Step):
     stage = "stop_check"
@@ -36,7 +35,7 @@ class StopCheck(Step):
     def fingerprint(self) -> Fingerprint:
         loop = self._plan.settings.loop
         found = {
-            "the stage's version": _VERSION,
+            "the stage's version": version_of(__file__, "caseloop.loop.decision", "caseloop.stages.feedback"),
             # Only whether this is the last iteration counts, so raising the cap redoes one check.
             "max_iters": "reached" if self.iteration >= loop.max_iters else "not reached",
             "a stopping rule": digest_value(replace(loop, max_iters=1)),

@@ -1,6 +1,6 @@
 """Augment by the user's own command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -22,13 +22,6 @@ class _Conflicts(msgspec.Struct):
     conflicts: tuple[str, ...] = ()
 
 
-def learner(
-    command: Command, feedback: Feedback | None, call: Call
-) -> Callable[[Augmented, Case], Augmented]:
-    """One call for each case, each on the graph that the last one wrote."""
-    return lambda base, case: _learn(command, case, base, feedback and _about(case, feedback), call)
-
-
 def twins(cases: Sequence[Case]) -> tuple[str, ...]:
     """Only the user's labels can tell: what a command takes a report's cause to be is its own affair."""
     first: dict[str, Case] = {}
@@ -40,7 +33,7 @@ def twins(cases: Sequence[Case]) -> tuple[str, ...]:
     )
 
 
-def _about(case: Case, feedback: Feedback) -> Feedback:
+def feedback_on(case: Case, feedback: Feedback) -> Feedback:
     """Of a corpus's feedback, a call gets its own case's part."""
     if len(feedback.per_case) <= 1:
         return feedback
@@ -48,13 +41,13 @@ def _about(case: Case, feedback: Feedback) -> Feedback:
     return replace(feedback, per_case={case.id: lesson} if lesson else {})
 
 
-def _learn(command: Command, case: Case, base: Augmented, feedback: Feedback | None, call: Call) -> Augmented:
+def learn(command: Command, base: Augmented, case: Case, feedback: Feedback | None, call: Call) -> Augmented:
     inputs = {
         "human_report": text_file(case.report),
         "prompt": text_file(case.query) if case.query else None,
         "base_ckg": dump_graph(base.graph),
         "base_fix_db": base.fix_db or (dump_fixes(base.fixes, "") if base.fixes else None),
-        "feedback": dump_json(feedback) if feedback else None,
+        "feedback": dump_json(feedback_on(case, feedback)) if feedback else None,
     }
     with command.run(call, case.id, inputs, ("ckg", "diff", "fix_db")) as outputs:
         graph = outputs.required("ckg", read_graph)

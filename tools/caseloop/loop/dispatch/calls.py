@@ -6,7 +6,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from types import NoneType
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic
 
 import msgspec
 from msgspec.structs import replace
@@ -15,18 +15,13 @@ from caseloop.build.files import disk_errors, unique_name
 from caseloop.build.journal import Entry, Journal
 from caseloop.build.receipts import Spend, digest_value
 from caseloop.config.settings import LoopSettings
+from caseloop.engines.jobs import Item, Job, Result
 from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.case import Case
 from caseloop.loop.decision import BudgetSpent, spent_limits
-from caseloop.loop.placement import Placement
+from caseloop.loop.dispatch.workers import Workers
 from caseloop.parallel.executors import Executor, InPlace
 from caseloop.services.call import Call, no_progress
-
-if TYPE_CHECKING:
-    from caseloop.loop.jobs import Job
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Budget(msgspec.Struct, frozen=True):
@@ -51,24 +46,24 @@ class Calls:
     def __init__(
         self,
         call: Call,
-        placement: Placement,
+        workers: Workers,
         journal: Path | None = None,
         key: str = "",
         budget: Budget | None = None,
     ) -> None:
         self._call = call
-        self._placement = placement
+        self._workers = workers
         self._journal = Journal(journal) if journal else None
         self._key = key
         self._budget = budget
         self._spent = budget.spent if budget else Spend()
         self._clock = time.monotonic()
 
-    def map(self, job: "Job[Item, Result]", items: Mapping[str, Item]) -> dict[str, Result]:
+    def map(self, job: Job[Item, Result], items: Mapping[str, Item]) -> dict[str, Result]:
         """The job's result for each case, by id. No call depends on another."""
         return dict(self.stream(job, items))
 
-    def stream(self, job: "Job[Item, Result]", items: Mapping[str, Item]) -> Iterator[tuple[str, Result]]:
+    def stream(self, job: Job[Item, Result], items: Mapping[str, Item]) -> Iterator[tuple[str, Result]]:
         """As `map`, with each result as soon as those before it are in.
 
         After a failure or the end of the budget no call is begun, and those under way are finished and kept.
@@ -88,7 +83,7 @@ class Calls:
                 yield name, items[name]
 
         names, turn = list(items), 0
-        for outcome in self._run(job, allowed(), self._placement.executor(len(pending))):
+        for outcome in self._run(job, allowed(), self._workers.executor(len(pending))):
             spend = self._pay(outcome.spend)
             if isinstance(outcome.value, CaseloopError):
                 failures[outcome.name] = outcome.value
@@ -107,7 +102,7 @@ class Calls:
             raise BudgetSpent(self._spent, done, len(items))
         yield from ((name, ready[name]) for name in names[turn:])
 
-    def fold(self, job: "Job[tuple[Result, Case], Result]", cases: Sequence[Case], start: Result) -> Result:
+    def fold(self, job: Job[tuple[Result, Case], Result], cases: Sequence[Case], start: Result) -> Result:
         """For calls that each build on the last one's result, so that only the latest need be kept."""
         keys = list(accumulate(cases, lambda key, case: digest_value((key, case)), initial=self._key))
         kept = self._journal.read(type(start)) if self._journal else {}
@@ -121,7 +116,7 @@ class Calls:
                 self._call.progress(done, len(cases))
                 yield case.id, (result, case)
 
-        executor = self._placement.executor(len(cases) - done, in_turn=True)
+        executor = self._workers.executor(len(cases) - done, in_turn=True)
         for outcome in self._run(job, allowed(), executor):
             if isinstance(outcome.value, CaseloopError):
                 raise _named(outcome.value, outcome.name, len(cases))
@@ -136,14 +131,14 @@ class Calls:
             self._journal.replace(Entry(unique_name("failed"), self._call.spend, None))
 
     def _run(
-        self, job: "Job[Item, Result]", items: Iterator[tuple[str, Item]], executor: Executor
+        self, job: Job[Item, Result], items: Iterator[tuple[str, Item]], executor: Executor
     ) -> Iterator[_Outcome[Result]]:
         """A call that runs beside others brings its output back, so that the log has it in one piece."""
         log, scratch = self._call.log, self._call.scratch
         shared = replace(self._call, progress=no_progress)
         if not isinstance(executor, InPlace):
             shared = replace(shared, log=None, scratch=scratch and scratch.absolute())
-        for outcome in executor.map(partial(_start, self._placement.pack(job), shared), items):
+        for outcome in executor.map(partial(_start, self._workers.pack(job), shared), items):
             if log and outcome.output:
                 with disk_errors(log):
                     log.parent.mkdir(parents=True, exist_ok=True)
@@ -176,9 +171,11 @@ class Calls:
         return entry.value
 
 
-def _start(job: "Job[Item, Result]", shared: Call) -> Callable[[tuple[str, Item]], _Outcome[Result]]:
+def _start(
+    start: Callable[[Call], Callable[[Item], Result]], shared: Call
+) -> Callable[[tuple[str, Item]], _Outcome[Result]]:
     call = replace(shared)
-    work = job.start(call)
+    work = start(call)
 
     def run(named: tuple[str, Item]) -> _Outcome[Result]:
         call.spend, call.output = Spend(), b""

@@ -1,0 +1,170 @@
+"""The engine protocol. Making an engine loads no stage: a stage's code loads when it is called."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from caseloop.build.code import digest_code
+from caseloop.build.receipts import digest_path, digest_value
+from caseloop.config.settings import FILE_NAME, Settings, StageSettings
+from caseloop.engines.jobs import Job, Runner
+from caseloop.errors import InputError
+from caseloop.formats.case import Case, Query
+from caseloop.formats.feedback import Feedback
+from caseloop.formats.fixes import Fix, dump_fixes
+from caseloop.formats.glossary import Glossary
+from caseloop.services.call import Call
+
+if TYPE_CHECKING:
+    from caseloop.formats.graph import Graph
+    from caseloop.stages.agent.result import Answer
+    from caseloop.stages.augment.offline import Reader
+    from caseloop.stages.augment.result import Augmented
+    from caseloop.stages.judge.result import Judged
+
+# What a call uses up. It decides where calls run, and whether each is journalled and held to the budget.
+Cost = Literal["nothing", "cpu", "time", "tokens"]
+Learner = Callable[[tuple["Augmented", Case]], "Augmented"]
+Agent = Callable[[Query], "Answer"]
+Judge = Callable[[tuple[Case, str]], "Judged"]
+# Takes a project file's name, and gives the name that it will have on a worker.
+SendFile = Callable[[str | None], str | None]
+
+
+class Material(msgspec.Struct, frozen=True):
+    """What augment learns from. `readings` is a file in which to keep what was read from each report."""
+
+    cases: Sequence[Case]
+    base: "Graph"
+    fixes: Sequence[Fix] = ()
+    feedback: Feedback | None = None
+    retract: Collection[str] = ()
+    withhold: bool = False
+    readings: Path | None = None
+
+
+class Engine:
+    """One stage's engine: a picklable object that gives its cost, its fingerprint and its call.
+
+    Another package overrides any of `cost`, `check`, `fingerprint`, `learn`, `diagnose` and `score`
+    (docs/api.md). The built-in engines override `augment`, `agent` and `judge`, which the loop calls.
+    """
+
+    cost: ClassVar[Cost] = "time"
+    reads_deps: ClassVar[bool] = True  # as it goes, so a worker needs them and an edit may reach a call
+
+    def __init__(self, settings: Settings, stage: str, glossary: Glossary) -> None:
+        self.stage = stage
+        self._settings = settings
+        self._glossary = glossary
+
+    @property
+    def folder(self) -> Path:
+        return self._settings.folder
+
+    @property
+    def options(self) -> Mapping[str, object]:
+        return self._own.options
+
+    @property
+    def deps(self) -> tuple[str, ...]:
+        return self._own.deps
+
+    @property
+    def _own(self) -> StageSettings:
+        return self._settings.stage(self.stage)
+
+    def check(self) -> None:
+        """Refuse now what would fail once work has begun."""
+        for dep in self.deps:
+            if not (self.folder / dep).exists():
+                raise InputError(f"{dep}: no such file. Correct stages: {self.stage}: deps in {FILE_NAME}.")
+
+    def fingerprint(self, iteration: int) -> dict[str, str | None]:
+        """All that decides the engine's output, apart from the stage's inputs."""
+        found = {"the engine": self._settings.engine(self.stage), "the engine's version": self._version()}
+        options = {"an option": digest_value(self.options)} if self.options else {}
+        return found | options | {f"the dep {dep}": digest_path(self.folder / dep) for dep in self.deps}
+
+    def learn(self, case: Case, graph: "Graph", feedback: Mapping[str, object] | None, call: Call) -> "Graph":
+        """The graph, with this case learnt."""
+        raise NotImplementedError
+
+    def diagnose(self, query: str, graph: "Graph", call: Call) -> str:
+        """A Markdown report, as an agent command writes it."""
+        raise NotImplementedError
+
+    def score(self, case: Case, report: str, call: Call) -> Mapping[str, object]:
+        """A verdict, as a judge command writes it."""
+        raise NotImplementedError
+
+    def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
+        """One call for each case, each on the last one's graph. Retracting and refitting are done offline."""
+        from caseloop.stages.augment.command import twins
+        from caseloop.stages.augment.result import Augmented
+        from caseloop.stages.augment.retraction import retracted
+
+        if not material.cases:
+            return self._merge(material)
+        start = Augmented(material.base, tuple(material.fixes), fix_db=call.fix_db)
+        if material.retract:
+            gone = [case for case in material.cases if case.id in material.retract]
+            start = self._merge(replace(material, cases=gone, feedback=None))
+            start = replace(start, fix_db=call.fix_db and dump_fixes(start.fixes, "", call.fix_db))
+        barred = retracted(start.graph.metadata)
+        cases = [case for case in material.cases if case.id not in barred]
+        start = replace(start, conflicts=start.conflicts + twins(cases))
+        return runner.fold(Job(self, type(self).learner, Augmented, (material.feedback,)), cases, start)
+
+    def learner(self, feedback: Feedback | None, call: Call) -> Learner:
+        from caseloop.engines.plugins import learn
+
+        return lambda item: learn(self._own.engine, self.learn, *item, feedback, call)
+
+    def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
+        from caseloop.engines.plugins import diagnose
+
+        return lambda query: diagnose(self._own.engine, self.diagnose, query, graph, call)
+
+    def judge(self, call: Call) -> Judge:
+        from caseloop.engines.plugins import score
+
+        return lambda item: score(self._own.engine, self.score, *item, call)
+
+    def reader(self, cases: Sequence[Case], runner: Runner) -> "tuple[Reader, tuple[str, ...]]":
+        """How these write-ups are read, and notes on that."""
+        from caseloop.stages.augment.offline import read_offline
+
+        return read_offline, ()
+
+    def moved(self, settings: Settings) -> Self:
+        """The same engine, with the settings of the place where it is to run."""
+        engine = copy(self)
+        engine._settings = settings
+        return engine
+
+    def for_worker(self, send: SendFile) -> Callable[[], StageSettings]:
+        """Makes the stage's settings on another machine. It is pickled, so it holds no key."""
+        return partial(replace, self._own, base_url=None, prompt=None, excerpt_prompt=None)
+
+    def _version(self) -> str:
+        return digest_code(type(self).__module__)
+
+    def _merge(self, material: Material, read: "Reader | None" = None) -> "Augmented":
+        from caseloop.stages.augment import offline
+
+        return offline.augment(
+            material.cases,
+            material.base,
+            fixes=material.fixes,
+            feedback=material.feedback,
+            glossary=self._glossary,
+            retract=material.retract,
+            withhold=material.withhold,
+            read=read or offline.read_offline,
+        )

@@ -1,0 +1,90 @@
+"""The default engine, which needs no key, network or model."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from caseloop.build.code import version_of
+from caseloop.build.receipts import digest_value
+from caseloop.engines.base import Agent, Engine, Judge, Material
+from caseloop.engines.jobs import Job, Runner
+from caseloop.formats.case import Case, Query
+from caseloop.formats.fixes import Fix
+from caseloop.services.call import Call
+
+if TYPE_CHECKING:
+    from caseloop.formats.diagnosis import Diagnosis
+    from caseloop.formats.graph import Graph
+    from caseloop.formats.reading import Reading
+    from caseloop.stages.agent.result import Answer
+    from caseloop.stages.augment.result import Augmented
+
+_LONG_CHARACTERS = 3_000_000  # of reports, which take some seconds to read
+
+
+class OfflineEngine(Engine):
+    cost = "cpu"
+    reads_deps = False
+
+    def fingerprint(self, iteration: int) -> dict[str, str | None]:
+        return super().fingerprint(iteration) | {"the glossary": digest_value(self._glossary)}
+
+    def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
+        from caseloop.engines.reading_cache import ReadingCache
+
+        cache = ReadingCache(material.readings, self._glossary, material.cases)
+        if unread := cache.lacking(fresh_in(material)):
+            cache.add(self._read_all(unread, call, runner))
+        return self._merge(material, lambda case, _: cache.reading(case))
+
+    def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
+        from caseloop.stages.agent import offline
+
+        return with_report(offline.Agent(graph, fixes, self._glossary).diagnose)
+
+    def judge(self, call: Call) -> Judge:
+        from caseloop.stages.judge import offline
+        from caseloop.stages.judge.result import Judged
+
+        return lambda item: Judged(offline.judge(*item, self._glossary))
+
+    def _read_all(self, cases: Sequence[Case], call: Call, runner: Runner) -> "dict[str, Reading]":
+        from caseloop.formats.reading import Reading
+
+        if sum(len(case.report) for case in cases) >= _LONG_CHARACTERS:
+            return runner.map(Job(self, OfflineEngine._read, Reading), {case.id: case for case in cases})
+        read, readings = self._read(call), {}
+        for done, case in enumerate(cases):
+            call.progress(done, len(cases))
+            readings[case.id] = read(case)
+        return readings
+
+    def _read(self, call: Call) -> "Callable[[Case], Reading]":
+        from caseloop.stages.augment.offline import read_offline
+        from caseloop.text.terms import Vocabulary
+
+        vocabulary = Vocabulary(self._glossary.groups)
+        return lambda case: read_offline(case, vocabulary)
+
+    def _version(self) -> str:
+        return version_of(__file__, *code_behind(self.stage, "offline"))
+
+
+def code_behind(stage: str, module: str) -> tuple[str, ...]:
+    return f"caseloop.stages.{stage}.{module}", *["caseloop.formats.agent_report"] * (stage == "agent")
+
+
+def fresh_in(material: Material) -> list[Case]:
+    from caseloop.stages.augment.offline import fresh_cases
+
+    return fresh_cases(material.cases, material.base, material.retract, material.feedback, material.withhold)
+
+
+def with_report(diagnose: "Callable[[Query], Diagnosis]") -> Agent:
+    from caseloop.formats.agent_report import render_report
+    from caseloop.stages.agent.result import Answer
+
+    def answer(query: Query) -> "Answer":
+        diagnosis = diagnose(query)
+        return Answer(diagnosis, render_report(diagnosis))
+
+    return answer
