@@ -153,7 +153,8 @@ class Engine:
         return partial(replace, self._own, base_url=None, prompt=None, excerpt_prompt=None)
 
     def _version(self) -> str:
-        return digest_code(type(self).__module__)
+        """What a package's engine returns is read as a command's output is, so that code counts too."""
+        return digest_code(type(self).__module__, f"caseloop.stages.{self.stage}.command")
 
     def _merge(self, material: Material, read: "Reader | None" = None) -> "Augmented":
         from caseloop.stages.augment import offline
