@@ -50,7 +50,9 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
         first = [trial for fold in results for trial in fold.first]
         call.spend = sum((fold.spend for fold in results), call.spend)
     if not trials:
-        raise InputError(f"{cases}: no case can be scored. Each needs a query, and a cause in its report.")
+        raise InputError(
+            f"{cases}: no case can be scored. Each needs observations, and a cause in its report."
+        )
     scored = {trial.diagnosis.id for trial in trials}
     figures = add_up(trials, [case.id for case in given if case.id not in scored], first)
     if as_json:
@@ -90,7 +92,7 @@ def _warnings(figures: Figures) -> Iterator[str]:
         ("Warning", figures.learnt_from, "also learnt from, so the figures flatter the graph"),
         ("Warning", figures.same_query, "with the very query of a case that was learnt from"),
         ("Note", figures.unknown_cause, "with a cause that the graph lacks, counted as wrong"),
-        ("Note", figures.not_scored, "not scored, for want of a query or a named cause"),
+        ("Note", figures.not_scored, "not scored, for want of observations or a named cause"),
     ):
         if ids:
             yield f"{kind}: {counted(len(ids), 'test case', 'test cases')} {what}: {_some(ids, _NAMED)}."

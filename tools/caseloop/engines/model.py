@@ -16,6 +16,7 @@ from caseloop.engines.jobs import Job, Runner
 from caseloop.engines.offline import code_behind, fresh_in, with_report
 from caseloop.errors import InputError, StageError
 from caseloop.formats.case import Case
+from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.services.call import Call
 from caseloop.services.llm.endpoint import PROVIDERS, Endpoint
@@ -25,7 +26,7 @@ from caseloop.text.decoding import MEGABYTE, read_text
 if TYPE_CHECKING:
     from caseloop.formats.graph import Graph
     from caseloop.services.llm.client import Client
-    from caseloop.stages.augment.llm import Extraction
+    from caseloop.stages.augment.llm import Assignment, Extraction
     from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
 
@@ -83,18 +84,24 @@ class ModelEngine(Engine):
         }
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
-        read, notes = self.reader(fresh_in(material), runner)
+        read, notes = self.reader(fresh_in(material), runner, material.feedback)
         learnt = self._merge(material, read)
         return replace(learnt, notes=notes + learnt.notes)
 
-    def reader(self, cases: Sequence[Case], runner: Runner) -> "tuple[Reader, tuple[str, ...]]":
+    def reader(
+        self, cases: Sequence[Case], runner: Runner, feedback: Feedback | None = None
+    ) -> "tuple[Reader, tuple[str, ...]]":
         """The model reads all these cases now, side by side. The notes say what was dropped."""
         if not cases:
             return super().reader(cases, runner)
         from caseloop.stages.augment import llm
 
         parts = {case.id: _parts(case, self._model.parameters.max_input_chars) for case in cases}
-        texts = {name: text for own in parts.values() for name, text in own.items()}
+        texts = {
+            name: llm.Assignment(text, llm.feedback_on(case, feedback))
+            for case in cases
+            for name, text in parts[case.id].items()
+        }
         read = runner.map(Job(self, ModelEngine._extractor, llm.Extraction), texts)
         found = {case: llm.combine([read[name] for name in own]) for case, own in parts.items()}
         if not any(each.count for each in found.values()):
@@ -136,7 +143,7 @@ class ModelEngine(Engine):
         own = replace(own, prompt=send(own.prompt), excerpt_prompt=send(own.excerpt_prompt))
         return partial(_addressed, own, address)
 
-    def _extractor(self, call: Call) -> "Callable[[str], Extraction]":
+    def _extractor(self, call: Call) -> "Callable[[Assignment], Extraction]":
         from caseloop.stages.augment import llm
         from caseloop.text.terms import Vocabulary
 

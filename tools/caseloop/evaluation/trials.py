@@ -14,6 +14,7 @@ from caseloop.config.settings import ENGINE_STAGES, Settings
 from caseloop.engines.chosen import Engines
 from caseloop.engines.jobs import Job
 from caseloop.errors import InputError
+from caseloop.evaluation.passages import with_queries, without_passages
 from caseloop.formats.case import Case, Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
@@ -56,8 +57,8 @@ class Fold(msgspec.Struct, frozen=True):
 def try_graph(
     cases: Sequence[Case], graph: Graph, settings: Settings, glossary: Glossary, call: Call
 ) -> tuple[Trial, ...]:
-    """A case with no query, or with no cause to compare with, gives no trial."""
-    asked = [case for case in cases if case.query]
+    """A case that tells of nothing observed, or has no cause to compare with, gives no trial."""
+    asked = [case for case in with_queries(cases, glossary) if case.query]
     engines = Engines(settings, glossary)
     engines.check(["agent"])
     # The right answer is named as learning would name it, so a model that reads the reports reads these too.
@@ -87,29 +88,48 @@ def try_graph(
 
 def split(cases: Sequence[Case], folds: int, glossary: Glossary) -> list[frozenset[str]]:
     """The ids that each fold holds out. Each cause is dealt evenly, whatever the order of the cases."""
-    asked = sorted((case for case in cases if case.query), key=lambda case: _shuffled(case.id))
+    asked = sorted(
+        (case for case in with_queries(cases, glossary) if case.query), key=lambda case: _shuffled(case.id)
+    )
     causes = causes_of(asked, Graph(), glossary)
     ids = sorted(filter(causes.get, causes), key=lambda name: [cause.id for cause in causes[name]])
     if len(ids) < folds:
         raise InputError(
-            f"{folds} folds need {folds} cases that have a query and name a cause, and there are {len(ids)}. "
+            f"{folds} folds need {folds} cases that tell what was seen and name a cause, and there are {len(ids)}. "
             "Add cases, or ask for fewer folds."
         )
     return [frozenset(ids[start::folds]) for start in range(folds)]
 
 
 def try_fold(cases: Sequence[Case], held_out: frozenset[str], settings: Settings, glossary: Glossary) -> Fold:
+    """A write-up with no query and a cause of its own could never be found, so only a passage is held out."""
     tested, call = [case for case in cases if case.id in held_out], Call()
+    rest = [case for case in cases if case.id not in held_out]
+    lone = _lone(tested, rest, glossary)
+    hidden = {case.id: case.query for case in with_queries(lone, glossary, short=True)}
+    tested = [replace(case, query=hidden.get(case.id, case.query)) for case in tested]
+
+    def trials_of(path: Path) -> tuple[Trial, ...]:
+        found = try_graph(tested, without_passages(read_graph(path), hidden), settings, glossary, call)
+        return tuple(replace(each, learnt=False) if each.diagnosis.id in hidden else each for each in found)
+
     with tempfile.TemporaryDirectory(prefix="caseloop-fold-") as folder:
-        result = learn([case for case in cases if case.id not in held_out], Path(folder), settings)
+        result = learn([*rest, *lone], Path(folder), settings)
         if result.graph is None:
             raise InputError(f"A fold learnt no graph: {result.explanation}. Raise the budget.")
         graph = read_graph(result.graph)
-        trials = first = try_graph(tested, graph, settings, glossary, call)
-        if result.graph != result.graphs[0]:
-            first = try_graph(tested, read_graph(result.graphs[0]), settings, glossary, call)
+        trials = trials_of(result.graph)
+        first = trials if result.graph == result.graphs[0] else trials_of(result.graphs[0])
     causes = sum(each.type == "RootCause" for each in graph.entities)
     return Fold(trials, first, len(result.graphs), causes, sum(result.summary.spend.values(), call.spend))
+
+
+def _lone(tested: Sequence[Case], rest: Sequence[Case], glossary: Glossary) -> list[Case]:
+    if not (bare := [case for case in tested if not case.query and not case.root_causes]):
+        return []
+    causes = causes_of([*rest, *bare], Graph(), glossary)
+    known = {cause.id for case in rest for cause in causes[case.id]}
+    return [case for case in bare if known.isdisjoint(cause.id for cause in causes[case.id][:1])]
 
 
 def _fold_runner(engines: Engines, cases: Sequence[Case], call: Call) -> Callable[[frozenset[str]], Fold]:

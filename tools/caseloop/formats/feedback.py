@@ -9,14 +9,35 @@ from caseloop.formats.verdict import Dimension, Score
 
 FORMAT_VERSION = 1
 
+_GOOD = 8
+
 
 class CaseFeedback(msgspec.Struct, frozen=True):
+    """`derived` says that the case has no query, and was tested with one taken from its report."""
+
     composite_score: Score
     grade: str = ""
     dimensions: tuple[Dimension, ...] = ()
     missed: tuple[str, ...] = ()
     wrongly_claimed: tuple[str, ...] = ()
     unexplained: tuple[str, ...] = ()
+    derived: bool = False
+
+    @property
+    def is_miss(self) -> bool:
+        return bool(self.missed or self.wrongly_claimed)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a better reading of the report could score clearly higher."""
+        return self.is_miss or self.composite_score < _GOOD
+
+
+class Validation(msgspec.Struct, frozen=True):
+    """How the graph does on `cases` that it is kept from. `misses` has, by id, the label that each got."""
+
+    cases: int
+    misses: dict[str, str] = {}
 
 
 class Regression(msgspec.Struct, frozen=True):
@@ -40,7 +61,10 @@ class Source(msgspec.Struct, frozen=True):
 
 
 class Feedback(msgspec.Struct, frozen=True, kw_only=True):
-    """Only `stop` and `stop_reached` depend on the thresholds, and no stage learns from them."""
+    """Only `stop` and `stop_reached` depend on the thresholds, and no stage learns from them.
+
+    `untaught` counts the queries that the next augment will learn. The `unrelated` cases' it never will.
+    """
 
     format_version: int = FORMAT_VERSION
     run_id: str = ""
@@ -49,6 +73,9 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
     accuracy_score: float | None = None
     per_case: dict[str, CaseFeedback]
     regressions: tuple[Regression, ...] = ()
+    validation: Validation | None = None
+    untaught: int = 0
+    unrelated: tuple[str, ...] = ()
     stop_reached: bool = False
     stop: Thresholds = Thresholds()
     source: Source = Source()

@@ -24,9 +24,10 @@ T = TypeVar("T")
 _CITED_CASES = 5  # were each diagnosis to list all of a cause's cases, the file would grow quadratically
 
 
-class _Report(msgspec.Struct):
+class _Report(msgspec.Struct, omit_defaults=True):
     id: str
     report: str
+    derived_query: str = ""
 
 
 class Artifacts:
@@ -48,6 +49,12 @@ class Artifacts:
         records = (convert(raw, _Report, source) for raw, source in _records(files.agent_report))
         return {record.id: record.report for record in records}
 
+    def derived_queries(self, files: IterationFiles) -> dict[str, str]:
+        """What the agent was asked about the cases that have no query of their own."""
+        lines = _records(files.agent_report) if self._layout.is_corpus else ()
+        records = (convert(raw, _Report, source) for raw, source in lines)
+        return {record.id: record.derived_query for record in records if record.derived_query}
+
     def diagnoses(self, files: IterationFiles) -> dict[str, Diagnosis]:
         if not self._layout.is_corpus:
             return {self._case_id: read_diagnosis(files.diagnosis)}
@@ -59,12 +66,16 @@ class Artifacts:
             return {self._case_id: read_verdict(files.verdict)}
         return self._once(_read_verdicts, files.verdict)
 
-    def dump_answers(self, files: IterationFiles, answers: "Mapping[str, Answer]") -> dict[Path, bytes]:
+    def dump_answers(
+        self, files: IterationFiles, answers: "Mapping[str, Answer]", derived: Mapping[str, str]
+    ) -> dict[Path, bytes]:
         if not self._layout.is_corpus:
             (answer,) = answers.values()
             return {files.agent_report: answer.report.encode(), files.diagnosis: dump_json(answer.diagnosis)}
         return {
-            files.agent_report: dump_json_lines(_Report(case, each.report) for case, each in answers.items()),
+            files.agent_report: dump_json_lines(
+                _Report(case, each.report, derived.get(case, "")) for case, each in answers.items()
+            ),
             files.diagnosis: dump_json_lines(_abridged(each.diagnosis) for each in answers.values()),
         }
 

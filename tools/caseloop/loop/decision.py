@@ -17,8 +17,14 @@ from caseloop.formats.verdict import Verdict
 FORMAT_VERSION = 1
 SMALL_SHARE = 0.005  # a corpus's plateau
 
+_WEAK = Fraction(3, 5)  # validation below this is a caveat,
+_FEWEST_VALIDATED = 10  # if it rests on so many cases
+_NOISE = Fraction(
+    1, 50
+)  # a graph that was taught its queries must validate this much worse, to be passed over
+
 Ruling = Literal["ACCEPT", "ACCEPT_WITH_CAVEATS", "ESCALATE", "REVISE"]
-Reason = Literal["accepted", "unjudged", "plateau", "max_iters", "budget"]
+Reason = Literal["accepted", "unjudged", "plateau", "max_iters", "budget", "unrelated"]
 Trend = Literal["improving", "flat", "declining"]
 
 
@@ -32,20 +38,32 @@ class Tally(msgspec.Struct, frozen=True):
     def share(self) -> Fraction:
         return Fraction(self.passed, self.judged)
 
+    @property
+    def percent(self) -> str:
+        return percent(self.passed, self.judged)
+
     def __str__(self) -> str:
-        return f"{self.passed:,} of {self.judged:,} ({percent(self.passed, self.judged)})"
+        return f"{self.passed:,} of {self.judged:,} ({self.percent})"
 
 
 class Standing(msgspec.Struct, frozen=True):
     """How one iteration did. `regressions` are the ids of earlier cases that its graph gets wrong.
 
-    A corpus has a `tally`, and its `scores` are means. Both are None if no case was judged.
+    A corpus has a `tally`, and its `scores` are means. Both are None if no case was judged. They are
+    `derived` if no case has a query of its own. `validation` counts cases that the graph was kept from.
+    `unrelated` are the ids of cases whose query is not about their report. `untaught` says that feedback has
+    queries to teach, and `is_free` that another iteration costs only this machine's time.
     """
 
     iter: int
     scores: Scores | None
     regressions: tuple[str, ...] = ()
     tally: Tally | None = None
+    validation: Tally | None = None
+    unrelated: tuple[str, ...] = ()
+    derived: bool = False
+    untaught: bool = False
+    is_free: bool = False
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,14 +98,17 @@ class BudgetSpent(Exception):
 def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: LoopSettings) -> Decision:
     """The decision after `latest`, on which `spend` was spent."""
     small = _exact(SMALL_SHARE if latest.tally else loop.min_improvement)
-    stalled = previous.stalled + 1 if previous and _gain(previous.latest, latest) < small else 0
+    has_risen = bool(previous and _validation_gain(previous.latest, latest) >= small)
+    has_gained = not previous or has_risen or _gain(previous.latest, latest) >= small
+    stalled = previous.stalled + 1 if previous and not has_gained else 0
     total = spend + previous.spend if previous and previous.spend else spend
-    reason = _reason(latest, stalled, total, loop)
-    keeps_best = previous and reason != "accepted" and _rank(previous.best) >= _rank(latest)
-    best = previous.best if previous and keeps_best else latest
+    best = previous.best if previous and not _is_better(latest, previous.best, loop) else latest
+    reason = _reason(latest, best, stalled, total, loop)
+    if reason == "accepted" and _may_rise(latest, has_risen) and latest.iter < loop.max_iters:
+        reason = "accepted" if spent_limits(total, loop) else None
     first = previous.first if previous else latest
     return Decision(
-        decision=_ruling(reason, best.scores, loop),
+        decision=_ruling(reason, best, loop),
         reason=reason,
         latest=latest,
         best=best,
@@ -101,7 +122,7 @@ def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: 
 def cut_short(previous: Decision | None, has_graph: bool, spend: Spend, loop: LoopSettings) -> Decision:
     """The decision when the budget ran out within the iteration after `previous`, which has no scores."""
     if previous:
-        ruling = _ruling("budget", previous.best.scores, loop)
+        ruling = _ruling("budget", previous.best, loop)
         return replace(previous, decision=ruling, reason="budget", spend=spend)
     only = Standing(1 if has_graph else 0, None)
     return Decision(decision="ESCALATE", reason="budget", latest=only, best=only, first=only, spend=spend)
@@ -122,9 +143,19 @@ def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
             ("chain", scores.chain or 0, loop.stop_chain),
         )
         unmet = [f"{name} {score:g} is below {goal:g}" for name, score, goal in wanted if score < goal]
+    if standing.unrelated and (unmet or not tally):
+        cases = ", ".join(standing.unrelated[:3]) + ", …" * (len(standing.unrelated) > 3)
+        unmet.append(f"the query has next to nothing in common with the report, so it is not taught: {cases}")
     if len(standing.regressions) > 1:
         return [*unmet, f"{len(standing.regressions):,} earlier cases are now diagnosed wrongly"]
     return unmet + [f"the earlier case {case} is now diagnosed wrongly" for case in standing.regressions]
+
+
+def caveats(standing: Standing, loop: LoopSettings) -> list[str]:
+    """The shortfalls, and validation that is weak."""
+    held_out = standing.validation
+    is_weak = held_out and held_out.judged >= _FEWEST_VALIDATED and held_out.share < _WEAK
+    return shortfalls(standing, loop) + [f"only {held_out} are right when held out"] * bool(is_weak)
 
 
 def mean_scores(verdicts: Sequence[Verdict]) -> Scores | None:
@@ -171,26 +202,63 @@ def read_decision(path: Path) -> Decision:
     return decision
 
 
-def _reason(latest: Standing, stalled: int, spend: Spend, loop: LoopSettings) -> Reason | None:
+def _reason(
+    latest: Standing, best: Standing, stalled: int, spend: Spend, loop: LoopSettings
+) -> Reason | None:
     if latest.scores is None:
         return "unjudged"
-    if not shortfalls(latest, loop):
+    if len(latest.unrelated) >= (latest.tally.judged if latest.tally else 1):
+        return "unrelated"
+    if not shortfalls(best, loop):
         return "accepted"
-    if loop.patience and stalled >= loop.patience:
+    if (loop.patience and stalled >= loop.patience) or (latest.derived and stalled):
         return "plateau"
     if latest.iter >= loop.max_iters:
         return "max_iters"
     return "budget" if spent_limits(spend, loop) else None
 
 
-def _ruling(reason: Reason | None, best: Scores | None, loop: LoopSettings) -> Ruling:
+def _may_rise(latest: Standing, has_risen: bool) -> bool:
+    """Whether a corpus that passes is worth another iteration: to learn its queries, or while it gains."""
+    if not (latest.is_free and latest.tally):
+        return False
+    return latest.untaught or (has_risen and latest.tally.share < 1)
+
+
+def _ruling(reason: Reason | None, best: Standing, loop: LoopSettings) -> Ruling:
+    """Derived queries are the loop's own, so they never escalate a run."""
     if reason is None:
         return "REVISE"
-    if reason == "accepted":
-        return "ACCEPT"
-    if best is None or min(best.accuracy, best.overall) >= loop.caveat_floor:
+    if reason == "unrelated":
+        return "ESCALATE"
+    if not shortfalls(best, loop):
+        return "ACCEPT_WITH_CAVEATS" if caveats(best, loop) else "ACCEPT"
+    if (
+        best.scores is None
+        or best.derived
+        or min(best.scores.accuracy, best.scores.overall) >= loop.caveat_floor
+    ):
         return "ACCEPT_WITH_CAVEATS"
     return "ESCALATE"
+
+
+def _is_better(latest: Standing, best: Standing, loop: LoopSettings) -> bool:
+    """One that meets the thresholds comes first. Then validation decides, and then the training scores."""
+    is_met, was_met = (not shortfalls(each, loop) for each in (latest, best))
+    if is_met != was_met:
+        return is_met
+    gain = _validation_gain(best, latest)
+    if latest.tally and best.untaught and not latest.untaught:
+        return gain >= -_NOISE or _rank(latest) > _rank(best)
+    return gain > 0 if gain else _rank(latest) > _rank(best)
+
+
+def _validation_gain(before: Standing, after: Standing) -> Fraction:
+    return (
+        after.validation.share - before.validation.share
+        if before.validation and after.validation
+        else Fraction(0)
+    )
 
 
 def _rank(standing: Standing) -> tuple[Fraction | float, ...]:

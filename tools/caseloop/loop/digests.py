@@ -41,6 +41,10 @@ def knowledge(data: bytes) -> object:
     return members.get("entities"), members.get("relations")
 
 
+def bank(data: bytes) -> object:
+    return msgspec.json.decode(data, type=_Members).get("cases")
+
+
 def fixes(data: bytes) -> object:
     return parse_fixes(data, "") if data else ()
 

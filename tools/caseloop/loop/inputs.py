@@ -1,6 +1,6 @@
 """What a run starts from. Each source is read once, so an edit during a run cannot mix two versions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -85,6 +85,18 @@ class Inputs:
     @cached_property
     def judged(self) -> tuple[Case, ...]:
         return tuple(case for case in self.unretracted if case.query)
+
+    @cached_property
+    def unasked(self) -> tuple[str, ...]:
+        """The ids of the cases with no query."""
+        return tuple(case.id for case in self.unretracted if not case.query)
+
+    def tested(self, derived: Mapping[str, str]) -> list[Case]:
+        """The cases that have a query, their own or a `derived` one."""
+        cases = (
+            replace(case, query=derived[case.id]) if case.id in derived else case for case in self.unretracted
+        )
+        return [case for case in cases if case.query]
 
     @cached_property
     def queries(self) -> str:

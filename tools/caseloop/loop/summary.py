@@ -22,6 +22,14 @@ class ScoreRow(msgspec.Struct, frozen=True, omit_defaults=True):
     passed: int | None = None
     judged: int | None = None
     share: float | None = None
+    validation: float | None = None
+
+
+class HeldOut(msgspec.Struct, frozen=True):
+    """The share of `cases` whose cause comes first when the graph has not learnt them, or not that passage."""
+
+    top1: float
+    cases: int
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -38,7 +46,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     """`caveats` are the conditions that the best iteration misses, and `missing` is what its judge missed.
 
     `best_iter` is 0 if the budget ran out before there was any graph. `spend` is by stage, for those that
-    ask a language model.
+    ask a language model. The scores are `derived` if no case has a query of its own.
     """
 
     format_version: int = FORMAT_VERSION
@@ -56,6 +64,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     regressions: tuple[Regression, ...] = ()
     failures: tuple[Failure, ...] = ()
     spend: dict[str, Spend] = {}
+    validation: HeldOut | None = None
+    derived: bool = False
 
 
 def read_summary(path: Path) -> Summary:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from caseloop.formats.graph import Entity, cited_cases
 from caseloop.formats.reading import Role
 from caseloop.matching.topology import Topology
+from caseloop.reader.observed import is_asked
 
 Passages = tuple[tuple[str, float], ...]
 
@@ -13,7 +14,6 @@ Passages = tuple[tuple[str, float], ...]
 _WEIGHTS: dict[Role, float] = {
     "title": 2, "symptom": 1.25, "story": 1, "output": 0.8, "cause": 1.25, "fix": 0.8, "aside": 0.3,
 }  # fmt: skip
-_RECOGNISED = 200  # characters of a sentence; a query may have cut it short
 
 
 class Text(NamedTuple):
@@ -32,7 +32,7 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
     for case, (record, causes) in topology.records.items():
         asked = hidden.get(case, "")
         sentences = [(text, _WEIGHTS[each.role]) for each in record.sections for text in each.text]
-        sentences = [each for each in sentences if each[0][:_RECOGNISED] not in asked] if asked else sentences
+        sentences = [each for each in sentences if not is_asked(each[0], asked)] if asked else sentences
         told = "\n".join(text for text, _ in sentences).casefold()
         names = (record.title, *(topology.entities[cause].label for cause in causes))
         untold = [(name, 1.0) for name in names if name.casefold() not in told]

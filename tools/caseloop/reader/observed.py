@@ -23,6 +23,15 @@ def derived_query(sentences: Sequence[Sentence]) -> str:
     return "\n".join(line[:_LONGEST_ASKED] for line in lines)
 
 
+def opening_query(sentences: Sequence[Sentence]) -> str:
+    """Few enough lines to be held out, and still leave symptoms to recognise the write-up by."""
+    return "\n".join(derived_query(sentences).split("\n")[: _MOST_ASKED // 2])
+
+
+def is_asked(sentence: str, query: str) -> bool:
+    return sentence[:_LONGEST_ASKED] in query
+
+
 def is_related(query: str, report: str, vocabulary: Vocabulary) -> bool:
     """Whether they share more terms, identifiers or numbers than any two texts of their sizes would."""
     asked, told = (

@@ -1,15 +1,16 @@
 """Turn verdicts and diagnoses into feedback for the next augment."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 
 from msgspec.structs import replace
 
 from caseloop.errors import InputError
 from caseloop.formats.diagnosis import Diagnosis
-from caseloop.formats.feedback import CaseFeedback, Feedback, Regression, Source, Thresholds
+from caseloop.formats.feedback import CaseFeedback, Feedback, Regression, Source, Thresholds, Validation
 from caseloop.formats.glossary import Glossary
+from caseloop.formats.graph import Graph
 from caseloop.formats.verdict import ACCURACY, CHAIN, Verdict, grade
 
 _CLOSING_REMARK = re.compile(r"(?<=\S)\s*[(（][^()（）]*[)）]$")
@@ -45,6 +46,24 @@ def make_feedback(
         source=Source(case_name=first.case_name if len(verdicts) == 1 else "", timestamp=first.timestamp)
         if first
         else Source(),
+    )
+
+
+def with_bank(feedback: Feedback, graph: Graph, derived: Collection[str]) -> Feedback:
+    """The feedback, with what the graph's case bank says of the queries and of held-out cases."""
+    bank = graph.cases or ()
+    labels = {entity.id: entity.label for entity in graph.entities}
+    tested = [case for case in bank if case.held_out != "untested"]
+    misses = {case.id: labels.get(case.taken_for, "") for case in tested if case.held_out == "wrong"}
+    judged = [case for case in bank if case.id in feedback.per_case]
+    unrelated = tuple(case.id for case in judged if case.unrelated)
+    return replace(
+        feedback,
+        per_case={case: replace(each, derived=case in derived) for case, each in feedback.per_case.items()},
+        validation=Validation(len(tested), misses) if tested else None,
+        untaught=sum(case.withheld and not case.unrelated for case in judged),
+        unrelated=unrelated,
+        stop_reached=feedback.stop_reached and len(unrelated) < len(feedback.per_case),
     )
 
 

@@ -11,10 +11,10 @@ from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import SMALL_SHARE, Decision, Standing, shortfalls, spent_limits, thresholds
+from caseloop.loop.decision import SMALL_SHARE, Decision, Standing, caveats, spent_limits, thresholds
 from caseloop.loop.outputs.escalation import THRESHOLDS_CRITERION, Escalation
 from caseloop.loop.plan import Plan
-from caseloop.loop.summary import Failure, ScoreRow, Summary
+from caseloop.loop.summary import Failure, HeldOut, ScoreRow, Summary
 
 ESCALATED_STATUS = 4
 
@@ -43,6 +43,7 @@ def conclude(
 ) -> Result:
     """`last` is the last of the `decisions`, or the one that cut the next iteration short."""
     layout, best = plan.layout, plan.layout.iteration(last.best.iter)
+    held_out = last.best.validation
     summary = Summary(
         case=plan.case_id,
         run_id=plan.run_id,
@@ -53,8 +54,10 @@ def conclude(
         scores=tuple(row for each in decisions if (row := _row(each.latest))),
         dry_run=plan.settings.dry_run is not None,
         trend=last.trend,
-        caveats=tuple(shortfalls(last.best, plan.settings.loop)),
+        caveats=tuple(caveats(last.best, plan.settings.loop)),
         spend=spend,
+        validation=HeldOut(round(float(held_out.share), 4), held_out.judged) if held_out else None,
+        derived=last.best.derived,
         regressions=read_feedback(best.feedback).regressions if last.best.regressions else (),
     )
     comments = ""
@@ -113,6 +116,7 @@ def _row(standing: Standing) -> ScoreRow | None:
     if standing.scores is None:
         return None
     row, tally = ScoreRow(standing.iter, *astuple(standing.scores)), standing.tally
+    row = replace(row, validation=float(standing.validation.share)) if standing.validation else row
     return replace(row, passed=tally.passed, judged=tally.judged, share=float(tally.share)) if tally else row
 
 
@@ -138,11 +142,13 @@ def _failures(plan: Plan, artifacts: Artifacts, best: Standing) -> tuple[Failure
 
 
 def _explanation(plan: Plan, last: Decision) -> str:
-    loop, scores, tally = plan.settings.loop, last.latest.scores, last.latest.tally
+    loop, scores, tally = plan.settings.loop, last.best.scores, last.best.tally
     if last.reason == "unjudged":
         return "there was no query to test the graph with (unjudged)"
+    if last.reason == "unrelated":
+        return "the query is not about the incident that the report tells (unrelated)"
     if last.reason == "accepted" and tally:
-        return f"{tally} pass at iteration {last.latest.iter} (needs {loop.stop_pass_rate * 100:g}%)"
+        return f"{tally} pass at iteration {last.best.iter} (needs {loop.stop_pass_rate * 100:g}%)"
     if last.reason == "accepted" and scores:
         return (
             f"iteration {last.latest.iter} reached accuracy {scores.accuracy:g} "
@@ -160,6 +166,8 @@ def _explanation(plan: Plan, last: Decision) -> str:
 def _escalation(plan: Plan, summary: Summary) -> Escalation:
     if not summary.scores:
         question = "raise the budget and continue?"
+    elif summary.reason == "unrelated":
+        question = "correct the query, or link its words to the report's in the glossary?"
     elif summary.reason == "plateau" or summary.trend in ("flat", "declining"):
         question = "more iterations are unlikely to help: revise the case, the glossary or an engine?"
     else:

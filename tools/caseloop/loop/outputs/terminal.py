@@ -73,7 +73,7 @@ class Terminal:
         if plan.layout.is_corpus:
             size = f"{len(inputs.cases):,} case{'s' * (len(inputs.cases) != 1)}"
             if (unasked := sum(not case.query for case in inputs.cases)) > 0:
-                size += f" ({unasked:,} with no query, so learnt from but not judged)"
+                size += f" ({unasked:,} with no query, so tested by what their reports observed)"
             skipped = inputs.corpus.skipped
             shown = _SHOWN_NOTES + sum(each.failed for each in skipped)
             notes += _capped([f"skipped {each}" for each in skipped], shown, plan.layout.skipped)
@@ -145,7 +145,10 @@ class Terminal:
         self._lines(lines)
 
     def run_was_current(self, result: Result, graph: Path | None, layout: Layout, shelf: Path | None) -> None:
-        lines = [self._decision(result)[0], self._paint(f"Graph: {graph}")]
+        lines = [
+            *self._decision(result)[: 1 + bool(result.summary.validation)],
+            self._paint(f"Graph: {graph}"),
+        ]
         lines += [self._paint(f"Page:  {layout.page}"), *self._shelved(shelf)]
         self._lines(
             [*lines, self._paint(f"Nothing to do: every stage of {result.summary.case} is up to date.")]
@@ -164,7 +167,8 @@ class Terminal:
         if not summary.scores:
             return []
         is_corpus = summary.scores[0].share is not None
-        taught = "these cases" if is_corpus else "this case"
+        is_validated = any(row.validation is not None for row in summary.scores)
+        taught = "these write-ups" if is_corpus else "this write-up"
         title = (
             "Synthetic scores (dry run)"
             if summary.dry_run
@@ -172,7 +176,7 @@ class Terminal:
         )
         lines = [
             self._paint(title, _BOLD),
-            f"  iteration{'  passing' * is_corpus}  accuracy  composite  chain",
+            f"  iteration{'  passing' * is_corpus}  accuracy  composite  chain{'  held out' * is_validated}",
         ]
         for row in summary.scores:
             best = row.iter == summary.best_iter
@@ -180,6 +184,7 @@ class Terminal:
                 chain = "-" if row.chain is None else f"{row.chain:.2f}"
                 share = f"{_share(row):>9}" if is_corpus else ""
                 text = f"  {row.iter:9}{share}  {row.accuracy:8.2f}  {row.overall:9.2f}  {chain:>5}"
+                text += "" if row.validation is None else f"  {row.validation:8.1%}"
                 lines.append(self._paint(f"{text}  best", _BOLD) if best else text)
             elif not lines[-1].endswith("..."):
                 lines.append(f"  {'...':>9}")
@@ -190,6 +195,9 @@ class Terminal:
         lines = [
             f"{self._paint(summary.decision, _DECISION_STYLES[summary.decision])}: {result.explanation}."
         ]
+        if held_out := summary.validation:
+            figure = self._paint(f"Validation: {held_out.top1:.1%} of {held_out.cases:,} cases", _BOLD)
+            lines.insert(0, f"{figure} get their cause first from a graph that lacks that case or passage.")
         if summary.decision == "ACCEPT":
             return lines
         if summary.reason == "unjudged":

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from caseloop.build.receipts import Fingerprint
+from caseloop.build.code import digest_code
+from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.formats.case import Query
 from caseloop.formats.fixes import parse_fixes
 from caseloop.loop import digests
@@ -22,7 +23,10 @@ class Agent(Step):
         return self.files.agent_report, self.files.diagnosis
 
     def fingerprint(self) -> Fingerprint:
-        return self._shared() | {self._each("query"): self._inputs.queries}
+        found = self._shared() | {self._each("query"): self._inputs.queries}
+        if unasked := self._inputs.unasked:
+            found["a derived query"] = digest_value((unasked, digest_code("caseloop.reader.observed")))
+        return found
 
     def produce(self, call: Call) -> Product:
         from caseloop.loop.dispatch.jobs import agent_job
@@ -30,12 +34,14 @@ class Agent(Step):
         call.fix_db = read_bytes(self.files.fix_db)
         fixes = parse_fixes(call.fix_db, str(self.files.fix_db))
         job = agent_job(self._engines, self._artifacts.graph(self.files), fixes)
-        queries = {case.id: Query(case.id, case.query) for case in self._inputs.judged}
+        derived = self._derived_queries()
+        queries = {case.id: Query(case.id, case.query) for case in self._inputs.tested(derived)}
         answers = self._calls(call, self._shared()).map(job, queries)
         found = [answer.diagnosis for answer in answers.values()]
         if self._is_corpus:
             abstained = sum(diagnosis.abstained for diagnosis in found)
             headline = f"{len(found) - abstained:,} diagnosed, {abstained:,} abstained"
+            headline += f" ({len(derived):,} on derived queries)" if derived else ""
         elif found[0].abstained:
             headline = "abstained"
         else:
@@ -45,8 +51,19 @@ class Agent(Step):
             notes.append(
                 f'dropped {dropped:,} of the model\'s statements: see "ungrounded" in {self.files.diagnosis}'
             )
-        files = self._artifacts.dump_answers(self.files, answers)
+        files = self._artifacts.dump_answers(self.files, answers, derived)
         return Product(files, headline if found else "no queries", tuple(notes))
+
+    def _derived_queries(self) -> dict[str, str]:
+        """Taken from the graph's records, where the corpus's template is already set aside."""
+        from caseloop.formats.record import records_in
+        from caseloop.reader.observed import derived_query
+
+        records = records_in(self._artifacts.graph(self.files).entities) if self._inputs.unasked else {}
+        queries = {
+            case: derived_query(records[case].sentences) for case in self._inputs.unasked if case in records
+        }
+        return {case: query for case, query in queries.items() if query}
 
     def _shared(self) -> dict[str, str | None]:
         return self._engine() | {

@@ -45,6 +45,7 @@ class Augment(Step):
             fixes=parse_fixes(base_db, str(last.fix_db if last else "")) if base_db else (),
             feedback=read_feedback(last.feedback) if last else None,
             retract=() if last else self._plan.retract,
+            withhold=True,
             readings=self._plan.layout.readings,
         )
         learnt = self._engines[self.stage].augment(material, call, self._calls(call, self._shared()))

@@ -31,6 +31,7 @@ class Feedback(Step):
             "the glossary": digest_value(self._engines.glossary),
             self._each("verdict"): digests.of_file(self.files.verdict, digests.verdicts),
             self._each("diagnosis"): digests.of_file(self.files.diagnosis),
+            "the case bank": digests.of_file(self.files.ckg, digests.bank),
         }
         if self._is_corpus:
             found["stop_pass_rate"] = str(self._plan.settings.loop.stop_pass_rate)
@@ -43,7 +44,7 @@ class Feedback(Step):
         }
 
     def produce(self, call: Call) -> Product:
-        from caseloop.stages.feedback import make_feedback
+        from caseloop.stages.feedback import make_feedback, with_bank
 
         loop = self._plan.settings.loop
         regressions, notes = self._regressions(call)
@@ -57,12 +58,15 @@ class Feedback(Step):
             glossary=self._engines.glossary,
             regressions=regressions,
         )
+        derived = self._artifacts.derived_queries(self.files)
+        feedback = with_bank(feedback, self._artifacts.graph(self.files), derived)
         lessons = feedback.per_case.values()
         counts = {
             "missed": sum(len(lesson.missed) for lesson in lessons),
             "wrongly claimed": sum(len(lesson.wrongly_claimed) for lesson in lessons),
             "unexplained": 0 if self._is_corpus else sum(len(lesson.unexplained) for lesson in lessons),
             "regressed": len(regressions),
+            "wrong when held out": len(feedback.validation.misses) if feedback.validation else 0,
         }
         headline = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
         return Product({self.files.feedback: dump_json(feedback)}, headline or "no misses listed", notes)

@@ -31,7 +31,8 @@ class Judge(Step):
     def produce(self, call: Call) -> Product:
         from caseloop.loop.dispatch.jobs import judge_job
 
-        reports, cases = self._artifacts.reports(self.files), self._inputs.judged
+        reports = self._artifacts.reports(self.files)
+        cases = self._inputs.tested(self._artifacts.derived_queries(self.files))
         if absent := [case.id for case in cases if case.id not in reports]:
             raise InputError(f"{self.files.agent_report}: no report on {absent[0]}. Run the agent first.")
         work = {case.id: (case, reports[case.id]) for case in cases}

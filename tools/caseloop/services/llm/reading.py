@@ -14,12 +14,12 @@ T = TypeVar("T", bound=msgspec.Struct)
 _SHORTEST = 400  # characters; if so little does not fit, the report is not what fills the context
 
 
-def read_in_parts(client: Client, prompt: str, report: str, kind: type[T]) -> Iterator[T]:
+def read_in_parts(client: Client, prompt: str, report: str, kind: type[T], **more: object) -> Iterator[T]:
     """One answer, or if the request or its reply proves too long, one for each smaller part."""
     try:
-        yield client.ask(prompt, {"report": report}, kind)
+        yield client.ask(prompt, {"report": report, **more}, kind)
     except TooLong:
         if len(report) < 2 * _SHORTEST:
             raise
         for part in filter(str.strip, passages(report, len(report) * 2 // 3)):
-            yield from read_in_parts(client, prompt, part, kind)
+            yield from read_in_parts(client, prompt, part, kind, **more)

@@ -17,11 +17,7 @@ def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
     """Mark each misdiagnosed case, so that the fit minds it more and may weigh against its rivals."""
     causes = {entity.label: name for name, entity in draft.entities.items() if entity.type == "RootCause"}
     for case_id, lesson in feedback.per_case.items():
-        if (
-            case_id in draft.bank
-            and not draft.bank[case_id].withheld
-            and (lesson.wrongly_claimed or lesson.missed)
-        ):
+        if case_id in draft.bank and not draft.bank[case_id].withheld and lesson.is_miss:
             _correct(draft, case_id, lesson.wrongly_claimed, causes)
             if not lesson.wrongly_claimed:
                 _explain(draft, case_id, lesson.unexplained, observer)

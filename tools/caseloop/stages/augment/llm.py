@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 
 from caseloop.formats import reading
 from caseloop.formats.case import Case
+from caseloop.formats.feedback import Feedback
 from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Statement
 from caseloop.matching.topology import reach
 from caseloop.services.llm.client import Client
@@ -21,6 +22,8 @@ from caseloop.text.terms import Vocabulary
 
 _OWN_WORDS = 0.5  # the share of a name's terms that must be the report's
 _SHOWN = 3
+_MOST_REMARKS = 10
+_LONGEST_REMARK = 300  # characters
 _KINDS: dict[str, Literal["CAUSES", "PREVENTS", "ENABLES"]] = {
     "causes": "CAUSES", "prevents": "PREVENTS", "enables": "ENABLES",
 }  # fmt: skip
@@ -88,7 +91,32 @@ class Extraction(msgspec.Struct, frozen=True):
 _F = TypeVar("_F", bound=Fact)
 
 
-def extract(client: Client, passage: str, vocabulary: Vocabulary) -> Extraction:
+class Assignment(msgspec.Struct, frozen=True):
+    """A passage to read. `feedback` is what went wrong when the last reading of it was put to the test."""
+
+    passage: str
+    feedback: dict[str, tuple[str, ...]] = {}
+
+
+def feedback_on(case: Case, feedback: Feedback | None) -> dict[str, tuple[str, ...]]:
+    lesson = feedback.per_case.get(case.id) if feedback else None
+    if not (lesson and lesson.has_gaps):
+        return {}
+    lacking = (element for each in lesson.dimensions for element in each.missing_elements)
+    found = {
+        "missed": tuple(dict.fromkeys((*lesson.missed, *lacking))),
+        "wrongly_claimed": lesson.wrongly_claimed,
+        "unexplained_observations": lesson.unexplained,
+    }
+    return {
+        key: tuple(text[:_LONGEST_REMARK] for text in texts[:_MOST_REMARKS])
+        for key, texts in found.items()
+        if texts
+    }
+
+
+def extract(client: Client, assignment: Assignment, vocabulary: Vocabulary) -> Extraction:
+    passage, more = assignment.passage, {"feedback": assignment.feedback} if assignment.feedback else {}
     source, terms, numbers = Source(passage), set(vocabulary.terms(passage)), numbers_in(passage)
     dropped, earlier = [], len(client.answered)
 
@@ -107,7 +135,7 @@ def extract(client: Client, passage: str, vocabulary: Vocabulary) -> Extraction:
                 dropped.append(" ".join((" → ".join(fact.names) or fact.quote).split()))
         return tuple(kept)
 
-    stated = _together(list(read_in_parts(client, "augment", passage, Facts)))
+    stated = _together(list(read_in_parts(client, "augment", passage, Facts, **more)))
     return Extraction(
         Facts(*map(grounded, astuple(stated))), tuple(dropped), tuple(client.answered[earlier:])
     )

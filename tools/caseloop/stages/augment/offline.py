@@ -118,7 +118,7 @@ def fresh_cases(
     feedback: Feedback | None = None,
     withhold: bool = True,
 ) -> list[Case]:
-    """Those that `augment` will read: the new, the edited, and those whose query is now to be taught."""
+    """Those that `augment` will read: the new, the edited, and those that feedback has something for."""
     check_retraction(base, cases, retract)
     barred, recorded = retracted(base.metadata).union(retract), records_in(base.entities)
     bank = {case.id: case for case in base.cases or () if case.id in recorded}
@@ -126,8 +126,9 @@ def fresh_cases(
     def is_fresh(case: Case) -> bool:
         if (banked := bank.get(case.id)) is None or banked.digest != _digest(case):
             return True
-        is_due = not withhold or (feedback is not None and case.id in feedback.per_case)
-        return banked.withheld and not banked.unrelated and is_due
+        lesson = feedback.per_case.get(case.id) if feedback else None
+        is_due = banked.withheld and (lesson is not None or not withhold)
+        return not banked.unrelated and (is_due or (lesson is not None and lesson.has_gaps))
 
     return [case for case in cases if case.id not in barred and is_fresh(case)]
 
