@@ -10,7 +10,7 @@ _RUNNER_UP_FLOOR = 0.05
 _SHOWN_LINES = 8
 _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
-_GUESS = "The write-up does not establish this."
+GUESS = "The write-up does not establish this."
 # Only what could open a tag, a link or a code span: the report is also read as plain text.
 _MARKUP = re.compile(r"<(?=[A-Za-z/!?])|`|\](?=\()|^[#>]")
 
@@ -35,7 +35,7 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     causes, chains, reasons = [], [], []
     for number, cause in enumerate(claimed, 1):
         causes.append(f"{number}. {_text(_rated(cause))}")
-        causes += [f"   {_GUESS}"] if cause.doubtful else []
+        causes += [f"   {GUESS}"] if cause.doubtful else []
         causes += [f"   {_text(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
         if all(cause.evidence != earlier.evidence for earlier in claimed[: number - 1]):

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from caseloop.formats.agent_report import GUESS
 from caseloop.formats.diagnosis import Cause, Diagnosis
 from caseloop.reader.blame import named_causes
 from caseloop.reader.blocks import Block, read_blocks
@@ -24,7 +25,7 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("conclusion", "conclusion|结论"),
 )
 _BLAME = re.compile(r"\b(?:is|was|are|were) (?:caused by|due to)\b", re.IGNORECASE)
-_CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)\)", re.IGNORECASE)
+_CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)(, doubtful)?\)", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"cause|follow|one of|either|candidate|possib|primary|secondary|因|以下|如下", re.IGNORECASE
 )
@@ -38,11 +39,15 @@ _LONGEST_TITLE = 60  # characters
 
 
 class Claim(NamedTuple):
-    """A cause that the agent puts forward. `detail` is what it adds below, line by line."""
+    """A cause that the agent puts forward. `detail` is what it adds below, line by line.
+
+    A `doubtful` one is marked as a write-up's guess.
+    """
 
     text: str
     detail: str = ""
     confidence: float = 0
+    doubtful: bool = False
 
 
 class Report(NamedTuple):
@@ -65,6 +70,7 @@ def parse_report(markdown: str, case_id: str) -> Diagnosis:
             chain=next((chain for chain in chains if chain[1:] and chain[0] in claim.text), ()),
             claimed=True,
             description=claim.detail.replace("\n", " "),
+            doubtful=claim.doubtful,
         )
         for claim in report.claims
     )
@@ -112,7 +118,7 @@ def _claims(blocks: list[Block]) -> list[Claim]:
     depth, is_title = 0, False
     for block in blocks:
         text = _plain(next((cell for cell in block.cells if any(map(str.isalpha, cell))), block.text))
-        if not any(map(str.isalnum, text)) or (block.kind == "row" and block.opens):
+        if text == GUESS or not any(map(str.isalnum, text)) or (block.kind == "row" and block.opens):
             continue
         indent = max(0, block.level - block.item) + (block.kind == "output" and bool(claims))
         is_prose = not block.item and text.endswith((".", "。")) and len(text) > _LONGEST_TITLE
@@ -122,7 +128,9 @@ def _claims(blocks: list[Block]) -> list[Claim]:
         elif not text.endswith((":", "：")) or (block.item and not _LEAD_IN.search(text)):
             stated = _CONFIDENCE.search(block.text)
             confidence = float(stated[1]) if stated and re.fullmatch(r"[01](?:\.\d+)?", stated[1]) else 0
-            claims.append(Claim(text.rstrip(":："), confidence=confidence))
+            claims.append(
+                Claim(text.rstrip(":："), confidence=confidence, doubtful=bool(stated and stated[2]))
+            )
             depth, is_title = indent, block.item or not text.endswith((".", "。"))
     return claims
 

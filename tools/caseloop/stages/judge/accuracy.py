@@ -1,24 +1,28 @@
 """Root cause accuracy: does the agent claim the expert's causes, and nothing else?"""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from caseloop.reader.agent_report import Claim, Report
 from caseloop.reader.blame import named_causes
+from caseloop.stages.judge import wording
 from caseloop.stages.judge.claims import read_stance
-from caseloop.stages.judge.denials import is_denied
+from caseloop.stages.judge.denials import denied_elsewhere
 from caseloop.stages.judge.expert import Expected, Expert, covered
-from caseloop.stages.judge.naming import NEAR, fit, is_cause
-from caseloop.text.names import is_unknown
+from caseloop.text.names import is_unknown, opposed
 from caseloop.text.sentences import split_sentences
 from caseloop.text.terms import fold
 
-_SECOND_THOUGHT = re.compile(r"\b(?:real|actual|true) (?:root )?cause|真正的?(?:根因|原因)")
+_NEAR = 0.45  # the most credit for a cause that is related to the expert's, or a step on the way from it
+_RELATED = 0.5  # the share of a cause's terms that a related one has
 _WRONG_CLAIM = 3.0
 _STRAY = 1.0
 _INCOMPLETE = 8.0  # the best score with a cause missed
-_UNNAMED = 6.0
+_GUESSED = 8.0  # the best score against a guess: under the default pass mark, and over the caveat floor
+_MEND = (
+    "The expert's report only guesses at a cause, or names none, so this cannot pass."
+    ' Add a "Root cause:" line to it, or give the case "root_causes".'
+)
 
 
 class Accuracy(NamedTuple):
@@ -32,34 +36,36 @@ class Accuracy(NamedTuple):
 
 
 def score_accuracy(expert: Expert, report: Report) -> Accuracy:
-    claims = [claim for claim in report.claims if not is_unknown(claim.text)]
+    accuracy = _compare(expert, report)
+    if expert.names_cause:
+        return accuracy
+    return accuracy._replace(score=min(accuracy.score, _GUESSED), comment=f"{accuracy.comment} {_MEND}")
+
+
+def _compare(expert: Expert, report: Report) -> Accuracy:
+    claims = [claim for claim in report.claims if expert.cause_called(claim) or not is_unknown(claim.text)]
     if not claims:
         what = "abstained" if report.abstained else 'names no cause under a "Root Cause" heading'
         return Accuracy(1, f"The agent {what}. The expert found {_quoted(expert.causes)}.", (), expert.causes)
     echoes = [claim for claim in claims if _is_echo(expert, claim)]
-    named, wrong, strays = [], [], []
-    for claim in (claim for claim in claims if claim not in echoes):
-        stance = read_stance(expert, claim)
-        named += stance.named
-        strays += stance.strays
-        is_right = any(is_cause(expert, name) for name in stance.named)
-        wrong += stance.rivals if is_right or not stance.rivals else [claim.text]
-    wrong += [
-        rival for claim in _second_thoughts(expert, report) for rival in read_stance(expert, claim).rivals
-    ]
-    wrong, strays = (list(dict.fromkeys(names)) for names in (wrong, strays))
-    denied = [cause for cause in expert.causes if is_denied(expert, cause, report)]
-    credit = {cause: 0 if cause in denied else _credit(expert, cause, named) for cause in expert.causes}
-    found = [cause for cause in expert.causes if credit[cause] == 1]
+    claims = [claim for claim in claims if claim not in echoes]
+    stance = read_stance(expert, claims)
+    wrong = list(dict.fromkeys(stance.rivals + read_stance(expert, _second_thoughts(expert, report)).rivals))
+    strays = list(dict.fromkeys(stance.strays))
+    denied = list(dict.fromkeys([*stance.denied, *denied_elsewhere(expert, report)]))
+    unclear = [cause for cause in dict.fromkeys(stance.unclear) if cause not in denied]
+    found = [cause for cause in expert.causes if cause in stance.asserted and cause not in denied + unclear]
     missed = [cause for cause in expert.causes if cause not in found]
-    score = 1 + 9 * sum(credit.values()) / len(credit)
+    credit = len(found) + sum(_nearness(expert, cause, claims) for cause in missed if cause not in denied)
+    score = 1 + 9 * credit / len(expert.causes)
     score -= _STRAY * len(strays) + _WRONG_CLAIM * (len(wrong) + len(echoes)) * bool(found)
     comments = [
         text
         for applies, text in (
             (found, f"Names {_quoted(found)}, as the expert does."),
             (missed, f"Does not claim {_quoted(missed)}."),
-            (denied, f"Denies {_quoted(denied)}, which the expert confirms."),
+            (denied, f"Denies or doubts {_quoted(denied)}, or makes it an effect."),
+            (unclear, f"Mentions {_quoted(unclear)} without asserting it. State the cause plainly."),
             (
                 wrong,
                 f"The expert does not back: {'; '.join(each.rstrip('.。') for each in wrong)}."
@@ -70,36 +76,37 @@ def score_accuracy(expert: Expert, report: Report) -> Accuracy:
         )
         if applies
     ]
-    if missed:
-        score = min(score, _INCOMPLETE)
-    if not expert.names_cause:
-        score = min(score, _UNNAMED)
-        comments.append(
-            'The expert\'s report names no cause, so this cannot pass. Add a "Root cause:" line to it.'
-        )
+    score = min(score, _INCOMPLETE) if missed else score
     return Accuracy(max(1, round(score, 1)), " ".join(comments), found, missed, wrong)
 
 
-def _credit(expert: Expert, cause: Expected, named: Sequence[str]) -> float:
-    """A step that follows from the cause is on the right track, but stops short."""
-    best = max((fit(expert, cause, name) for name in named), default=0)
-    steps = map(expert.key, cause.effects)
-    if best < NEAR and any(covered(step, expert.key(name)) == 1 for step in steps for name in named):
-        return NEAR
-    return best
+def _nearness(expert: Expert, cause: Expected, claims: Sequence[Claim]) -> float:
+    """A step that follows from the cause is on the right track, and so is a name much like it."""
+    said = [expert.key(claim.text) for claim in claims]
+    if any(covered(expert.key(step), key) == 1 for step in cause.effects for key in said):
+        return _NEAR
+    shares = [covered(own, key) for own in cause.keys for key in said if not opposed(own, key)]
+    return _NEAR * max((share for share in shares if share >= _RELATED), default=0)
 
 
 def _second_thoughts(expert: Expert, report: Report) -> list[Claim]:
-    """Causes that the report settles on outside its Root Cause section."""
-    lines = report.lines("conclusion")
-    lines += [line for line in report.lines("body") if _SECOND_THOUGHT.search(fold(line))]
-    sentences = [each for line in lines if line not in expert.lines for each in split_sentences(line)]
-    return [Claim(label) for each in sentences for label in named_causes(each, expert.vocabulary)]
+    """Causes that the report settles on, or sets beside its claim, outside its Root Cause section."""
+    lines = [line for line in report.lines("body") if not expert.has_said(line)]
+    sentences = [each for line in lines for each in split_sentences(line)]
+    rivals = [
+        max(each[: cue.start()], each[cue.end() :], key=lambda side: len(expert.key(side)))
+        for each in sentences
+        if (cue := wording.pattern("rivalries").search(fold(each)))
+    ]
+    sentences = [each for each in sentences if wording.pattern("corrections").search(fold(each))]
+    sentences += [each for line in report.lines("conclusion") for each in split_sentences(line)]
+    named = [label for each in sentences for label in named_causes(each, expert.vocabulary)]
+    return [Claim(text.strip(" ,.")) for text in named + rivals]
 
 
 def _is_echo(expert: Expert, claim: Claim) -> bool:
     key = expert.key(claim.text)
-    if any(key in cause.keys for cause in expert.causes):
+    if expert.cause_called(claim) or any(key in cause.keys for cause in expert.causes):
         return False
     lines = list(map(expert.key, expert.observed))
     return any(key <= line and len(key) >= 0.8 * len(line) for line in lines) or (

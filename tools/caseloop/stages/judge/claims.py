@@ -1,220 +1,217 @@
-"""What one claim puts forward: the phrases that name a cause, and the rivals that it lists beside them."""
+"""What a claim puts forward. A cause counts only where it is plainly asserted, so unknown wording refuses it."""
 
-import re
-from collections.abc import Iterator
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from caseloop.reader.agent_report import Claim
-from caseloop.reader.cues import phrases_of
 from caseloop.stages.judge import wording
-from caseloop.stages.judge.expert import Expert, covered
-from caseloop.stages.judge.naming import is_backed, is_cause, is_excluded
-from caseloop.text.names import opposed
+from caseloop.stages.judge.clauses import Clause, is_telling, read_clauses
+from caseloop.stages.judge.denials import blamed_for, is_doubted, passes_verdict, swaps, unplaced, withdraws
+from caseloop.stages.judge.expert import Expected, Expert
+from caseloop.stages.judge.naming import is_backed, is_excluded
+from caseloop.stages.judge.wording import WORDS
 from caseloop.text.sentences import split_sentences
-from caseloop.text.terms import MARK, NUMBER, STOP, alternation, fold
+from caseloop.text.terms import NEGATOR, STOP, Token, fault_terms
 
-_CAUSING = (*phrases_of("forward"), *phrases_of("making"))
-_CAUSED = (*phrases_of("backward"), *phrases_of("made"))
-_EXPLANATION = re.compile(alternation((*_CAUSING, *_CAUSED, *wording.ELABORATIONS)))
-_BACKWARD, _HEDGE, _GUESS = (
-    re.compile(alternation(each)) for each in (_CAUSED, wording.HEDGES, wording.GUESSES)
-)
-_CONTRAST = re.compile(
-    rf"(?:{alternation(wording.CONTRASTS)}"
-    r"|(?:^|(?<=[,;(]))(?: ?(?:it is |it's )?not\b(?! enough| only)|不是|并非))[^,;。]*"
-)
-_LEAD = re.compile(
-    r"\W*(?:(?:\w+ ){0,4}(?:causes?|culprit|candidates?|suspects?)(?: of [^,;:]{1,60}?)?"
-    r"(?: (?:is|was|are|were|includes?)\b:?|:)(?: that\b)?|\w{0,4}(?:根因|原因)(?:是|为|在于|:)"
-    r"|(?:confirmed|suspected|probable)\b:?)"
-)
-_SEPARATOR = re.compile(
-    r",(?!\d{3})|[;|、+&]|\b[a-z\d]\) |(?<!\b[a-z])\. |(?<!\b\d)/(?![a-z]\b)"
-    r"|\b(?:or|and|vs|versus|plus|as well as)\b|或者?|还是|以及|和"
-)
-_ASIDE = re.compile(r"\(([^()]*)\)")
-_PLACE = re.compile(r"\b(?:on|in|at) [\w.-]+/[\w./-]+")
-_VERB_PHRASE = re.compile(
-    r"\W*(?:\w+ing|kept|left|held|made) (?:the|an?|its)\b|\W*\w+ed (?:\w+ )?(?:the|an?|by|in|at|on|to|from)\b"
-)
-_LONGEST_NAME = 8  # terms
-_SUPPORTED = 0.5
+_MODIFIERS = 2  # unknown words that may stand between "the" and a name
 
 
-class Stance(NamedTuple):
-    """`named` are the phrases given as the cause. A stray is one odd member of a compound such as "A/B/C"."""
+@dataclass
+class Stance:
+    """`unclear` causes are named but not asserted. A stray is one odd member of a compound such as "A/B/C"."""
 
-    named: list[str]
-    rivals: list[str]
-    strays: list[str]
-
-
-def read_stance(expert: Expert, claim: Claim) -> Stance:
-    stance = _opening_stance(expert, claim)
-    if len(expert.causes) == 1:
-        return stance
-    later = [*split_sentences(claim.text)[1:], *claim.detail.split("\n")]
-    more = [name for line in later for name in _stance(expert, line).named if is_cause(expert, name)]
-    return stance._replace(named=stance.named + more)
+    asserted: list[Expected] = field(default_factory=list)
+    denied: list[Expected] = field(default_factory=list)
+    unclear: list[Expected] = field(default_factory=list)
+    rivals: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
 
 
-def _opening_stance(expert: Expert, claim: Claim) -> Stance:
-    details = [each for line in claim.detail.split("\n") for each in split_sentences(line)]
-    if any(expert.key(claim.text) in cause.keys for cause in expert.causes):
-        if not (expert.case.root_causes and details):
-            return Stance([claim.text], _further(expert, details), [])
-        return Stance([claim.text], _described(expert, details[0]) + _further(expert, details[1:]), [])
-    first, *rest = [*(split_sentences(claim.text) or [claim.text]), *details]
-    stance = _stance(expert, first)
-    if not any(is_cause(expert, name) for name in stance.named):
-        is_sign = not stance.rivals  # it opens with a symptom, and goes on to explain it
-        for sentence in rest:
-            is_reason = _continues(expert, sentence) and _BACKWARD.search(_outside_asides(sentence))
-            if is_sign or is_reason or _LEAD.match(fold(sentence)):
-                later = _stance(expert, sentence)
-                if any(is_cause(expert, name) for name in later.named):
-                    stance = later
-                    break
-    return stance._replace(rivals=stance.rivals + _further(expert, rest))
+def read_stance(expert: Expert, claims: Sequence[Claim]) -> Stance:
+    stance = Stance()
+    for claim in claims:
+        details = [line for line in claim.detail.split("\n") if line]
+        if cause := expert.cause_called(claim):
+            stance.asserted.append(cause)
+            if expert.case.root_causes and details and _is_description(expert, details[0]):
+                details = details[1:]
+        else:
+            _read_claim(expert, claim.text, stance)
+        for line in details:
+            for sentence in () if cause and expert.has_said(line) else split_sentences(line):
+                _read_sentence(expert, sentence, stance, opens=False)
+    return stance
 
 
-def _described(expert: Expert, line: str) -> list[str]:
-    """The rivals in a line that describes the claim. A label's may be in the words of another case."""
-    if any(expert.key(line) in cause.keys for cause in expert.causes):
-        return []
-    stance = _stance(expert, line)
-    is_list = len(stance.rivals) > 1 or _HEDGE.search(fold(line))
-    return stance.rivals if is_list and any(is_cause(expert, name) for name in stance.named) else []
+def _read_claim(expert: Expert, text: str, stance: Stance) -> None:
+    """A claim that names none of the expert's causes is a rival as a whole."""
+    named, rivals = len(stance.asserted), len(stance.rivals)
+    for index, sentence in enumerate(split_sentences(text) or [text]):
+        _read_sentence(expert, sentence, stance, opens=not index)
+    if len(stance.asserted) == named and len(stance.rivals) > rivals:
+        stance.rivals[rivals:] = [text]
 
 
-def _stance(expert: Expert, sentence: str) -> Stance:
-    text = _asserted(expert, sentence)
-    parts = list(_parts(expert, text))
-    if not parts:
-        return Stance([], [], [])
-    upstream = [part for index, (cue, part) in enumerate(parts) if not index or _BACKWARD.fullmatch(cue)]
-    blamed = upstream
-    named = [part for part in upstream if is_cause(expert, part)]
-    rivals, strays = [], []
-    if not named and is_backed(expert, parts[0][1]) and is_cause(expert, text):
-        named, upstream = [text], upstream[:1]  # the name itself tells of a cause and its effect
-        rivals += _unbacked(expert, parts[-1][1]) if len(_unbacked(expert, parts[-1][1])) > 1 else []
-    else:  # "A due to B" blames B, but "A causing B due to C" still blames A
-        reasons = [part for _, part in takewhile(lambda each: _BACKWARD.fullmatch(each[0]), parts[1:])]
-        upstream = named or reasons[-1:] or upstream[:1]
-    for part in upstream:
-        items = _items(expert, part)
-        unbacked = [item for item in items if not is_backed(expert, item)]
-        is_compound = part.count("/") == len(items) - 1 > 1 and " /" not in part
-        if is_compound and len(unbacked) == 1 and not is_excluded(expert, unbacked[0]):
-            strays += unbacked
-        elif len(items) > 1 or not named:
-            rivals += unbacked
-    rivals += [name for name in named if _is_stuffed(expert, name)]
-    rivals += [part for part in blamed if part not in upstream and is_excluded(expert, part)]
-    for part in (part for _, part in parts if part not in upstream):
-        rivals += _appended(expert, part)
-    for aside in _ASIDE.finditer(fold(text)):
-        inner = text[slice(*aside.span(1))]
-        if _HEDGE.match(aside[1]) or _GUESS.search(aside[1]) or aside[1].startswith("also "):
-            rivals += [item for item in _items(expert, inner) if not is_backed(expert, item)]
-    return Stance(named or upstream, rivals, strays)
-
-
-def _is_stuffed(expert: Expert, text: str) -> bool:
-    """A heap of words with no grammar, which a cause's name is sure to be among."""
-    tokens = expert.vocabulary.tokens(text)
-    if len(tokens) <= _LONGEST_NAME or any(token.kind in (STOP, MARK) for token in tokens):
+def _is_description(expert: Expert, line: str) -> bool:
+    """Whether it says what a label means, which may be in the words of another case."""
+    clauses = read_clauses(expert, line)
+    if line.endswith((".", "。")) or not any(each.words or each.mention for each in clauses):
         return False
-    return len(expert.key(text).difference(*expert.statements)) > _LONGEST_NAME / 2
+    if not any(each.mention for each in clauses):
+        return not clauses[0].link and not (
+            len(clauses[0].words) <= _MODIFIERS and withdraws(expert, clauses[0])
+        )
+    listed = [
+        each for each in clauses if each.cue.startswith(",") and each.link == "list" and not each.mention
+    ]
+    return len(listed) < 2 and not any(each.link == "choice" and "," in each.cue for each in clauses)
 
 
-def _asserted(expert: Expert, sentence: str) -> str:
-    """Without the words that introduce the cause, and without what it is set against."""
-    folded = fold(sentence)
-    for contrast in reversed(list(_CONTRAST.finditer(folded))):
-        if contrast.start() or not any("not" in cause.terms for cause in expert.causes):
-            sentence = sentence[: contrast.start()] + sentence[contrast.end() :]
-    lead = _LEAD.match(fold(sentence))
-    return sentence[lead.end() :] if lead else sentence
+def _read_sentence(expert: Expert, sentence: str, stance: Stance, *, opens: bool) -> None:
+    clauses = read_clauses(expert, sentence)
+    names = any(each.mention for each in clauses)
+    is_known = bool(stance.asserted)
+    is_listing = opens or names  # until a clause turns to explaining
+    rivals: list[Clause] = []
+    for index, clause in enumerate(clauses):
+        following = clauses[index + 1] if clauses[index + 1 :] else None
+        if clause.link in ("forward", "reason", "detail", "contrast") and index:
+            is_listing = False
+        elif clause.link in ("stop", "turn"):
+            is_listing = True
+        if clause.mention:
+            cause = clause.mention.cause
+            if is_doubted(clause) or (cause not in stance.asserted and _is_effect(expert, clauses, index)):
+                stance.denied.append(cause)
+            elif _is_plain(expert, clause) and not sentence.endswith(("?", "？")):
+                stance.asserted.append(cause)
+                is_listing = is_listing or clause.link == "backward"
+            elif cause not in stance.asserted:
+                stance.unclear.append(cause)
+            elif passes_verdict(expert, clause.after) or swaps(expert, clauses, index):
+                stance.denied.append(cause)
+        elif stance.asserted and _retracts(expert, clause):
+            stance.denied.append(stance.asserted[-1])
+        elif (
+            not stance.asserted
+            and names
+            and clause.has("doubts")
+            and not clause.words[2:]
+            and not is_excluded(expert, clause.text)
+        ):
+            stance.unclear += [each.mention.cause for each in clauses if each.mention]
+        elif following and following.link == "backward" and following.mention:
+            continue  # the effect, told before its cause
+        elif _is_rival(
+            expert, clause, is_listed=is_listing, is_opening=not index and (opens or not is_known)
+        ):
+            rivals.append(clause)
+    is_compound = sum(each.cue == "/" for each in clauses) > 1 and " /" not in sentence
+    if is_compound and names and len(rivals) == 1 and not is_excluded(expert, rivals[0].text):
+        stance.strays.append(rivals[0].text)
+    else:
+        stance.rivals += [each.text for each in rivals]
 
 
-def _outside_asides(text: str) -> str:
-    folded = fold(text)
-    for pattern in (_ASIDE, _PLACE):
-        folded = pattern.sub(lambda aside: "_" * len(aside[0]), folded)
-    return folded
+def _is_plain(expert: Expert, clause: Clause) -> bool:
+    """Whether every other word of the clause frames the cause, places it, or tells what it did."""
+    if clause.has("conditions") or any(each.kind == NEGATOR for each in clause.after):
+        return False
+    before, after = (
+        [each for each in unplaced(side) if not expert.knows([each]) and not each.raw.endswith("ly")]
+        for side in (clause.before, clause.after)
+    )
+    raws = [each.raw for each in clause.before if not before or each.start < before[0].start]
+    is_attached = bool(before) and before[-1] == clause.before[-1]
+    # "We traced the smoke to X" has an object, and "a badly worn X" a modifier.
+    is_object = WORDS["copulas"].isdisjoint(raws) and any(map(wording.is_framing, clause.before[: len(raws)]))
+    is_modifier = not WORDS["determiners"].isdisjoint(raws[-2:]) and (is_attached or is_object)
+    if before and clause.before[-1].raw != "的" and not (is_modifier and len(before) <= _MODIFIERS):
+        return False
+    if passes_verdict(expert, clause.after) or any(map(_is_fault, after[1:])):
+        return False
+    return after in ([], clause.after[:1]) or _has_object(expert, clause.after)
 
 
-def _parts(expert: Expert, text: str) -> Iterator[tuple[str, str]]:
-    """The statements of cause and effect, each with the cue before it."""
-    start, before = 0, ""
-    for cue in (*_EXPLANATION.finditer(_outside_asides(text)), None):
-        part = text[start : cue.start() if cue else None]
-        if expert.vocabulary.terms(part):
-            yield before, part
-        if cue:
-            start, before = cue.end(), cue[0]
+def _has_object(expert: Expert, tokens: Sequence[Token]) -> bool:
+    """Whether they go like "kept the heater on"."""
+    return any(each.raw in WORDS["determiners"] or expert.knows([each]) for each in tokens[1:3])
 
 
-def _items(expert: Expert, text: str) -> list[str]:
-    """The members of a list, without the phrases that only go on about the member before."""
-    items: list[str] = []
-    start, is_choice = 0, False
-    for separator in (*_SEPARATOR.finditer(_outside_asides(text)), None):
-        item = text[start : separator.start() if separator else None].strip(" .。")
-        if expert.vocabulary.terms(item) and (not items or is_choice or not _continues(expert, item)):
-            items.append(item)
-        if separator:
-            start, is_choice = separator.end(), bool(_HEDGE.fullmatch(separator[0]))
-    return items
+def _is_fault(token: Token) -> bool:
+    return token.term in fault_terms()
 
 
-def _continues(expert: Expert, text: str) -> bool:
-    folded, tokens = fold(text), expert.vocabulary.tokens(text)
-    if not tokens or _GUESS.search(folded):
-        return not tokens
-    return tokens[0].raw in wording.CONTINUATIONS or bool(_VERB_PHRASE.match(folded))
+def _is_effect(expert: Expert, clauses: Sequence[Clause], index: int) -> bool:
+    """Whether the blame goes past the cause. "X due to Y" may go deeper than the expert did."""
+    blamed, clause = blamed_for(clauses, index), clauses[index]
+    if not blamed or blamed.mention or expert.is_upstream(blamed.text):
+        return swaps(expert, clauses, index)
+    if clause.link == "forward":
+        return bool(blamed.words) or any(each.words for each in clauses[:index])
+    is_aside = wording.pattern("deepening").fullmatch(blamed.cue.strip(", (")) and not any(
+        each.raw in WORDS["copulas"] for each in clause.after
+    )
+    return swaps(expert, clauses, index) or not is_aside
 
 
-def _unbacked(expert: Expert, part: str) -> list[str]:
-    return [item for item in _items(expert, part)[1:] if not is_backed(expert, item)]
+def _retracts(expert: Expert, clause: Clause) -> bool:
+    """Beside the claim itself, a "but" or a remark in unknown words is enough."""
+    if withdraws(expert, clause):
+        return True
+    if is_excluded(expert, clause.text) or clause.link in ("contrast", "forward"):
+        return False
+    if clause.link == "turn" or clause.has("conditions"):
+        return True
+    if expert.knows(clause.words) or not clause.after:
+        return False
+    pronoun, raws = wording.pattern("pronouns"), [each.raw for each in clause.after]
+    if pronoun.fullmatch(raws[-1]) or not WORDS["speakers"].isdisjoint(raws):
+        return bool(clause.words)
+    if not (pronoun.search(clause.cue) or pronoun.match(raws[0])):
+        return False
+    is_negated = any(each.kind == NEGATOR for each in clause.after[:3])
+    return is_negated or (bool(unplaced(clause.after)) and not _has_object(expert, clause.after))
 
 
-def _appended(expert: Expert, part: str) -> list[str]:
-    """Candidates added after an explanation. "X, Y and Z" there is a list of effects."""
-    folded = _outside_asides(part)
-    unbacked = _unbacked(expert, part)
-    is_hedged = bool(re.search(r", ?(?:or\b|或)", folded) or _GUESS.search(folded))
-    is_choice = is_hedged or any(_has_other_code(expert, item) for item in unbacked)
-    return unbacked if is_choice or (len(unbacked) > 1 and not re.search(r"\band\b|和|以及", folded)) else []
+def _is_rival(expert: Expert, clause: Clause, *, is_listed: bool, is_opening: bool) -> bool:
+    """Whether the clause puts forward something that the expert does not back."""
+    if not clause.words or clause.link == "contrast":
+        return False
+    if clause.link == "choice" and (is_listed or clause.cue != "or"):
+        return True
+    first = clause.after[0]
+    if first.kind == NEGATOR or clause.dismisses:
+        return False
+    if is_backed(expert, " ".join(each.raw + each.unit for each in clause.words)) or is_backed(
+        expert, clause.text
+    ):
+        return False
+    if clause.has("hedges") or clause.has("corrections") or (is_listed and is_excluded(expert, clause.text)):
+        return True
+    is_fault = any(_is_fault(each) and not expert.knows([each]) for each in clause.words)
+    if _goes_on(clause) or clause.link in ("forward", "backward", "reason"):
+        return False
+    is_told = clause.after[-1].raw.endswith("ed") or any(each.kind == NEGATOR for each in clause.after)
+    is_incident = clause.words[0].term in expert.downstream.union(*(each.terms for each in expert.causes))
+    if is_told and is_incident and not is_fault:  # "the airflow dropped"
+        return False
+    is_bare = not any(each.kind == STOP or each.raw[0].isdigit() for each in clause.after[1:])
+    if clause.link:
+        return is_listed or (clause.cue == "," and is_fault and is_bare)
+    return is_listed or is_opening or is_bare or is_fault
 
 
-def _further(expert: Expert, sentences: list[str]) -> list[str]:
-    """Of the sentences after a claim, those that offer another cause and do not explain this one."""
-    rivals, unsupported = [], []
-    for sentence in sentences:
-        key, folded = expert.key(sentence), fold(sentence)
-        if _GUESS.search(folded) or _HEDGE.match(folded) or _LEAD.match(folded):
-            rivals += _stance(expert, sentence).rivals
-        elif _continues(expert, sentence) or sentence in expert.lines:
-            continue
-        elif is_backed(expert, sentence):
-            rivals += _described(expert, sentence)
-        elif _is_bare_phrase(expert, _outside_asides(sentence)) or _has_other_code(expert, sentence):
-            rivals.append(sentence)
-        elif len(key) <= _LONGEST_NAME and all(covered(key, each) < _SUPPORTED for each in expert.statements):
-            unsupported.append(sentence)
-    return rivals + (unsupported if len(unsupported) > 1 else [])
-
-
-def _has_other_code(expert: Expert, text: str) -> bool:
-    """Whether it opens with a code like the cause's."""
-    code = frozenset(expert.vocabulary.terms(text)[:1])
-    return any(len(key) == 1 and opposed(key, code) for cause in expert.causes for key in cause.keys)
-
-
-def _is_bare_phrase(expert: Expert, sentence: str) -> bool:
-    tokens = expert.vocabulary.tokens(_ASIDE.sub("", sentence))
-    return len(tokens) <= _LONGEST_NAME and not any(token.kind in (STOP, NUMBER) for token in tokens[1:])
+def _goes_on(clause: Clause) -> bool:
+    """Whether it has no subject of its own, and so adds to the clause before."""
+    first, *rest = clause.after
+    if first.raw in WORDS["prepositions"] or wording.pattern("pronouns").match(first.raw):
+        return True
+    if first.kind == STOP and first.raw not in WORDS["determiners"]:
+        return bool(clause.link) and not any(each.raw in WORDS["determiners"] for each in rest[:2])
+    return (
+        is_telling(first)
+        and bool(rest)
+        and rest[0].raw in WORDS["determiners"] | WORDS["prepositions"]
+        and first.raw.endswith(("ing", "ed", "t", "d"))
+    )

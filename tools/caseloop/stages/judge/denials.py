@@ -1,136 +1,152 @@
-"""Whether a report denies a cause. The name is found first, so a "not" that belongs to it denies nothing."""
+"""Whether a report takes back a cause: it denies it, doubts it, or makes it an effect."""
 
-import re
-from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from caseloop.reader.agent_report import Report
 from caseloop.stages.judge import wording
-from caseloop.stages.judge.expert import Expected, Expert, covered
-from caseloop.text.terms import MARK, NEGATOR, STOP, Token, alternation, fold
-
-_MAY_DENY = re.compile(r"\bn[oe]|not\b|n't|~~|[^\x00-\x7f→]")
-_LAST_WORD = re.compile(r"[a-z0-9]+[ _-]\Z")
-_CONTEXT = 120  # characters on each side of a name
-_LONGEST_NAME = 60  # tokens
-_GAP = 1  # other words that may stand inside a name
-_CLAUSE = r"(?:(?!\b(?:and|but|while|so|since|because|as|that|which)\b)[^,;.。\n()])*?"
+from caseloop.stages.judge.clauses import Clause, is_telling, read_clauses
+from caseloop.stages.judge.expert import Expected, Expert
+from caseloop.stages.judge.naming import find_mentions, is_excluded
+from caseloop.stages.judge.wording import WORDS
+from caseloop.text import lexicon
+from caseloop.text.sentences import split_sentences
+from caseloop.text.terms import NEGATOR, WORD, Token, fold
 
 
-class _Patterns(NamedTuple):
-    cue: re.Pattern[str]
-    before: re.Pattern[str]
-    after: re.Pattern[str]
-    later: re.Pattern[str]
-    void: re.Pattern[str]
+def denied_elsewhere(expert: Expert, report: Report) -> Iterator[Expected]:
+    """The causes that are taken back outside the Root Cause section. What is quoted denies nothing."""
+    for line in report.lines("excluded"):
+        for mention in [] if expert.has_said(line) else find_mentions(expert, line)[:1]:
+            if not expert.vocabulary.terms(line[: mention.start]):
+                yield mention.cause
+    for line in report.lines("conclusion", "chain", "body"):
+        topic: list[Expected] = []
+        for sentence in () if expert.has_said(line) else split_sentences(line):
+            if wording.pattern("answers").search(fold(sentence)):
+                topic = expert.causes
+            if topic or find_mentions(expert, sentence):
+                clauses = read_clauses(expert, sentence)
+                yield from _taken_back(expert, clauses, topic)
+                topic = [each.mention.cause for each in clauses[-1:] if each.mention]
 
 
-def is_denied(expert: Expert, cause: Expected, report: Report) -> bool:
-    excluded = (line for line in report.lines("excluded") if line not in expert.lines)
-    if any(_heads(expert, cause, line) for line in excluded):
-        return True
-    if _denies(expert, cause, "\n".join(report.lines("cause")), claiming=True):
-        return True
-    lines = report.lines("conclusion", "chain", "body")
-    return any(_denies(expert, cause, line, claiming=False) for line in lines if line not in expert.lines)
+def _taken_back(expert: Expert, clauses: Sequence[Clause], topic: list[Expected]) -> Iterator[Expected]:
+    if any(each.has("conditions") for each in clauses):
+        return
+    seen = set()
+    for index, clause in enumerate(clauses):
+        if clause.mention:
+            topic = [cause := clause.mention.cause]
+            is_swapped = cause not in seen and swaps(expert, clauses, index)
+            seen.add(cause)
+            is_subject = not any(
+                is_telling(each) or each.raw in WORDS["prepositions"] for each in clause.before
+            )
+            if is_swapped or is_doubted(clause) or (is_subject and _is_belittled(expert, clause.after)):
+                yield cause
+        elif clause.link != "forward" and withdraws(expert, clause):
+            yield from topic
+        elif clause.words:
+            topic = []
 
 
-def _heads(expert: Expert, cause: Expected, line: str) -> bool:
-    """Whether an entry in a list of what was ruled out is about the cause."""
-    return any(not expert.vocabulary.terms(line[: run[0].start]) for run in _mentions(expert, cause, line))
+def is_doubted(clause: Clause) -> bool:
+    """Whether a clause that names a cause speaks against it."""
+    is_twisted = bool(clause.mention and clause.mention.twisted)
+    is_contrasted = clause.link == "contrast" and not any(map(_is_copula, clause.before))
+    return is_twisted or is_contrasted or clause.denied or clause.has("doubts") or _denies_blame(clause.after)
 
 
-def _denies(expert: Expert, cause: Expected, text: str, *, claiming: bool) -> bool:
-    """Outside the claim itself, a longer name that contains the cause's may be a rival's."""
-    folded, patterns = fold(text), _patterns()
-    if not (_MAY_DENY.search(folded) or patterns.cue.search(folded)):
+def withdraws(expert: Expert, clause: Clause) -> bool:
+    """Whether a clause with no name in it speaks against the cause that was last named."""
+    if is_excluded(expert, clause.text) or clause.link == "contrast":
         return False
+    subject = list(takewhile(lambda each: not _is_negator(each) and not _is_copula(each), clause.after))
+    others = [
+        each for each in subject if is_telling(each) and not wording.pattern("pronouns").match(each.raw)
+    ]
+    is_against = clause.dismisses or _denies_blame(clause.after)
+    if clause.has("answers") or (clause.has("pronouns") and not others):
+        return is_against or clause.has("doubts") or _is_belittled(expert, clause.after)
+    if others and any(all(each.term in cause.terms for each in others) for cause in expert.causes):
+        return is_against or clause.has("doubts") or passes_verdict(expert, clause.after)
+    if clause.has("pronouns") or not others:
+        return is_against or clause.has("doubts")
+    return clause.has("doubts") and len(subject) == len(clause.after) and not expert.knows(clause.words)
 
-    for run in _mentions(expert, cause, text):
-        left = folded[max(0, run[0].start - _CONTEXT) : run[0].start]
-        if patterns.void.search(left):
-            continue
-        if "not" not in cause.terms and any(token.kind == NEGATOR for token in run):
-            return True
-        if left.endswith("~~") and "~~" in folded[run[-1].end : run[-1].end + _CONTEXT]:
-            return True
-        # A cue's own words may be among the cause's, so the name may begin later or end sooner.
-        starts = [run[index].start for index in range(len(run)) if _spells(cause, run[index:])]
-        ends = [run[index].end for index in range(len(run)) if _spells(cause, run[: index + 1])]
-        if any(
-            _is_cue(cause, run, patterns.before.search(folded, max(0, start - _CONTEXT), start))
-            for start in starts
-        ):
-            return True
-        word = _LAST_WORD.search(left)
-        if claiming or not (word and expert.vocabulary.terms(word[0])):
-            pattern = patterns.later if claiming else patterns.after
-            if any(_is_cue(cause, run, pattern.match(folded, end, end + _CONTEXT)) for end in ends):
-                return True
+
+def _is_belittled(expert: Expert, tokens: Sequence[Token]) -> bool:
+    """Whether they go "is …" or "does not …" in words that are not about the incident."""
+    negator = next((index for index, token in enumerate(tokens) if _is_negator(token)), len(tokens))
+    negated = [each for each in tokens[negator:] if each.kind == WORD]
+    return passes_verdict(expert, tokens) or (len(negated) > 1 and not expert.knows(negated))
+
+
+def passes_verdict(expert: Expert, tokens: Sequence[Token]) -> bool:
+    """Whether they go "is …" in words that neither vouch for a cause nor tell of the incident."""
+    for index, token in enumerate(tokens):
+        if _is_copula(token):
+            words = unplaced(tokens[index + 1 :])
+            return bool(words) and not expert.knows(words) and not words[0].raw.endswith("ing")
     return False
 
 
-def _is_cue(cause: Expected, run: list[Token], match: re.Match[str] | None) -> bool:
-    """Whether a denial was found, in words that are not part of the name."""
-    if not match:
+def unplaced(tokens: Sequence[Token]) -> list[Token]:
+    """The telling words, apart from those in a phrase such as "on the second floor"."""
+    words, is_placed = [], False
+    for before, token in pairwise([None, *tokens]):
+        if token.raw in WORDS["prepositions"]:
+            is_placed = True
+        elif _is_copula(token) or (before and token.raw in WORDS["speakers"]):
+            is_placed = False
+        elif is_telling(token) and not is_placed:
+            words.append(token)
+    return words
+
+
+def swaps(expert: Expert, clauses: Sequence[Clause], index: int) -> bool:
+    """Whether the cause in that clause is put down to something that it led to, or that was ruled out."""
+    clause, blamed = clauses[index], blamed_for(clauses, index)
+    if clause.leads and any(each.raw[0] in WORDS["agents"] for each in clause.after[:1]):
+        return any(map(is_telling, clause.after)) and not expert.is_upstream(clause.masked)
+    if clause.mention and clause.mention.is_object:
+        return any(each.term in expert.downstream for each in clause.before[-1:])
+    if not blamed or blamed.mention or expert.is_upstream(blamed.text):
         return False
-    own = re.compile(alternation([match["cue"]]))
-    is_inside = run[0].start <= match.start("cue") < run[-1].end
-    return not any((own.search if is_inside else own.match)(fold(name)) for name in cause.names)
+    return is_excluded(expert, blamed.text) or any(each.term in expert.downstream for each in blamed.words)
 
 
-def _mentions(expert: Expert, cause: Expected, text: str) -> Iterator[list[Token]]:
-    """Each stretch of the text that spells one of the cause's names."""
-    run: list[Token] = []
-    pending: list[Token] = []
-    for token in (*expert.vocabulary.tokens(text), None):
-        if token and token.term in cause.terms and (run or token.kind != NEGATOR):
-            if run and "\n" in text[run[-1].end : token.start]:
-                yield from _spelt(cause, run)
-                run = []
-            run, pending = [*run, *(pending if run else ()), token], []
-        elif run:
-            pending += [token] if token else []
-            others = sum(each.kind not in (STOP, MARK) for each in pending)
-            if not token or others > _GAP or (token.kind == MARK and token.raw not in ":()"):
-                yield from _spelt(cause, run)
-                run, pending = [], []
-
-
-def _spelt(cause: Expected, run: list[Token]) -> Iterator[list[Token]]:
-    if _spells(cause, run):
-        yield run[:_LONGEST_NAME]
-
-
-def _spells(cause: Expected, run: list[Token]) -> bool:
-    terms = frozenset(token.term for token in run)
-    return any(covered(key, terms) == 1 for key in cause.keys)
-
-
-@cache
-def _patterns() -> _Patterns:
-    before, after = alternation(wording.DENIALS_BEFORE), alternation(wording.DENIALS_AFTER)
-    links = rf"(?:[\s,.。:?()\"'*`—–-]|{alternation(wording.LINKS)}){{0,16}}"
-    blamed = (
-        r"(?:(?:\b(?:do|does|did|could|would) ?)?(?:not|n't)|cannot|can't|\w+n't|never"
-        r"|不是|并非|不会|没有|未)"
-        rf"(?: ?{alternation(wording.FILLERS)}| (?:have|real|main|actual|primary|contributing)\b"
-        rf"|根本|主要|真正的?){{0,8}} ?{alternation(wording.BLAMES)}|\bno(?=[.!]|\Z)"
+def blamed_for(clauses: Sequence[Clause], index: int) -> Clause | None:
+    """The clause that is given as the cause of that one."""
+    clause = clauses[index]
+    if clause.link == "forward" and index:
+        return clauses[index - 1]
+    later = [each for each in clauses[index + 1 :] if each.words or each.mention or each.link == "backward"]
+    if not later:
+        return None
+    # "It is X, because Y" gives evidence, and "X because Y" a cause.
+    is_framed = any(map(wording.is_framing, clause.before + clause.after)) or any(
+        map(_is_copula, clause.before)
     )
-    # "X ruled out Y" and "X is unlikely to clear" deny nothing of X.
-    ends = (
-        r"(?:(?<![a-z])|(?<=with)|(?! [a-z])|(?= (?:as|by|because|since|after|given|in|here|and|on|at|for|"
-        r"due|based|from|(?:root )?cause|to (?:be|have|cause|explain|th))))"
-    )
-    denial = rf"(?:_[a-z]+)*{links}(?P<cue>{after}{ends}(?<!排除(?=[了\w]))(?!: ?\w)|{blamed})"
-    return _Patterns(
-        cue=re.compile(f"{before}|{after}"),
-        before=re.compile(rf"(?P<cue>{before})(?:[ :\"'*`]|{alternation(wording.FILLERS)}){{0,24}}\Z"),
-        after=re.compile(denial),
-        later=re.compile(rf"{_CLAUSE}{denial}"),
-        void=re.compile(
-            rf"(?:{alternation(wording.CONDITIONS)}|\bno doubt|(?:not|n't|不能|无法|不) ?(?:yet |be )?"
-            r"(?:rul|exclu|dismiss|排除))[^,;.。\n]*\Z"
-        ),
-    )
+    is_cause = later[0].cue == "because" and not is_framed
+    return later[0] if later[0].link == "backward" or is_cause else None
+
+
+def _denies_blame(tokens: Sequence[Token]) -> bool:
+    """Whether a negator has only words of blame and proof after it: "does not fit", "not to blame"."""
+    negators = [index for index, token in enumerate(tokens) if _is_negator(token)]
+    for index in negators:
+        following = [each for each in tokens[index + 1 :] if is_telling(each) or wording.is_framing(each)]
+        if not following or wording.is_framing(following[0]):
+            return True
+    return False
+
+
+def _is_negator(token: Token) -> bool:
+    """Chinese may join its negator to the next word."""
+    return token.kind == NEGATOR or (token.kind == WORD and token.raw[0] in lexicon.NEGATORS)
+
+
+def _is_copula(token: Token) -> bool:
+    return token.raw.removesuffix("n't") in WORDS["copulas"] or token.raw in ("it's", "that's")

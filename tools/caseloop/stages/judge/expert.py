@@ -1,17 +1,21 @@
 """What the expert's report holds for a diagnosis to be measured against."""
 
 import re
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
+from caseloop.formats.reading import Reading
+from caseloop.reader.agent_report import Claim
 from caseloop.reader.chains import mentions, reach
-from caseloop.reader.report import read_report
 from caseloop.text.measurements import Measure, read_measures
-from caseloop.text.names import Key, spellings
-from caseloop.text.terms import HAN, Vocabulary
+from caseloop.text.names import Key, key_of, spellings
+from caseloop.text.terms import HAN, WORD, Token, Vocabulary, fault_terms, fold
+from caseloop.text.wordings import read_wording
+
+_REMEMBERED = 16384  # texts
 
 
 class Expected(NamedTuple):
@@ -34,33 +38,93 @@ class Figures(NamedTuple):
     measures: list[Measure]
 
 
+class Terms(Vocabulary):
+    """Remembers each text's tokens and key. If `loose`, everyday words for one fault are one term."""
+
+    def __init__(self, glossary: Glossary, *, loose: bool) -> None:
+        super().__init__(glossary.groups)
+        self._plain, self._loose = Vocabulary(glossary.groups), loose
+        self._read = lru_cache(_REMEMBERED)(self._tokens)
+        self._state = lru_cache(_REMEMBERED)(self._state_of)
+        self.key = lru_cache(_REMEMBERED)(partial(key_of, vocabulary=self))
+
+    def tokens(self, text: str) -> list[Token]:
+        return self._read(text)
+
+    def _tokens(self, text: str) -> list[Token]:
+        tokens = self._plain.tokens(text)
+        for index, token in enumerate(tokens if self._loose else ()):
+            if token.kind == WORD and (state := self._state(token.raw)):
+                tokens[index] = token._replace(term=state)
+        return tokens
+
+    def _state_of(self, word: str) -> str:
+        found = read_wording(word, self._plain)
+        return found.states[0] if len(found.states) == len(found.key) == 1 else ""
+
+
 class Expert:
-    def __init__(
-        self, case: Case, vocabulary: Vocabulary, glossary: Glossary, key: Callable[[str], Key]
-    ) -> None:
-        self.case, self.vocabulary, self.key = case, vocabulary, key
+    def __init__(self, case: Case, reading: Reading, vocabulary: Terms, glossary: Glossary) -> None:
+        self.case, self.reading, self.vocabulary, self.key = case, reading, vocabulary, vocabulary.key
         self.observed = [text for line in case.query.split("\n") if (text := line.strip())]
         self.lines = {*self.observed, *map(str.strip, case.report.split("\n"))} - {""}
-        self.reading = reading = read_report(case.report, vocabulary)
         signs = {symptom.label for symptom in reading.symptoms}
         self.links = [link for link in reading.links if not (link.inferred and link.effect in signs)]
         self.fixes = [fix.label for fix in reading.fixes]
         self.names_cause = reading.names_cause or bool(case.root_causes)
         sure = [cause.label for cause in reading.causes if not cause.doubtful]
-        # A report that names no cause is still about something, which its guess or its opening tells.
-        stated = (
-            sure or [*(cause.label for cause in reading.causes), *(s.text for s in reading.sentences)][:1]
-        )
-        if len(case.root_causes) == 1 and len(stated) == 1 and reading.names_cause:
-            groups = [(case.root_causes[0], *stated)]
+        if not self.names_cause:  # it is still about something, which its guesses or its opening tell
+            opening = [*filter(None, (case.title, reading.title)), *(s.text for s in reading.sentences[:1])]
+            guesses = tuple(cause.label for cause in reading.causes) or tuple(opening)
+            groups = [guesses] if guesses else []
+        elif len(case.root_causes) == len(sure) == 1:
+            groups = [(case.root_causes[0], *sure)]
         else:
-            groups = [(label,) for label in case.root_causes or stated]
-        self.causes = []
+            groups = [(label,) for label in case.root_causes or sure]
+        self.causes: list[Expected] = []
         for own in groups:
             names = tuple(dict.fromkeys(glossary.preferred(s) for n in own for s in _spellings(n)))
-            keys = tuple(dict.fromkeys(map(key, names)))
-            effects = tuple(reach(own[-1], self.links))
+            keys = tuple(dict.fromkeys(map(self.key, names)))
+            effects = tuple(reach(own[-1], self.links)) if self.names_cause else ()
             self.causes.append(Expected(names[0], names, keys, frozenset().union(*keys), effects))
+
+    def cause_called(self, claim: Claim) -> Expected | None:
+        """The cause whose very name the claim is. A guess may be any words of the report."""
+        if claim.doubtful and not self.names_cause and self.has_said(claim.text):
+            return self.causes[0]
+        text = _squeezed(claim.text)
+        return next((cause for cause in self.causes if text in map(_squeezed, cause.names)), None)
+
+    def has_said(self, line: str) -> bool:
+        """Whether the line is quoted from the case."""
+        return line in self.lines or _squeezed(line) in self._text
+
+    def knows(self, words: Iterable[Token]) -> bool:
+        """Whether the case has any of the words."""
+        return any(each.term in self._terms for each in words)
+
+    def is_upstream(self, text: str) -> bool:
+        """Whether the expert too gives it as what led to a cause."""
+        names = {name for cause in self.causes for name in cause.names}
+        key = self.key(text)
+        return any(link.effect in names and mentions(self.key(link.cause), key) for link in self.links)
+
+    @cached_property
+    def downstream(self) -> Key:
+        """The terms of the effects and the symptoms, apart from the causes' own."""
+        texts = [*(e for cause in self.causes for e in cause.effects), *self.observed]
+        texts += [symptom.label for symptom in self.reading.symptoms]
+        return frozenset().union(*map(self.key, texts)).difference(*(cause.terms for cause in self.causes))
+
+    @cached_property
+    def _text(self) -> str:
+        told = (each.text for each in self.reading.sentences)
+        return "\n".join(map(_squeezed, (self.case.title, *self.observed, *told)))
+
+    @cached_property
+    def _terms(self) -> Key:
+        told = (each.text for each in self.reading.sentences)
+        return frozenset().union(*map(self.key, (*self.observed, *told)))
 
     @cached_property
     def figures(self) -> list[Figures]:
@@ -75,7 +139,8 @@ class Expert:
         """All that the expert gives a part in the incident, besides its causes."""
         names = [end for link in self.links for end in (link.cause, link.effect) if end]
         names += [meaning.meaning for meaning in self.reading.meanings]
-        roots = {root.label for root in self.reading.causes}
+        roots = {root.label for root in self.reading.causes if not root.doubtful}
+        names += [root.label for root in self.reading.causes if not self.case.root_causes]
         return [self.key(name) for name in dict.fromkeys(names) if name not in roots]
 
     @cached_property
@@ -88,14 +153,14 @@ class Expert:
                 own = [name for cause in self.causes if link.cause in cause.names for name in cause.names]
                 steps[link.effect] += own or [link.cause]
         chain = [*map(self.key, effects), *(key for cause in self.causes for key in cause.keys)]
-        for each in self.reading.meanings:
+        for each in self.reading.meanings if self.names_cause else ():
             if any(mentions(self.key(each.meaning), key) for key in chain):
                 steps.setdefault(each.sign, []).append(each.meaning)
         return steps
 
-    @cached_property
-    def statements(self) -> list[Key]:
-        return list(map(self.key, {*self.observed, *(each.text for each in self.reading.sentences)}))
+
+def _squeezed(text: str) -> str:
+    return " ".join(fold(text).replace("\\", "").replace("`", "").split()).strip(".。… ")
 
 
 def identifier_of(name: str) -> str:
@@ -116,7 +181,8 @@ def comparable(key: Key, other: Key) -> Key:
     """
     if all(map(str.isascii, key)) or any(HAN.match(term) for term in other - key):
         return key
-    return frozenset(term for term in key if term in other or not HAN.match(term)) or key
+    shared = frozenset(term for term in key if term in other or not HAN.match(term))
+    return key if shared <= fault_terms() else shared
 
 
 def covered(key: Key, other: Key) -> float:

@@ -30,14 +30,10 @@ def check_numbers(expert: Expert, report: Report) -> Numbers:
     tokens = expert.vocabulary.tokens
     sources = expert.lines
     said = report.lines("cause", "conclusion", "chain", "body", "excluded")
-    named = {
-        claim.text
-        for claim in report.claims
-        if expert.key(claim.text) in {k for c in expert.causes for k in c.keys}
-    }
+    named = {claim.text for claim in report.claims if expert.cause_called(claim)}
     if expert.case.root_causes:  # a label's description may come from another case
         named |= {claim.detail.partition("\n")[0] for claim in report.claims}
-    own = [line for line in said if line not in sources and line not in named and _DIGIT.search(line)]
+    own = [line for line in said if _DIGIT.search(line) and line not in named and not expert.has_said(line)]
     steps = set(report.lines("chain"))
     claimed = [
         measure

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 
 from caseloop.errors import InputError
 from caseloop.formats import verdict as rubric
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
+from caseloop.formats.reading import Reading
 from caseloop.formats.verdict import Dimension, Verdict, dimension
 from caseloop.reader.agent_report import Report, read_agent_report
+from caseloop.reader.report import read_report
 from caseloop.stages.judge.accuracy import Accuracy, score_accuracy
-from caseloop.stages.judge.expert import Expert, covered
+from caseloop.stages.judge.expert import Expert, Terms, covered
 from caseloop.stages.judge.numbers import Numbers, check_numbers
-from caseloop.text.names import Key, key_of
+from caseloop.text.names import Key
 from caseloop.text.terms import HAN, Vocabulary
 
 _ARROW = re.compile("→|->")
@@ -23,30 +25,35 @@ _UNGROUNDED = 7.0  # the best accuracy of a conclusion that rests on invented re
 _NOTHING_TO_CHECK = 8.0
 _SHOWN = 8
 _REMEMBERED_CASES = 2048
-_REMEMBERED_TEXTS = 16384
 
 
 class Judge:
     """Keep one for a whole run: it reads each expert's report once, and scores a repeated answer once."""
 
     def __init__(self, glossary: Glossary = Glossary()) -> None:
-        vocabulary = Vocabulary(glossary.groups)
-        key = lru_cache(_REMEMBERED_TEXTS)(partial(key_of, vocabulary=vocabulary))
-        read = partial(Expert, vocabulary=vocabulary, glossary=glossary, key=key)
-        self._expert = lru_cache(_REMEMBERED_CASES)(read)
+        self._glossary, self._vocabulary = glossary, Vocabulary(glossary.groups)
+        self._terms = {loose: Terms(glossary, loose=loose) for loose in (False, True)}
+        self._expert = lru_cache(_REMEMBERED_CASES)(self._read)
         self._score = lru_cache(_REMEMBERED_CASES)(_score)
 
-    def judge(self, case: Case, agent_report: str) -> Verdict:
+    def judge(self, case: Case, agent_report: str, reading: Reading | None = None) -> Verdict:
+        """`reading` is that of the case's report, if the caller has one."""
         if not agent_report.strip():
             raise InputError(f"{case.id}: the agent's report is empty, so there is nothing to score.")
-        return self._score(self._expert(case), agent_report)
+        return self._score(self._expert(case, reading), agent_report)
+
+    def _read(self, case: Case, reading: Reading | None) -> Expert:
+        reading = reading or read_report(case.report, self._vocabulary)
+        return Expert(case, reading, self._terms[not case.root_causes], self._glossary)
 
 
 _shared = lru_cache(maxsize=2)(Judge)
 
 
-def judge(case: Case, agent_report: str, glossary: Glossary = Glossary()) -> Verdict:
-    return _shared(glossary).judge(case, agent_report)
+def judge(
+    case: Case, agent_report: str, glossary: Glossary = Glossary(), reading: Reading | None = None
+) -> Verdict:
+    return _shared(glossary).judge(case, agent_report, reading)
 
 
 def _score(expert: Expert, agent_report: str) -> Verdict:

@@ -1,75 +1,81 @@
-"""Phrases by which a diagnosis hedges, contrasts or denies. Chinese is Simplified here."""
+"""The words by which a diagnosis asserts, hedges or doubts. text/tables/claims.toml lists and explains them."""
 
-from caseloop.text.lexicon import phrases, words
+import re
+from functools import cache
+from typing import Literal, get_args
 
-# "CUE something that is not being claimed"
-CONTRASTS = phrases("""
-    rather than | instead of | as opposed to | and not | but not | unlike | mistaken for | confused with
-    | which looks like | that looks like | looked like | resembles | resembling | mimics | mimicking
-    | masquerading as | ruling out | 而不是 | 而非 | 看似 | 误判为 | 误认为
-""")
-# These offer a choice.
-HEDGES = phrases("or | either | one of | any of | versus | vs | 或 | 或者 | 还是 | 之一")
-# These put one more candidate forward.
-GUESSES = phrases("""
-    may be | might be | could be | may also be | might also be | could also be | can also be | perhaps | maybe
-    | possibly | alternatively | another possibility | other possibilities | also possible | another cause
-    | other causes | other candidates | another candidate | equally likely
-    | 也可能 | 还可能 | 也有可能 | 或许 | 也许 | 另一种可能 | 其他可能
-""")
-# These go on about the thing just named.
-ELABORATIONS = phrases("affecting | impacting | contributing | with | which | that | where | so | since")
-# A phrase that opens with one of these adds to the last one, and is no candidate of its own.
-CONTINUATIONS = words("""
-    it its this that these they which where when while as so since thus hence therefore then in on at to for
-    from by with without after before during under over above below is was are were has have had does did
-    cannot can't no not never given based per according specifically namely especially particularly i.e e.g
-    evidence confidence reason reasoning rationale why explanation impact note we
-    这 它 该 此 从而 进而 使 即 所以 因此 证据 依据 理由 说明
-""")
+from caseloop.reader.cues import phrases_of
+from caseloop.text import lexicon
+from caseloop.text.terms import Token, alternation, term_of
 
-# "CUE [FILLERS] cause"
-DENIALS_BEFORE = phrases("""
-    not | isn't | wasn't | don't | doesn't | didn't | can't | cannot | couldn't | never | neither | nor | no
-    | rule out | rules out | ruled out | ruling out | exclude | excludes | excluded | reject | rejects
-    | rejected | dismiss | dismissed | disproves | disproved | refutes | doubt | doubtful | unlikely
-    | improbable | anything but | other than | rather than | instead of | unrelated to | nothing to do with
-    | nothing | evidence against | argues against | mistaken for | wrong to blame
-    | 不是 | 并非 | 并不是 | 绝非 | 而非 | 排除 | 不太可能 | 不可能 | 不像 | 不在于 | 不认为 | 没有证据
-    | 未发现 | 没有发现 | 不存在 | 否定
-""")
-FILLERS = phrases("""
-    the | a | an | any | be | been | is | was | it | this | that | to | of | by | due | caused | because
-    | from | related | believe | think | seem | appear | really | actually | likely | case | root | cause
-    | evidence | evidence for | sign | signs | indication | trace | support | supports | suggest | indicate
-    | it's | what | point | points | explained | attributable | possibility | blame
-    | 了 | 是 | 由 | 由于 | 因为 | 因 | 表明 | 显示 | 支持
-""")
-# "cause [LINKS] CUE"
-DENIALS_AFTER = phrases("""
-    ruled out | ruled it out | ruled this out | ruled that out | excluded | eliminated as | rejected
-    | rejected it | dismissed | dismissed it | discounted | disproved | disproven | refuted | unlikely
-    | less likely | not likely | improbable | implausible | impossible | doubtful | irrelevant | unrelated
-    | innocent | red herring | false lead | false alarm | coincidence | coincidental | only a symptom
-    | just a symptom | merely a symptom | not it | not to blame | not at fault | not involved
-    | not responsible | not related | not supported | not observed | not present | not the case | no part
-    | hypothesis is wrong | theory is wrong | hypothesis was wrong | theory was wrong
-    | no role | no bearing | nothing to do with
-    | 排除 | 不太可能 | 不可能 | 不成立 | 无关 | 没有关系 | 没关系 | 不相关 | 可能性不大 | 可能性很低
-    | 可能性较低 | 可能性低 | 可能性很小 | 可能性较小 | 没有问题 | 不存在 | 并未发生 | 没有发生 | 只是表象
-""")
-# "cause … not … CUE"
-BLAMES = phrases("""
-    cause | caused | culprit | problem | issue | reason | factor | explain | explanation | account for
-    | contribute | matter | happen | happened | occur | occurred | apply
-    | 根因 | 原因 | 主因 | 问题 | 导致 | 造成 | 引起
-""")
-LINKS = phrases("""
-    is | was | are | were | has | have | had | been | be | can | could | seems | appears | looks | to | a | an
-    | as | turned out | proved | considered | played | plays | now | later | then | also | very | highly
-    | most | probably | definitely | clearly | therefore | thus | itself | here | but | however | which | this
-    | that | it | we | issue | problem | fault | hypothesis | theory
-    | 的 | 已 | 已经 | 被 | 可以 | 可 | 也 | 并 | 但 | 问题 | 故障 | 与此 | 与本次故障 | 基本
-""")
-# After one of these, nothing is asserted.
-CONDITIONS = phrases("if | unless | whether | until | once | ensure | verify | 如果 | 若 | 是否 | 确保")
+Link = Literal["", "forward", "backward", "choice", "list", "contrast", "turn", "reason", "detail", "stop"]
+
+_TABLE = lexicon.table("claims")
+_NEGATION = lexicon.table("negation")["cues"]
+_VERDICTS = lexicon.words(_NEGATION["verdicts"])
+WORDS = {role: lexicon.words(text) for role, text in _TABLE["words"].items()}
+_FRAMING = frozenset(map(term_of, WORDS["framing"]))
+_SMALL = WORDS["framing"] | WORDS["copulas"]
+_FRAMING_CHARACTERS = lexicon.STOP_CHARACTERS.union(*WORDS["framing_characters"])
+_MARKS: dict[Link, str] = {
+    "list": r",(?!\d{3})|[|、+&()]|\b[a-z\d]\) |(?<!\b\d)/(?![a-z]\b)|[—–]| - ",
+    "forward": "->|=>",
+    "stop": r";|\.\.\.|…|(?<!\b[a-z])\. ",
+}
+_CUES: dict[Link, tuple[str, ...]] = {"forward": ("forward", "making"), "backward": ("backward", "made")}
+
+
+def is_framing(token: Token) -> bool:
+    return token.term in _FRAMING or token.raw in _SMALL or _FRAMING_CHARACTERS.issuperset(token.raw)
+
+
+def without_idioms(text: str) -> str:
+    """Blank what only looks like doubt: "no doubt", and "unlikely to clear", which foretells an act."""
+
+    def blank(match: re.Match[str]) -> str:
+        verb = match["verb"]
+        is_doubt = verb and (verb in _VERDICTS or verb in lexicon.STOP_WORDS)
+        return match[0] if is_doubt else " " * len(match[0])
+
+    return _idioms().sub(blank, text)
+
+
+@cache
+def pattern(kind: str) -> re.Pattern[str]:
+    return re.compile(_any_of(lexicon.phrases(_TABLE["phrases"][kind])))
+
+
+@cache
+def link_of(words: str) -> Link:
+    """What a match of `links()` does, if anything."""
+    if pattern("nouns").fullmatch(words):
+        return ""
+    return next(kind for kind, each in reversed(_links().items()) if each.fullmatch(words))
+
+
+@cache
+def links() -> re.Pattern[str]:
+    phrases = [phrase for kind in get_args(Link) for phrase in _phrases(kind)]
+    phrases += lexicon.phrases(_TABLE["phrases"]["nouns"])
+    return re.compile("|".join([_any_of(tuple(phrases)), *_MARKS.values()]))
+
+
+@cache
+def _links() -> dict[Link, re.Pattern[str]]:
+    kinds: tuple[Link, ...] = get_args(Link)[1:]
+    return {kind: re.compile(f"{_any_of(_phrases(kind))}|{_MARKS.get(kind, '(?!)')}") for kind in kinds}
+
+
+def _phrases(kind: Link) -> tuple[str, ...]:
+    cues = (cue for name in _CUES.get(kind, ()) for cue in phrases_of(name))
+    return (*cues, *lexicon.phrases(_TABLE["links"].get(kind, "")))
+
+
+@cache
+def _idioms() -> re.Pattern[str]:
+    void = lexicon.phrases(_NEGATION["void"])
+    return re.compile(rf"{_any_of(void)}|{pattern('forecasts').pattern} (?P<verb>[a-z]+)")
+
+
+def _any_of(phrases: tuple[str, ...]) -> str:
+    return alternation(phrases).replace(r"\*", "[a-z]*")
