@@ -200,3 +200,15 @@ def test_a_later_case_leaves_an_earlier_one_its_clear_signs():
     for query in ("Pressure drop is 1.5 bar.", "The pressure drop is high."):
         assert claimed(graph, f"{query}\nMotor current is normal.") == ["clogged strainer"]
     assert claimed(graph, belt.query) == ["broken belt"]
+
+
+@pytest.mark.parametrize(
+    "denial",
+    ["No sign of dripping or hissing, but", "Dripping and hissing were ruled out.", "It isn't dripping."],
+)
+def test_what_a_query_denies_does_not_choose_the_case(denial):
+    graph = learn(
+        Case("a", "The boiler was dripping and hissing.\n\nRoot cause: a split gasket."),
+        Case("b", "The boiler was rumbling.\n\nRoot cause: limescale."),
+    )
+    assert claimed(graph, f"{denial} The boiler is rumbling.") == ["limescale"]

@@ -10,17 +10,17 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, Graph
 from caseloop.formats.record import is_record, record_of, sections_of
 from caseloop.reader.corpus import without_template
-from caseloop.reader.observed import is_asked, observed_in, opening_query
+from caseloop.reader.observed import held_out_query, is_asked, observed_in
 from caseloop.reader.report import read_report
 from caseloop.text.terms import Vocabulary
 
 
 def with_queries(cases: Sequence[Case], glossary: Glossary, *, short: bool = False) -> list[Case]:
-    """A case with no query gets all that it observed, or if `short`, its first symptoms."""
+    """A case with no query gets all that it observed, or if `short`, at most half."""
     vocabulary = Vocabulary(glossary.groups)
     readings = without_template({c.id: read_report(c.report, vocabulary) for c in cases if not c.query})
     queries = {
-        case: opening_query(each.sentences) if short else "\n".join(observed_in(each.sentences))
+        case: held_out_query(each.sentences) if short else "\n".join(observed_in(each.sentences))
         for case, each in readings.items()
     }
     return [replace(case, query=queries.get(case.id, case.query)) for case in cases]

@@ -102,7 +102,7 @@ def split(cases: Sequence[Case], folds: int, glossary: Glossary) -> list[frozens
 
 
 def try_fold(cases: Sequence[Case], held_out: frozenset[str], settings: Settings, glossary: Glossary) -> Fold:
-    """A write-up with no query and a cause of its own could never be found, so only a passage is held out."""
+    """Of a write-up with no query and a cause of its own, only a passage is held out."""
     tested, call = [case for case in cases if case.id in held_out], Call()
     rest = [case for case in cases if case.id not in held_out]
     lone = _lone(tested, rest, glossary)

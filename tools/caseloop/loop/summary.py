@@ -26,7 +26,7 @@ class ScoreRow(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class HeldOut(msgspec.Struct, frozen=True):
-    """The share of `cases` whose cause comes first when the graph has not learnt them, or not that passage."""
+    """The share of `cases` whose cause comes first when the graph lacks that case or passage."""
 
     top1: float
     cases: int

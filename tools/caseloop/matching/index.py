@@ -54,11 +54,11 @@ class Index:
         """The columns and weights of a unit vector.
 
         Unknown words lengthen it, since they show that the query is about something else. Unknown numbers
-        and identifiers do not: every incident has its own.
+        and identifiers do not, as every incident has its own, and nor does what is denied.
         """
         columns, spread = self._find(counts)
         weights = _weights(counts, _MOST_REPEATS) * _rarity(spread, self.rows.shape[0])
-        weights[(spread == 0) & np.fromiter(map(has_digit, counts), bool, len(counts))] = 0
+        weights[(spread == 0) & np.array([DENIED in term or has_digit(term) for term in counts], bool)] = 0
         return columns[spread > 0], weights[spread > 0] / (np.linalg.norm(weights) or 1)
 
     def spread_of(self, terms: Iterable[str]) -> NDArray[np.intp]:
@@ -75,21 +75,21 @@ class Index:
         return columns, self.spread[columns] * (self.hashes[columns] == wanted)
 
 
-def count_terms(weighted: Iterable[tuple[Statement, float]]) -> Counts:
+def count_terms(weighted: Iterable[tuple[Statement, float]], *, strict: bool = False) -> Counts:
     """Terms and pairs, each counted by its statement's weight.
 
-    "Not X" is also about X, and "TimeoutError" is also about a timeout.
+    Unless `strict`, "not X" is also about X. "TimeoutError" is also about a timeout.
     """
     counts: defaultdict[str, float] = defaultdict(float)
     for statement, weight in weighted:
         terms = [word.term for word in statement.words]
-        plain = [term.removeprefix(DENIED) for term in terms]
+        plain = terms if strict else [term.removeprefix(DENIED) for term in terms]
         parts = (part for word in _COMPOUND.findall(statement.text) for part in _PART.findall(word))
         for term in dict.fromkeys(
             (*terms, *map(" ".join, pairwise(plain)), *map(term_of, map(str.lower, parts)))
         ):
             counts[term] += weight
-            if term.startswith(DENIED):
+            if term.startswith(DENIED) and not strict:
                 counts[term[1:]] += weight
     return counts
 

@@ -16,7 +16,7 @@ from scipy import sparse
 from caseloop.formats.graph import Entity
 from caseloop.matching.cache import indexed
 from caseloop.matching.index import Floats, count_terms
-from caseloop.matching.observations import Observer, Statement
+from caseloop.matching.observations import DENIED, Observer, Statement
 from caseloop.matching.texts import Passages, texts_of
 from caseloop.matching.threads import one_thread
 from caseloop.matching.topology import Topology
@@ -26,6 +26,7 @@ _RIDGE = 0.3
 _NEAREST = 0.4  # the weight of a cause's nearest text, beside its share in the regression
 _BALANCE = 0.15  # a share is divided by this power of the cause's number of cases
 _SECONDARY = 0.85  # a cause that no write-up puts first yields to the one that it came with
+_MOSTLY = 0.6
 _PADDING = 12
 _OWN_WORD = 0.01  # so that no wording is empty
 _MOST_CAUSES = 30
@@ -72,9 +73,12 @@ class Likeness:
 
     def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
         """`without` is a case to leave out, as if it had not been learnt."""
-        columns, weights = self.index.query(count_terms((each, 1) for each in statements))
-        cosines = self._by_term[:, columns] @ weights
-        cosines[self._texts_of.get(without, [])] = 0
+        cosines = self._cosines(statements, without, strict=False)
+        if len(cosines) and any(term.startswith(DENIED) for each in statements for term in each.terms):
+            # The best match may rest on what the query denies. Then one that rests on what it asserts wins.
+            asserted, top = self._cosines(statements, without, strict=True), cosines.argmax()
+            if asserted[top] < _MOSTLY * cosines[top] < asserted.max():
+                cosines = asserted
         near = np.argsort(-cosines.round(9), kind="stable")[: min(_NEIGHBOURS, np.count_nonzero(cosines))]
         if not len(near):
             return Nearness(0, {}, {})
@@ -100,6 +104,12 @@ class Likeness:
         """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
         wordings = self._wordings[[self._numbers[cause] for cause in causes]]
         return np.asarray((wordings @ wordings.T).toarray())
+
+    def _cosines(self, statements: Sequence[Statement], without: str, *, strict: bool) -> Floats:
+        columns, weights = self.index.query(count_terms(((each, 1) for each in statements), strict=strict))
+        cosines: Floats = self._by_term[:, columns] @ weights
+        cosines[self._texts_of.get(without, [])] = 0
+        return cosines
 
     def _compared(self, rows: NDArray[np.intp]) -> Floats:
         self._asked += 1

@@ -1,5 +1,6 @@
 """What a write-up says was seen, and whether a query is about the same incident."""
 
+import heapq
 from collections.abc import Sequence
 
 from caseloop.formats.reading import OBSERVED, Sentence
@@ -7,6 +8,8 @@ from caseloop.text.terms import Vocabulary
 
 _MOST_ASKED = 4  # sentences of a derived query
 _LONGEST_ASKED = 600  # characters of each
+_TELLING = 120  # bytes; a longer sentence is no better
+_SYMPTOM = 2  # what a symptom is worth, against the rest of the story
 _MOST_SHARED = 0.35  # of a query's terms, which even a long report need have
 _CHANCE = 250  # a report with this many terms would have most of any query's common words
 
@@ -16,16 +19,20 @@ def observed_in(sentences: Sequence[Sentence]) -> list[str]:
     return list(dict.fromkeys(each.text for each in sentences if each.role in OBSERVED))
 
 
-def derived_query(sentences: Sequence[Sentence]) -> str:
-    """The symptoms, or failing them the opening of the story. Empty if the write-up only concludes."""
-    symptoms = list(dict.fromkeys(each.text for each in sentences if each.role == "symptom"))
-    lines = symptoms[:_MOST_ASKED] or observed_in(sentences)[: _MOST_ASKED // 2]
-    return "\n".join(line[:_LONGEST_ASKED] for line in lines)
+def derived_query(sentences: Sequence[Sentence], most: int = _MOST_ASKED) -> str:
+    """The observations that tell most, symptoms before the rest. Empty if the write-up only concludes."""
+    worth = {
+        each.text: min(len(each.text.encode()), _TELLING) * (_SYMPTOM if each.role == "symptom" else 1)
+        for each in sentences
+        if each.role in OBSERVED and not each.text.endswith((":", "："))
+    }
+    chosen = set(heapq.nlargest(most, worth, key=worth.__getitem__))
+    return "\n".join(text[:_LONGEST_ASKED] for text in worth if text in chosen)
 
 
-def opening_query(sentences: Sequence[Sentence]) -> str:
-    """Few enough lines to be held out, and still leave symptoms to recognise the write-up by."""
-    return "\n".join(derived_query(sentences).split("\n")[: _MOST_ASKED // 2])
+def held_out_query(sentences: Sequence[Sentence]) -> str:
+    """At most half of the observations, so that the rest are left to recognise the write-up by."""
+    return derived_query(sentences, min(_MOST_ASKED, len(observed_in(sentences)) // 2))
 
 
 def is_asked(sentence: str, query: str) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from caseloop.formats.graph import BankedCase
 from caseloop.matching.likeness import Likeness
 from caseloop.matching.scoring import Scorer
-from caseloop.reader.observed import observed_in, opening_query
+from caseloop.reader.observed import held_out_query, observed_in
 from caseloop.stages.augment.draft import Draft
 from caseloop.stages.augment.examples import Example, winner
 from caseloop.stages.augment.indicators import Fitter
@@ -25,7 +25,7 @@ def validate(draft: Draft, scorer: Scorer, fitter: Fitter) -> None:
         sentences = records[case.id][0].sentences
         if sizes[case.causes[0]] > 1:
             _leave_out(draft, case, case.query or "\n".join(observed_in(sentences)), scorer, fitter)
-        elif query := case.query or opening_query(sentences):
+        elif query := case.query or held_out_query(sentences):
             lone[case.id] = query
     if len(sizes) > 1 and lone:  # with one cause there is nothing to mistake it for
         likeness = Likeness(scorer.topology, scorer.observer, hidden=lone)
