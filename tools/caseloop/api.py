@@ -11,6 +11,7 @@ from caseloop.config.settings import Settings, load_settings
 from caseloop.engines.base import Engine
 from caseloop.errors import InputError
 from caseloop.formats.case import Case, Query
+from caseloop.formats.corrections import Correction, checked
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Graph, read_graph
 from caseloop.html import run_page
@@ -21,20 +22,30 @@ from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan, plan_runs
 from caseloop.loop.run import Run
 from caseloop.reader.query import parse_query
+from caseloop.review.cases import CaseDetail, CaseSummary, detail, summaries
+from caseloop.review.recording import Recorded, record
 from caseloop.services.call import Call
 
 __all__ = [
     "Call",
     "Case",
+    "CaseDetail",
+    "CaseSummary",
     "Diagnosis",
     "Engine",
     "Graph",
     "Outcome",
+    "Recorded",
     "Spend",
+    "confirm",
+    "correct",
     "diagnose",
     "learn",
+    "list_cases",
     "load_graph",
+    "reject",
     "run_loop",
+    "show_case",
 ]
 
 _Path = str | PathLike[str]
@@ -95,6 +106,34 @@ def diagnose(
     graph = graph if isinstance(graph, Graph) else load_graph(graph)
     diagnoses = [answer.diagnosis for answer in diagnose_all(_settings(project), graph, queries, (), Call())]
     return diagnoses[0] if isinstance(query, str) else diagnoses
+
+
+def list_cases(graph: Graph | _Path, *, doubtful: bool = False) -> list[CaseSummary]:
+    """The graph's cases and their causes, by id. With `doubtful`, only those whose cause is a guess."""
+    cases = summaries(graph if isinstance(graph, Graph) else load_graph(graph))
+    return [case for case in cases if case.doubtful or not doubtful]
+
+
+def show_case(graph: Graph | _Path, case: str) -> CaseDetail:
+    """What was read from one write-up, and from which sentences."""
+    return detail(graph if isinstance(graph, Graph) else load_graph(graph), case)
+
+
+def correct(
+    ckg: _Path, case: str, *, cause: str = "", fix: str = "", same_as: str = "", ignore: bool = False
+) -> Recorded:
+    """Say one thing about a case, in the corrections file beside `ckg`, and bring the graph up to date."""
+    return record(Path(ckg), checked(Correction(case, cause, fix, same_as, bool(ignore)), "correct"))
+
+
+def confirm(ckg: _Path, case: str, query: str) -> Recorded:
+    """Say that these observations had the case's cause, so that like ones find it."""
+    return record(Path(ckg), checked(Correction(case, confirm=parse_query(query, "the query")), "confirm"))
+
+
+def reject(ckg: _Path, case: str, query: str) -> Recorded:
+    """Say that these observations did not have the case's cause, so that like ones do not get it."""
+    return record(Path(ckg), checked(Correction(case, reject=parse_query(query, "the query")), "reject"))
 
 
 def run_loop(case: str, *, project: _Path = ".", **variables: object) -> Outcome:

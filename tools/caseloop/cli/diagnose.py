@@ -1,26 +1,21 @@
 """`caseloop diagnose`."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from caseloop.cli.paths import PATH, as_text
+from caseloop.cli.observations import read_query
+from caseloop.cli.paths import PATH
 from caseloop.cli.terminal import emit, note, note_spend, show
 from caseloop.config.settings import load_settings
-from caseloop.errors import InputError
-from caseloop.formats.case import MAX_CASE_BYTES, Query
+from caseloop.formats.case import Query
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import read_graph
 from caseloop.loop.dispatch.jobs import diagnose_all
-from caseloop.reader.files.kinds import RECORDS, kind_of
-from caseloop.reader.query import parse_query
 from caseloop.reader.records import read_queries
 from caseloop.services.call import Call
-from caseloop.text.decoding import MEGABYTE, decode, read_bytes, read_text
-
-_STDIN = "standard input"
+from caseloop.text.decoding import read_bytes
 
 
 @click.command()
@@ -40,7 +35,7 @@ def diagnose(file: Path | None, ckg: Path, cases: Path | None, fix_db: Path | No
       echo "Disk usage is 97%." | caseloop diagnose --ckg ckg.json - --json
     """
     if file and not cases:
-        queries: tuple[Query, ...] = (_read_query(file),)
+        queries: tuple[Query, ...] = (read_query(file, f"Give it as --cases {file}."),)
     elif cases and not file:
         queries = read_queries(cases)
     else:
@@ -59,23 +54,3 @@ def diagnose(file: Path | None, ckg: Path, cases: Path | None, fix_db: Path | No
     if dropped:
         note(f'Dropped {dropped:,} of the model\'s statements. With --json, "ungrounded" lists them.')
     note_spend(call.spend)
-
-
-def _read_query(file: Path) -> Query:
-    if str(file) == "-":
-        return Query("stdin", parse_query(_read_stdin(), _STDIN))
-    text = read_text(file, MAX_CASE_BYTES)
-    if kind_of(file) in RECORDS:
-        raise InputError(f"{file}: JSON Lines holds many queries. Give it as --cases {file}.")
-    return Query(as_text(file.stem), parse_query(text, str(file)))
-
-
-def _read_stdin() -> str:
-    if sys.stdin is None:
-        raise InputError(f"{_STDIN} is closed. Pipe the observations in, or name a file.")
-    if sys.stdin.isatty():
-        note("Type the observations, then Ctrl-D.")
-    data = sys.stdin.buffer.read(MAX_CASE_BYTES + 1)
-    if len(data) > MAX_CASE_BYTES:
-        raise InputError(f"{_STDIN}: larger than the limit of {MAX_CASE_BYTES // MEGABYTE} MB. Trim it.")
-    return decode(data, _STDIN)

@@ -15,6 +15,11 @@ COMMANDS = (
     "learn",
     "augment",
     "diagnose",
+    "list",
+    "show",
+    "correct",
+    "confirm",
+    "reject",
     "eval",
     "judge",
     "verify",
@@ -22,6 +27,10 @@ COMMANDS = (
     "export",
     "prune",
 )
+# These share cli/review.py, under these names.
+_REVIEW = {"list": "list_cases", "show": "show_case"} | {
+    name: name for name in ("correct", "confirm", "reject")
+}
 
 
 class _LazyGroup(click.Group):
@@ -30,7 +39,8 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            command: click.Command = getattr(import_module(f"caseloop.cli.{cmd_name}"), cmd_name)
+            module = import_module(f"caseloop.cli.{'review' if cmd_name in _REVIEW else cmd_name}")
+            command: click.Command = getattr(module, _REVIEW.get(cmd_name, cmd_name))
             return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None

@@ -17,6 +17,7 @@ from caseloop.formats.graph import Entity
 from caseloop.matching.cache import indexed
 from caseloop.matching.index import Floats, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
+from caseloop.matching.rejections import Rejections
 from caseloop.matching.texts import Passages, texts_of
 from caseloop.matching.threads import one_thread
 from caseloop.matching.topology import Topology
@@ -36,12 +37,13 @@ _WHOLE_GRAM = 2500  # texts; for fewer, many queries are served sooner by compar
 class Nearness(NamedTuple):
     """`causes` have scores relative to the best, which has 1. `cases` have cosines. Both are best first.
 
-    `cosine` is that of the nearest text.
+    `cosine` is that of the nearest text. People have `rejected` some causes for a query like this one.
     """
 
     cosine: float
     causes: dict[str, float]
     cases: dict[str, float]
+    rejected: frozenset[str] = frozenset()
 
 
 class Likeness:
@@ -68,6 +70,8 @@ class Likeness:
         chief = {causes[0] for _, causes in topology.records.values() if causes}
         self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
         self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])
+        self._records = topology.records
+        self._rejections = Rejections(topology, observer, self.index)
         self._gram: Floats | None = None
         self._asked = 0
 
@@ -79,9 +83,13 @@ class Likeness:
             asserted, top = self._cosines(statements, without, strict=True), cosines.argmax()
             if asserted[top] < _MOSTLY * cosines[top] < asserted.max():
                 cosines = asserted
+        rejected = self._rejected(statements, cosines)
+        barred = [self._numbers[cause] for cause in rejected]
+        if barred:
+            cosines[self._owners[:, barred].sum(axis=1) > 0] = 0
         near = np.argsort(-cosines.round(9), kind="stable")[: min(_NEIGHBOURS, np.count_nonzero(cosines))]
         if not len(near):
-            return Nearness(0, {}, {})
+            return Nearness(0, {}, {}, rejected)
         cosines = cosines[near]
         with one_thread():
             shares = np.linalg.solve(self._compared(near) + _RIDGE * np.eye(len(near)), cosines)
@@ -98,12 +106,17 @@ class Likeness:
             if len(self._cases[row]) == 1:
                 cases.setdefault(self._cases[row][0], cosine)
         causes = {self._causes[number]: float(scores[number] / scores[best[0]]) for number in best}
-        return Nearness(float(cosines[0]), causes, cases)
+        return Nearness(float(cosines[0]), causes, cases, rejected)
 
     def alike(self, causes: Sequence[str]) -> Floats:
         """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
         wordings = self._wordings[[self._numbers[cause] for cause in causes]]
         return np.asarray((wordings @ wordings.T).toarray())
+
+    def _rejected(self, statements: Sequence[Statement], cosines: Floats) -> frozenset[str]:
+        own = {case: cosines[self._texts_of.get(case, [])].max(initial=0) for case in self._rejections.named}
+        cases = self._rejections.cases(statements, own) if own else ()
+        return frozenset(cause for case in cases for cause in self._records[case][1])
 
     def _cosines(self, statements: Sequence[Statement], without: str, *, strict: bool) -> Floats:
         columns, weights = self.index.query(count_terms(((each, 1) for each in statements), strict=strict))

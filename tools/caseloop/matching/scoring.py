@@ -109,7 +109,10 @@ class Scorer:
             assessment = found.setdefault(cause, Assessment())
             if not any(hit.is_limit for hit in assessment.hits):
                 assessment.barred += hits
-        for cause, likeness in self._resemblances(seen, near or self.likeness.of(seen.statements)).items():
+        near = near or self.likeness.of(seen.statements)
+        for cause in near.rejected:
+            found.pop(cause, None)
+        for cause, likeness in self._resemblances(seen, near).items():
             found.setdefault(cause, Assessment()).resemblance = likeness
         for assessment in found.values():
             assessment.score = _total(assessment)

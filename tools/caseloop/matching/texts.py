@@ -36,12 +36,14 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
         told = "\n".join(text for text, _ in sentences).casefold()
         names = (record.title, *(topology.entities[cause].label for cause in causes))
         untold = [(name, 1.0) for name in names if name.casefold() not in told]
-        yield Text(causes, (case,), (*sentences, *untold))
+        if record.sections:
+            yield Text(causes, (case,), (*sentences, *untold))
         for query in filter(None, ("" if asked else record.taught, *record.confirmed)):
             yield Text(causes, (case,), tuple((line, 1) for line in query.split("\n")))
+    recorded = {case for case, (record, _) in topology.records.items() if record.sections}
     for cause in topology.causes:
         around = topology.surroundings(cause.id)
-        unrecorded = [node for node in around if topology.records.keys().isdisjoint(cited_cases(node))]
+        unrecorded = [node for node in around if recorded.isdisjoint(cited_cases(node))]
         seen = topology.sources(cause.id, "CONFIRMS")
         for nodes in ([node for node in seen if hidden.keys().isdisjoint(cited_cases(node))], unrecorded):
             if nodes:

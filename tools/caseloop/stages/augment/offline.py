@@ -21,6 +21,7 @@ from caseloop.reader.observed import is_related
 from caseloop.reader.report import read_report
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.causes import apply_glossary
+from caseloop.stages.augment.corrections import corrected, corrections_in, uncorrected
 from caseloop.stages.augment.draft import Draft, is_derived, with_attributes
 from caseloop.stages.augment.indicators import Fitter, weigh_likeness, write_fit
 from caseloop.stages.augment.lessons import take_lessons
@@ -58,6 +59,7 @@ def augment(
 
     With `withhold` the queries are tests: a case is learnt from its report until feedback speaks of it.
     """
+    corrections, base = corrections_in(base), uncorrected(base)
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
     fresh = fresh_cases(cases, base, retract, feedback, withhold)
     barred = retracted(base.metadata).union(retract)
@@ -102,6 +104,9 @@ def augment(
     _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)
+    if corrections:  # before the fit, which then learns from them too
+        draft.remove(is_derived)
+        draft = Draft(corrected(draft.graph(), corrections))
     conflicts += _derive(draft, observer, validated=withhold)
     notes = [
         f"{case}: {what}"
@@ -119,6 +124,7 @@ def fresh_cases(
     withhold: bool = True,
 ) -> list[Case]:
     """Those that `augment` will read: the new, the edited, and those that feedback has something for."""
+    base = uncorrected(base)
     check_retraction(base, cases, retract)
     barred, recorded = retracted(base.metadata).union(retract), records_in(base.entities)
     bank = {case.id: case for case in base.cases or () if case.id in recorded}

@@ -1,0 +1,1 @@
+"""Reading what a graph holds about its cases, and correcting it."""
