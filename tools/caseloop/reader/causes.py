@@ -144,7 +144,7 @@ def _best(ranking: Ranking, ranked: list[Candidate], key: KeyOf) -> list[Stateme
         return []
     best = ranked[0]
     sure = next((each for each in ranked if not each.cause.doubtful), best)
-    if sure.score >= best.score - 1 or (ranking.is_short and not best.outright):
+    if (sure.outright and sure.score >= best.score - 1) or (ranking.is_short and not best.outright):
         best = sure
     if _is_unsolved(ranking, best):  # then the writer's own guess is worth most
         best = next((each for each in ranked if each.outright and each.cause.doubtful), best)
@@ -163,7 +163,8 @@ def _best(ranking: Ranking, ranked: list[Candidate], key: KeyOf) -> list[Stateme
 def _rival(ranking: Ranking, best: Candidate, others: list[Candidate]) -> list[Statement]:
     """A long report seldom has all of its cause in one sentence."""
     for each in (each.cause for each in others if each.score >= _RIVAL * best.score):
-        is_minor = ranking.is_brief and has(ranking.told[each.sentence].text, "secondary")
+        text = ranking.told[each.sentence].text
+        is_minor = search("complaint", text) or (ranking.is_brief and has(text, "secondary"))
         if not is_minor and (
             ranking.blame[each.sentence] or is_amiss(each.label) or has(each.label, "changing")
         ):

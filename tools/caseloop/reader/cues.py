@@ -49,9 +49,9 @@ def has(text: str, *kinds: str) -> bool:
     return not cues_in(text).keys().isdisjoint(kinds)
 
 
-def without(text: str, *kinds: str) -> str:
+def without(text: str, *kinds: str, mark: str = " ") -> str:
     for cue in (cue for kind in kinds for cue in cues_in(text).get(kind, ())):
-        text = text[: cue.start] + " " * (cue.end - cue.start) + text[cue.end :]
+        text = text[: cue.start] + mark * (cue.end - cue.start) + text[cue.end :]
     return text
 
 

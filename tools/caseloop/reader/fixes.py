@@ -39,6 +39,10 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
             continue
         following = [told[each].text for each in order[place + 1 : place + 1 + _SOON]]
         text = _successful_part(without_stamp(line.text))
+        if search("pointing", text) and has(text, "curing") and index - 1 in told:  # "This fixed it"
+            deed = told[index - 1]
+            if deed.section != "cause" and not search("futile", deed.text):
+                text, index = f"{without_stamp(deed.text)} {text}", index - 1
         is_outcome = (
             has(text, "recovered")
             and not has(text, "repairing", "curing")
@@ -67,7 +71,8 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         elif score >= _LEAST or (line.section == "fix" and index not in blaming):
             done.append((score, Statement(text, index)))
     ranked = sorted(done or planned, key=lambda each: -each[0])
-    return list({fix.label: fix for _, fix in ranked}.values())[:_MOST_FIXES]
+    best = {fix.sentence: fix for _, fix in reversed(ranked)}.values()
+    return list({fix.label: fix for _, fix in ranked if fix in best}.values())[:_MOST_FIXES]
 
 
 def _wording(text: str) -> float:

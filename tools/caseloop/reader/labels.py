@@ -123,6 +123,22 @@ def statement_in(sentence: str, vocabulary: Vocabulary) -> str:
     return name if is_amiss(name) or not is_amiss(text) else shortened(tidy(text))
 
 
+def standing_alone(label: str, before: str, after: str, vocabulary: Vocabulary) -> str:
+    """The label, with what it leans on in the sentence before, or only announces of the sentence after."""
+    parts = [label]
+    if leaning := search("leaning", label):
+        noun = set(vocabulary.terms(leaning[1] or ""))
+        named = (part for part in clauses(news(before)) if noun and noun <= set(vocabulary.terms(part)))
+        parts.insert(0, tidy(next(named, "")) if leaning[1] else statement_in(before, vocabulary))
+    elif search("announcing", label) and not has(after, "curing", "recovered", "planning", "responding"):
+        parts.append("" if search("announcing", told := statement_in(after, vocabulary)) else told)
+    joined = "; ".join(parts)
+    fits = len(joined.split()) <= LONGEST and all(
+        is_specific(part, vocabulary) for part in parts if part != label
+    )
+    return joined if fits else label
+
+
 def shortened(text: str) -> str:
     """At most `LONGEST` words, ending where a clause does if one ends late enough."""
     if len(text.split()) > LONGEST:

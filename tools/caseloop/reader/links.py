@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from caseloop.reader.cues import Cue, cues_in, folded, has, pattern, search
+from caseloop.reader.cues import Cue, cues_in, folded, has, pattern, search, without
 from caseloop.reader.labels import (
     clause_spans,
     clauses,
@@ -86,6 +86,28 @@ def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
     return [step for step in steps if step.cause != step.effect or not step.cause]
 
 
+def hinted_steps(sentence: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
+    """The causes and effects in "damage from frost", "a leak after the refit" and "heat-induced warping"."""
+    if "-" in sentence and (compound := search("compound", sentence)):
+        yield sentence[slice(*compound.span(1))], tidy(sentence[slice(*compound.span(2))])
+    for cue in cues_in(sentence).get("hinting", ()) if has(sentence, "fault") else ():
+        left, right = (
+            without(side, *_KINDS, mark=";") for side in (sentence[: cue.start], sentence[cue.end :])
+        )
+        effect, cause = (clauses(left) or [""])[-1], pattern("verb").split(_first_clause(right))[0]
+        if has(effect, "negating", "unreal", "planning") or search("no_origin", cause):
+            continue
+        if cue.phrase != "from":
+            is_trouble = (
+                has(effect, "fault") and has(cause, "changing", "fault") and not left.endswith("the ")
+            )
+        else:  # "missing from" and "errors from" tell where, and not why
+            last, effect = effect.rstrip().rpartition(" ")[2], pattern("object").sub("", effect)
+            is_trouble = has(last, "fault") and not search("whence", last)
+        if is_trouble:
+            yield _name(cause, vocabulary), _name(effect, vocabulary)
+
+
 def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
     """The cues that do join a cause to an effect here, in order."""
     cues, lower = cues_in(sentence), folded(sentence)
@@ -109,7 +131,7 @@ def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
             if (
                 search("excluded", sentence[cue.end :])
                 or not re.search(r"(?:^|[,;] ?|\band )$", before)
-                or re.match(r" (?:we|i|far|that|on|m\w+|long)\b", after)
+                or re.match(r" (?:we|i|far|that|on|m\w+|long|\w+ would)\b", after)
             ):
                 continue
         elif kind == "harming":
@@ -191,7 +213,9 @@ def _steps(
         and not pattern("relative").search(near)
     ):
         subject = earlier.effect  # "wear caused by grit leads to…"
-    objects = [_name(member, vocabulary) for member in ([after] if backward else _members(after))]
+    objects = [
+        _name(member, vocabulary) for member in (_members(after) if "," in after or not backward else [after])
+    ]
     certainty = _certainty(sentence[: cue.start], near, cue)
     if backward and certainty == "stated" and has(after, "guessing"):
         certainty = "guessed"
@@ -266,7 +290,7 @@ def _last_clause(text: str, vocabulary: Vocabulary) -> str:
 def _first_clause(text: str) -> str:
     """A list's commas do not end it."""
     text = without_brackets(text)
-    listed = re.match(r"\s*(?:[\w-]+(?: [\w-]+)?, ){1,6}[\w-]+(?: [\w-]+)?,? and ", text)
+    listed = re.match(r"\s*(?:[\w-]+(?: [\w-]+){0,2} ?, ){1,6}[\w-]+(?: [\w-]+){0,3} ?,? (?:and|or) ", text)
     start = listed.end() if listed and not has(listed[0], "joint") else 0
     return text[: start + next((end for _, end in clause_spans(text[start:])), 0)]
 

@@ -1,14 +1,13 @@
 """Ranking a report's sentences as statements of its cause, by section, cues and weight in the report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from caseloop.formats.reading import Statement
 from caseloop.reader.blame import Blame, blame_in, cause_in, named_causes, says_unknown
 from caseloop.reader.cues import cues_in, folded, has, search
 from caseloop.reader.dates import without_stamp
-from caseloop.reader.labels import is_amiss, news
+from caseloop.reader.labels import clauses, is_amiss, news, standing_alone
 from caseloop.reader.links import Step
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import centrality, echoes, topics
@@ -21,15 +20,16 @@ _SECTION = {
 }  # fmt: skip
 _BLAME = {"named": 6.0, "blamed": 3.0, "linked": 1.3, "": 0.0}
 _WORDING = {
-    "revealing": 1.5, "fault": 0.9, "finding": 0.7, "changing": 0.4, "negating": 0.3, "guessing": -0.2,
-    "curing": -0.5, "clear": -0.7, "reporting": -0.7, "responding": -0.7, "recovered": -1.0, "unreal": -1.0,
+    "revealing": 1.5, "fault": 0.9, "changing": 0.4, "negating": 0.3, "guessing": -0.2,
+    "curing": -0.5, "clear": -0.7, "responding": -0.7, "recovered": -1.0, "unreal": -1.0,
     "secondary": -1.5, "planning": -1.5,
 }  # fmt: skip
+_GRAMMAR = {"earlier": 0.8, "complaint": -1.5}
 _CENTRAL = 2.0
 _OPENS_SECTION = 1.5
 _OWNS_UP = 1.2
-_MENDED = 1.0
-_FOLLOWS_CHANGE = 0.6
+_IS_FINDING = 1.2
+_AGREES = 0.3  # for each term, up to four, that the title or a fix has too
 _ECHOES_SYMPTOM = -1.0
 _IS_REPAIR = -2.0
 _LEADS_IN = -2.0
@@ -84,7 +84,9 @@ class Ranking:
             for label in named_causes(line.text, self.vocabulary) if is_named else [self.label(index)]:
                 if label and not search("promise", label):
                     doubtful = self.is_guess(index) or not (outright or self._has_grounds(index))
-                    yield Candidate(scores[index], Statement(label, index, doubtful), outright)
+                    yield Candidate(
+                        scores[index], Statement(self._in_full(label, index), index, doubtful), outright
+                    )
 
     def label(self, index: int) -> str:
         terse = self.is_short or (self.is_brief and index in self.section)
@@ -95,6 +97,13 @@ class Ranking:
         is_hedged = has(line.text, "guessing") or (line.section == "cause" and has(line.heading, "guessing"))
         is_confirmed = any(step.certainty == "confirmed" for step in self.steps[index])
         return not is_confirmed and (is_hedged or says_unknown(line.text))
+
+    def _in_full(self, label: str, index: int) -> str:
+        before, after = (
+            line.text if line and line.heading == self.told[index].heading and line.section != "title" else ""
+            for line in map(self.told.get, (index - 1, index + 1))
+        )
+        return standing_alone(label, before, after, self.vocabulary)
 
     def _may_be_root(self, step: Step) -> bool:
         return step.is_firm and (self.is_short or not has(step.effect, "handling"))
@@ -114,7 +123,7 @@ class Ranking:
             return False
         if says_unknown(line.text) and not blame and not has(line.text, "fault"):
             return False
-        if blame or line.section == "cause":
+        if blame or line.section == "cause" or self._points_back(index + 1):
             return True
         if line.section == "title":
             return has(line.text, "slip", "since")
@@ -124,8 +133,12 @@ class Ranking:
         scores = {index: self._score(index, place) for place, index in enumerate(self.told)}
         if not self.is_brief:
             terms = {index: topics(line.text, self.vocabulary) for index, line in self.told.items()}
+            title = topics(self._title, self.vocabulary)
             for index, weight in centrality(terms).items():
-                scores[index] += _CENTRAL * weight + _MENDED * min(1, len(self._mended(index)) / 3)
+                shared = (
+                    () if self.told[index].section == "title" else terms[index] & title | self._mended(index)
+                )
+                scores[index] += _CENTRAL * weight + _AGREES * min(4, len(shared))
             symptoms = {index for index, line in self.told.items() if line.section in ("title", "symptom")}
             for index in echoes(terms, symptoms):
                 scores[index] += _ECHOES_SYMPTOM * (not self.blame[index])
@@ -133,10 +146,11 @@ class Ranking:
             text = self.told[index].text
             is_verdict = self.is_brief and (self.blame[index] or not has(text, "auxiliary"))
             scores[index] += _OPENS_SECTION * bool(is_verdict or is_amiss(text))
-        for before, index in pairwise(self.told):
-            if index == before + 1 and self._points_back(index) and self.blame[index] != "named":
-                scores[before] += _BLAME["linked"]
-                scores[index] -= _BLAME[self.blame[index]]
+        for index in reversed(scores):  # "it" hands its weight to what it stands for
+            if index - 1 in scores and self._points_back(index) and self.blame[index] != "named":
+                explains = bool(self.steps[index]) and self.told[index].section != "symptom"
+                scores[index - 1] = max(scores[index - 1] + _BLAME["linked"] * explains, scores[index])
+                scores[index] -= _BLAME[self.blame[index] or "linked"]
         return scores
 
     def _score(self, index: int, place: int) -> float:
@@ -145,7 +159,9 @@ class Ranking:
         opens_report = not line.section and not line.item and place < _OPENING and not self.is_short
         score = _SECTION.get("summary" if opens_report else line.section, 0)
         score += sum(weight for kind, weight in _WORDING.items() if kind in cues)
-        score += _OWNS_UP * self._owns_up(index) + _FOLLOWS_CHANGE * ("since" in cues and "changing" in cues)
+        score += _OWNS_UP * self._owns_up(index)
+        score += sum(weight for name, weight in _GRAMMAR.items() if search(name, line.text))
+        score += _IS_FINDING * (is_finding := line.section != "cause" and _is_finding(line.text))
         if blame == "named":
             belief = 1 if "guessing" not in cues else 0 if "at_first" in cues else 0.5
             return max(score, 0) + _BLAME[blame] * belief
@@ -153,7 +169,7 @@ class Ranking:
             blame = "blamed"  # "Problem: …", once the story is under way
         elif line.section == "symptom" and not any(step.backward for step in self.steps[index]):
             blame = "linked" if blame and "changing" in cues else ""  # what a symptom causes is more impact
-        if "repairing" in cues and not blame:
+        if "repairing" in cues and not blame and not is_finding:
             score += _IS_REPAIR * bool(index in self._fixes or search("repair", without_stamp(line.text)))
         score += _SAYS_UNKNOWN * (line.section != "cause" and says_unknown(line.text))
         return score + _BLAME[blame] + _LEADS_IN * line.text.endswith((":", "："))
@@ -162,13 +178,18 @@ class Ranking:
         """Whether it has a word for a slip, and not merely the title's word for the symptom."""
         line = self.told[index]
         slips = cues_in(line.text).get("slip")
-        if not slips or (line.section == "symptom" and has(line.text, "reporting")):
+        if not slips or search("complaint", line.text):
             return False
         return line.section == "title" or any(cue.phrase not in self._title for cue in slips)
 
     def _points_back(self, index: int) -> bool:
-        """Whether it says "this caused…" of the sentence before."""
-        return any(not step.cause for step in self.steps.get(index, [])[:1])
+        """Whether it tells what came of the sentence before: "this caused…", "it then failed"."""
+        text, steps = self.told[index].text if index in self.told else "", self.steps.get(index)
+        goes_on = bool(search("pointing", text) or search("ensuing", text))
+        if steps:
+            is_bare = not steps[0].cause and len(clauses(steps[0].source)) < 2
+            return (is_bare or goes_on) and not any(step.backward for step in steps)
+        return goes_on and is_amiss(text) and not has(text, "revealing", "slip")
 
     def _mended(self, index: int) -> frozenset[str]:
         """The sentence's terms that a fix has too."""
@@ -180,7 +201,7 @@ class Ranking:
         line = self.told[index]
         if self.blame[index] or self._points_back(index + 1) or has(line.text, "revealing"):
             return True
-        if line.section == "title" or not is_amiss(news(line.text)):
+        if line.section == "title" or search("complaint", line.text) or not is_amiss(news(line.text)):
             return False
         if self._owns_up(index) or line.section == "factors":
             return True
@@ -191,3 +212,9 @@ class Ranking:
             return is_found and len(mended) > 1
         is_opening = index <= min(i for i, each in self.told.items() if each.section != "title")
         return not is_opening and line.section != "symptom" and (is_found or bool(mended))
+
+
+def _is_finding(sentence: str) -> bool:
+    """Whether it tells what someone found, and not merely that something was found."""
+    telling = search("telling", without_stamp(sentence))
+    return telling is not None and has(telling[0], "finding")

@@ -12,7 +12,7 @@ from caseloop.reader.cues import folded, has, pattern, search
 from caseloop.reader.dates import without_date, without_stamp
 from caseloop.reader.fixes import read_fixes
 from caseloop.reader.labels import is_amiss, is_specific, statement_in
-from caseloop.reader.links import Step, read_steps
+from caseloop.reader.links import Step, hinted_steps, read_steps
 from caseloop.reader.outline import Line, read_outline
 from caseloop.reader.ranking import Ranking
 from caseloop.reader.signs import read_exclusions, read_meanings, read_symptoms
@@ -72,6 +72,13 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
         for link in _links(told, steps, vocabulary)
         if key(link.cause) not in ruled_out and (not link.inferred or link.sentence in guessed)
     ]
+    links += (
+        Link(cause, effect, index, inferred=True)
+        for index, line in blaming.items()
+        if line.section not in ("fix", *_NOT_THE_INCIDENT)
+        for cause, effect in hinted_steps(line.text, vocabulary)
+        if cause and effect and key(cause) not in ruled_out
+    )
     links = chains.join(links, causes, key)
     for cause in sure:
         if any(step.certainty == "confirmed" for step in steps.get(cause.sentence, ())):
@@ -185,7 +192,15 @@ def _links(
             if not cause and index - 1 in told:
                 earlier = [each.effect for each in steps.get(index - 1, ()) if each.effect and each.is_real]
                 cause = earlier[-1] if earlier else statement_in(told[index - 1].text, vocabulary)
-            if step.is_real and step.effect and (step.cause or is_specific(cause, vocabulary)):
+            is_response = (
+                has(step.effect, "repairing") and search("repair", step.effect) and not is_amiss(step.effect)
+            )
+            if (
+                step.is_real
+                and step.effect
+                and not is_response
+                and (step.cause or is_specific(cause, vocabulary))
+            ):
                 yield Link(cause, step.effect, index, step.kind, inferred=step.certainty == "guessed")
 
 
