@@ -24,6 +24,8 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("fix", "fix|next steps|recommend|action|remediation|resolution|mitigation|建议|修复|解决|对策"),
     ("conclusion", "conclusion|结论"),
 )
+# Citations claim nothing, and are a third of a report to parse.
+_CITATIONS = re.compile(r"^## Similar Past Cases\n(?:(?:- |  > ).*\n?)*", re.MULTILINE)
 _BLAME = re.compile(r"\b(?:is|was|are|were) (?:caused by|due to)\b", re.IGNORECASE)
 _CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)(, doubtful)?\)", re.IGNORECASE)
 _LEAD_IN = re.compile(
@@ -78,7 +80,7 @@ def parse_report(markdown: str, case_id: str) -> Diagnosis:
 
 
 def read_agent_report(markdown: str) -> Report:
-    blocks = list(read_blocks(markdown))
+    blocks = list(read_blocks(_CITATIONS.sub("", markdown)))
     if all(block.kind == "output" for block in blocks):  # the whole report is in a fence
         blocks = list(read_blocks("\n".join(block.text for block in blocks)))
     parts: dict[Part, list[Block]] = {}

@@ -35,20 +35,32 @@ def _taken_back(expert: Expert, clauses: Sequence[Clause], topic: list[Expected]
     if any(each.has("conditions") for each in clauses):
         return
     seen = set()
+    # In another language than the case's, any word may be about the incident.
+    is_grounded = any(expert.knows(each.words) or not expert.speaks(each.words) for each in clauses)
     for index, clause in enumerate(clauses):
         if clause.mention:
             topic = [cause := clause.mention.cause]
             is_swapped = cause not in seen and swaps(expert, clauses, index)
             seen.add(cause)
-            is_subject = not any(
-                is_telling(each) or each.raw in WORDS["prepositions"] for each in clause.before
+            is_subject = not clause.before[1:] and any(map(_is_copula, clause.after[:1]))
+            is_remark = (not is_grounded and _is_remark(clause)) or (
+                is_subject and _is_belittled(expert, clause.after)
             )
-            if is_swapped or is_doubted(clause) or (is_subject and _is_belittled(expert, clause.after)):
+            if is_swapped or is_remark or is_doubted(clause):
                 yield cause
         elif clause.link != "forward" and withdraws(expert, clause):
             yield from topic
         elif clause.words:
             topic = []
+
+
+def _is_remark(clause: Clause) -> bool:
+    """Whether it says more of the cause than what it did, or one thing that it failed to do."""
+    is_negated = any(map(_is_negator, clause.after))
+    has_object = any(each.raw in WORDS["determiners"] for each in clause.after[1:4]) and not is_negated
+    if clause.leads or clause.link == "forward" or (has_object and not any(map(is_telling, clause.before))):
+        return False
+    return len(unplaced(clause.before) + unplaced(clause.after)) > is_negated
 
 
 def is_doubted(clause: Clause) -> bool:
@@ -78,6 +90,8 @@ def withdraws(expert: Expert, clause: Clause) -> bool:
 
 def _is_belittled(expert: Expert, tokens: Sequence[Token]) -> bool:
     """Whether they go "is …" or "does not …" in words that are not about the incident."""
+    if not expert.speaks(tokens):
+        return False
     negator = next((index for index, token in enumerate(tokens) if _is_negator(token)), len(tokens))
     negated = [each for each in tokens[negator:] if each.kind == WORD]
     return passes_verdict(expert, tokens) or (len(negated) > 1 and not expert.knows(negated))
@@ -85,11 +99,16 @@ def _is_belittled(expert: Expert, tokens: Sequence[Token]) -> bool:
 
 def passes_verdict(expert: Expert, tokens: Sequence[Token]) -> bool:
     """Whether they go "is …" in words that neither vouch for a cause nor tell of the incident."""
-    for index, token in enumerate(tokens):
-        if _is_copula(token):
-            words = unplaced(tokens[index + 1 :])
-            return bool(words) and not expert.knows(words) and not words[0].raw.endswith("ing")
-    return False
+    words = predicate(tokens)
+    return bool(words) and not expert.knows(words)
+
+
+def predicate(tokens: Sequence[Token]) -> list[Token]:
+    """What they say that something is. "Is leaking" and "was not renewed" tell of an act instead."""
+    copula = next((index for index, token in enumerate(tokens) if _is_copula(token)), len(tokens))
+    words = unplaced(tokens[copula + 1 :])
+    is_negated = any(map(_is_negator, tokens[copula + 1 : copula + 2]))
+    return [] if words and words[0].raw.endswith(("ed", "ing") if is_negated else "ing") else words
 
 
 def unplaced(tokens: Sequence[Token]) -> list[Token]:
@@ -120,15 +139,22 @@ def swaps(expert: Expert, clauses: Sequence[Clause], index: int) -> bool:
 def blamed_for(clauses: Sequence[Clause], index: int) -> Clause | None:
     """The clause that is given as the cause of that one."""
     clause = clauses[index]
+    # "Y, so the cause is X" and "it is X, because Y" give evidence. "Y, so X" and "X because Y" give a cause.
+    is_framed = any(map(wording.is_framing, clause.before + clause.after))
     if clause.link == "forward" and index:
-        return clauses[index - 1]
+        return None if is_framed and any(map(_is_copula, clause.before)) else clauses[index - 1]
+    if (
+        index == 1
+        and not is_framed
+        and (
+            clauses[0].link in ("backward", "reason")
+            or any(each.raw in WORDS["sequels"] for each in clauses[0].after[:1])
+        )
+    ):
+        return clauses[0]
     later = [each for each in clauses[index + 1 :] if each.words or each.mention or each.link == "backward"]
     if not later:
         return None
-    # "It is X, because Y" gives evidence, and "X because Y" a cause.
-    is_framed = any(map(wording.is_framing, clause.before + clause.after)) or any(
-        map(_is_copula, clause.before)
-    )
     is_cause = later[0].cue == "because" and not is_framed
     return later[0] if later[0].link == "backward" or is_cause else None
 

@@ -16,6 +16,7 @@ from caseloop.text.terms import HAN, WORD, Token, Vocabulary, fault_terms, fold
 from caseloop.text.wordings import read_wording
 
 _REMEMBERED = 16384  # texts
+_LONGEST_GLOSSED = 8  # words; brackets in a longer name hold an aside, and no other name for it
 
 
 class Expected(NamedTuple):
@@ -70,6 +71,7 @@ class Expert:
         self.lines = {*self.observed, *map(str.strip, case.report.split("\n"))} - {""}
         signs = {symptom.label for symptom in reading.symptoms}
         self.links = [link for link in reading.links if not (link.inferred and link.effect in signs)]
+        self._is_chinese = bool(HAN.search(case.report))
         self.fixes = [fix.label for fix in reading.fixes]
         self.names_cause = reading.names_cause or bool(case.root_causes)
         sure = [cause.label for cause in reading.causes if not cause.doubtful]
@@ -103,6 +105,10 @@ class Expert:
         """Whether the case has any of the words."""
         return any(each.term in self._terms for each in words)
 
+    def speaks(self, words: Iterable[Token]) -> bool:
+        """Whether the words are in the script of the report."""
+        return all(bool(HAN.match(each.raw)) == self._is_chinese for each in words if each.kind == WORD)
+
     def is_upstream(self, text: str) -> bool:
         """Whether the expert too gives it as what led to a cause."""
         names = {name for cause in self.causes for name in cause.names}
@@ -119,7 +125,7 @@ class Expert:
     @cached_property
     def _text(self) -> str:
         told = (each.text for each in self.reading.sentences)
-        return "\n".join(map(_squeezed, (self.case.title, *self.observed, *told)))
+        return _squeezed(" | ".join((self.case.title, *self.observed, *told)))
 
     @cached_property
     def _terms(self) -> Key:
@@ -165,13 +171,15 @@ def _squeezed(text: str) -> str:
 
 def identifier_of(name: str) -> str:
     """The identifier that a name opens with and then glosses, as in "disk_full (no space left)"."""
+    main, *others = spellings(name)
+    others = others if len(main.split()) <= _LONGEST_GLOSSED else []
     glossed = re.match(r"\s*(\w+_\w+) \(", name, re.ASCII)
     return glossed[1] if glossed else ""
 
 
 def _spellings(name: str) -> list[str]:
     """An identifier that is glossed in brackets is a name by itself, whatever follows the gloss."""
-    return [name, *spellings(name), *filter(None, [identifier_of(name)])]
+    return [name, main, *others, *filter(None, [identifier_of(name)])]
 
 
 def comparable(key: Key, other: Key) -> Key:

@@ -1,5 +1,6 @@
 """Where a sentence names one of the expert's causes, and what else the expert backs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from caseloop.text.terms import MARK, NEGATOR, NUMBER, STOP, WORD, Token, fold, 
 
 _LONG_NAME = 6  # terms; a longer name is a clause, which a paraphrase will not repeat in full
 _PARAPHRASE = 0.75
+_IDENTIFIER = re.compile(r"\b[^\W_]++_\w+", re.ASCII)
 _DIRECTIONS = frozenset({"high", "low"})
 
 
@@ -89,12 +91,21 @@ def _spelt(expert: Expert, cause: Expected, name: str, text: str) -> Iterator[Me
             is_named = key <= terms and not is_joined and not (is_bare and said - cause.terms - {"not"})
         else:
             is_named = key <= terms or _abridges(expert, cause, own, tokens, terms & key, said)
-        if is_named:
+        if is_named and not _is_other_identifier(cause, text, start, end):
             quoted = fold(text[start:end])
             is_own = quoted in fold(name)
             twisted = not is_own and ("not" in terms - whole or _is_reversed(expert, fold(name), quoted))
             is_object = not is_own and any(each.raw in wording.WORDS["determiners"] for each in run[1:2])
             yield Mention(cause, start, end, twisted, is_object)
+
+
+def _is_other_identifier(cause: Expected, text: str, start: int, end: int) -> bool:
+    """Two `snake_case` names that differ are two things, however many words they share."""
+    own = {each.lower() for name in cause.names for each in _IDENTIFIER.findall(name)}
+    used = {
+        each[0].lower() for each in _IDENTIFIER.finditer(text) if each.start() < end and start < each.end()
+    }
+    return bool(own and used - own)
 
 
 def _miscut(expert: Expert, cause: Expected, name: str, text: str) -> Iterator[Mention]:

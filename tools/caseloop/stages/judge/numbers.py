@@ -46,10 +46,11 @@ def check_numbers(expert: Expert, report: Report) -> Numbers:
     invented = [each for each in unknown if expert.case.query or _is_measured(expert, each)]
     unchecked = [each for each in unknown if each not in invented]
 
-    key = [measure for each in expert.figures for measure in each.measures if _is_reading(measure)]
-    if key and expert.case.query:  # the agent can quote only what it was shown
-        shown = _numbers(tokens(expert.case.query))
-        key = [measure for measure in key if _is_among(measure, shown)]
+    # The agent can quote only what it was shown.
+    shown = _numbers(token for line in expert.observed if _DIGIT.search(line) for token in tokens(line))
+    figures = expert.figures if shown or not expert.case.query else []
+    key = [measure for each in figures for measure in each.measures if _is_reading(measure)]
+    key = [measure for measure in key if not shown or _is_among(measure, shown)]
     told = said + report.lines("aside") * bool(report.claims)
     stated = _numbers(token for line in told for token in tokens(line)) if key else []
     quoted = _texts(measure for measure in key if _is_among(measure, stated))

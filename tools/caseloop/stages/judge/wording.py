@@ -14,12 +14,13 @@ _TABLE = lexicon.table("claims")
 _NEGATION = lexicon.table("negation")["cues"]
 _VERDICTS = lexicon.words(_NEGATION["verdicts"])
 WORDS = {role: lexicon.words(text) for role, text in _TABLE["words"].items()}
-_FRAMING = frozenset(map(term_of, WORDS["framing"]))
+_FRAMING = frozenset(map(term_of, WORDS["framing"] | lexicon.VAGUE))
 _SMALL = WORDS["framing"] | WORDS["copulas"]
 _FRAMING_CHARACTERS = lexicon.STOP_CHARACTERS.union(*WORDS["framing_characters"])
 _MARKS: dict[Link, str] = {
     "list": r",(?!\d{3})|[|、+&()]|\b[a-z\d]\) |(?<!\b\d)/(?![a-z]\b)|[—–]| - ",
     "forward": "->|=>",
+    "backward": "<-|←",
     "stop": r";|\.\.\.|…|(?<!\b[a-z])\. ",
 }
 _CUES: dict[Link, tuple[str, ...]] = {"forward": ("forward", "making"), "backward": ("backward", "made")}
@@ -27,6 +28,11 @@ _CUES: dict[Link, tuple[str, ...]] = {"forward": ("forward", "making"), "backwar
 
 def is_framing(token: Token) -> bool:
     return token.term in _FRAMING or token.raw in _SMALL or _FRAMING_CHARACTERS.issuperset(token.raw)
+
+
+def is_act(token: Token) -> bool:
+    """Whether it is a verb for what a cause does to something."""
+    return token.raw in WORDS["acts"] or token.term in _harms()
 
 
 def without_idioms(text: str) -> str:
@@ -69,6 +75,11 @@ def _links() -> dict[Link, re.Pattern[str]]:
 def _phrases(kind: Link) -> tuple[str, ...]:
     cues = (cue for name in _CUES.get(kind, ()) for cue in phrases_of(name))
     return (*cues, *lexicon.phrases(_TABLE["links"].get(kind, "")))
+
+
+@cache
+def _harms() -> frozenset[str]:
+    return frozenset(map(term_of, phrases_of("harming")))
 
 
 @cache
