@@ -1,6 +1,10 @@
 import pytest
 
 from caseloop.errors import InputError
+from caseloop.formats.agent_report import render_report
+from caseloop.formats.case import Case
+from caseloop.formats.diagnosis import Cause, Diagnosis, Similar
+from caseloop.formats.reading import Reading, Statement
 from caseloop.formats.verdict import CHAIN, WEIGHTS
 from caseloop.stages.judge.offline import judge
 from learning import OVEN
@@ -88,6 +92,33 @@ def test_says_what_is_missing_and_what_is_wrong():
 
 def test_a_report_without_headings_is_read():
     assert judge(OVEN, "I looked at it. The root cause is a stuck relay.").accuracy == 10
+
+
+@pytest.mark.parametrize(
+    ("report", "guess"),
+    [
+        ("The oven overheated. We suspect a stuck relay.", "stuck relay"),
+        ("The oven overheated on Monday.", "The oven overheated on Monday"),
+    ],
+)
+def test_an_experts_guess_earns_caveats_and_never_a_pass(report, guess):
+    answer = render_report(Diagnosis("a", False, (Cause(guess, 0.97, claimed=True, doubtful=True),)))
+    found = judge(Case("a", report, "The oven overheated."), answer)
+    assert not passes(found)
+    assert min(found.accuracy, found.composite_score) >= 7
+    assert 'Add a "Root cause:" line' in found.summary
+    assert judge(Case("a", report, root_causes=(guess,)), answer).accuracy == 10
+
+
+def test_a_cited_case_claims_nothing():
+    cited = Similar(id="b", title="Not a stuck relay", excerpt="The real cause is a 37.5 mA leak.", score=0.4)
+    answer = Diagnosis("a", False, (Cause("stuck relay", 0.9, claimed=True),), similar=(cited,))
+    assert judge(OVEN, render_report(answer)).accuracy == 10
+
+
+def test_a_given_reading_is_the_one_judged_by():
+    reading = Reading(causes=(Statement("blocked vent", 0),))
+    assert judge(OVEN, "## Root Cause\nA blocked vent", reading=reading).accuracy == 10
 
 
 def test_an_abstention_fails_and_an_empty_report_is_an_error():

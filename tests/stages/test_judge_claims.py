@@ -50,6 +50,9 @@ def accuracy(expert, claim, labels=()):
         "**Stuck relay**\n\nThe coil stayed on after the oven had reached its set point, all night.",
         "| Cause | Confidence |\n|---|---|\n| Stuck relay | high |",
         "Most likely a stuck relay.",
+        "A jammed relay",
+        "We traced the smoke to a stuck relay.",
+        "It is a stuck relay, because the chamber temperature is high.",
     ],
 )
 def test_an_explained_cause_passes(cause):
@@ -69,6 +72,13 @@ def test_an_explained_cause_passes(cause):
         "Stuck relay blocked vent bad sensor dead fan loose wire power surge",
         "Stuck relay due to a door leak",
         "Stuck relay. The fan failed. The wire is broken.",
+        "The stuck relay is a wild goose chase.",
+        "Few would blame a stuck relay.",
+        "A stuck relay, which misses the point.",
+        "A stuck relay. Just kidding.",
+        "A stuck relay, brought on by continuous heating.",
+        "Because of continuous heating, the relay stuck.",
+        "The relay stuck because the chamber temperature was high.",
     ],
 )
 def test_an_unsure_or_padded_claim_fails(cause):
@@ -114,6 +124,8 @@ def test_a_negation_that_denies_something_else_passes(more):
         "The stuck relay did not cause the overheating.",
         "The stuck relay is not the root cause.",
         "The real cause is a blocked vent.",
+        "We have moved on from the stuck relay.",
+        "It could just as well be a blocked vent.",
         "\n## Conclusion\nThe root cause is a blocked vent.",
         "\n## Ruled Out\n- Stuck relay: it clicks",
     ],
@@ -149,11 +161,19 @@ def test_a_long_cause_may_be_paraphrased_but_not_changed():
     assert accuracy(expert, "The nightly backup job holds a table lock on the billing database") < 9
 
 
+def test_a_long_cause_keeps_its_own_negation_list_and_direction():
+    label = "the night crew did not grease the hinges, pins or rollers, which caused the gate to bind"
+    assert accuracy("The gate stopped.", f"The root cause is that {label}.", (label,)) == 10
+    assert accuracy("The gate stopped.", f"It is untrue that {label}.", (label,)) < 9
+    assert accuracy("The gate stopped.", "vibration caused wear", ("wear caused vibration",)) < 9
+
+
 def test_a_label_means_exactly_itself():
     expert = "The service stopped."
     assert accuracy(expert, "data_disk_full", ("data_disk_full",)) == 10
     assert accuracy(expert, "disk_full", ("data_disk_full",)) < 9
     assert accuracy(expert, "log_disk_full", ("disk_full",)) < 9
+    assert accuracy("Root cause: east_link_delay.", "west_link_delay") < 9
 
 
 def test_a_label_may_be_described_in_the_words_of_another_case():

@@ -1,4 +1,4 @@
-"""What a claim puts forward. A cause counts only where it is plainly asserted, so unknown wording refuses it."""
+"""What a claim puts forward. A cause counts only where it is plainly asserted: unknown wording loses it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ _OBJECT_OPENERS = WORDS["determiners"] | WORDS["prepositions"] - WORDS["places"]
 
 @dataclass
 class Stance:
-    """`unclear` causes are named but not asserted. A stray is one odd member of a compound such as "A/B/C"."""
+    """`unclear` causes are named but not asserted. A stray is the odd member of a compound like "A/B/C"."""
 
     asserted: list[Expected] = field(default_factory=list)
     denied: list[Expected] = field(default_factory=list)

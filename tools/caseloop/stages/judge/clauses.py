@@ -1,4 +1,4 @@
-"""A sentence as clauses. The causes' names are found first, so their own "not", "or" or comma does nothing."""
+"""A sentence as clauses. Names are found first, so that their own "not", "or" or comma does nothing."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,7 @@
 """Whether a report takes back a cause: it denies it, doubts it, or makes it an effect."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from caseloop.reader.agent_report import Report
 from caseloop.stages.judge import wording
@@ -114,10 +114,10 @@ def predicate(tokens: Sequence[Token]) -> list[Token]:
 def unplaced(tokens: Sequence[Token]) -> list[Token]:
     """The telling words, apart from those in a phrase such as "on the second floor"."""
     words, is_placed = [], False
-    for before, token in pairwise([None, *tokens]):
+    for index, token in enumerate(tokens):
         if token.raw in WORDS["prepositions"]:
             is_placed = True
-        elif _is_copula(token) or (before and token.raw in WORDS["speakers"]):
+        elif _is_copula(token) or (index and token.raw in WORDS["speakers"]):
             is_placed = False
         elif is_telling(token) and not is_placed:
             words.append(token)

@@ -179,6 +179,8 @@ def identifier_of(name: str) -> str:
 
 def _spellings(name: str) -> list[str]:
     """An identifier that is glossed in brackets is a name by itself, whatever follows the gloss."""
+    main, *others = spellings(name)
+    others = others if len(main.split()) <= _LONGEST_GLOSSED else []
     return [name, main, *others, *filter(None, [identifier_of(name)])]
 
 

@@ -1,4 +1,4 @@
-"""The words by which a diagnosis asserts, hedges or doubts. text/tables/claims.toml lists and explains them."""
+"""The words by which a diagnosis asserts, hedges or doubts. text/tables/claims.toml lists them."""
 
 import re
 from functools import cache
