@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from caseloop.reader.cues import folded, has, pattern, search
+from caseloop.reader.cues import cues_in, folded, has, pattern, search
 from caseloop.reader.labels import (
     LONGEST,
     is_amiss,
@@ -88,9 +88,9 @@ def cause_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary, *, te
             return label
     else:
         label = statement_in(sentence, vocabulary)
-    is_fragment = len(vocabulary.terms(label)) < (
-        _FEWEST_TERMS if is_amiss(label) or located else _ENOUGH_TERMS
-    )
+    is_half = bool(sources) and sources[0].backward  # the fault is on the other side of "because"
+    tells = located or (is_amiss(label) and not is_half)
+    is_fragment = len(vocabulary.terms(label)) < (_FEWEST_TERMS if tells else _ENOUGH_TERMS)
     if not is_specific(label, vocabulary) or (is_fragment and not terse and sentence.isascii()):
         label = _whole(sentence, label)
     if search("pointing", label):
@@ -117,7 +117,9 @@ def _is_dismissed(sentence: str, label: str) -> bool:
 
 def _whole(sentence: str, fragment: str) -> str:
     """The sentence, from its start if the fragment is still within a label's length from there."""
-    text = tidy(news(sentence))
+    text = news(sentence)
+    reason = next((cue.end for cue in cues_in(text).get("backward", ()) if not cue.start), 0)
+    text = text.rstrip(". ") if reason and ", " in text else tidy(text)  # "Due to X, Y" needs its opening
     if len(text.split()) > LONGEST and fragment not in shortened(text) and fragment in text:
         text = text[text.index(fragment) :]
     return shortened(text)

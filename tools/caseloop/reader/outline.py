@@ -245,8 +245,10 @@ def _label(block: Block) -> tuple[str, str]:
 def _is_title(blocks: list[Block], is_alone: bool) -> bool:
     """Whether the first block is."""
     first, text = blocks[0], blocks[0].text
-    if _label(first)[0]:
-        return False
+    if label := _label(first)[0]:  # "RCA: pump trip" is one, if sections follow it
+        return bool(search("document", label)) and any(
+            each.kind == "heading" or _label(each)[0] for each in blocks[1:]
+        )
     if first.kind == "heading":
         section = section_named(text, whole=False) if len(text.split()) <= 3 else ""
         has_peers = any(each.kind == "heading" and each.level == first.level for each in blocks[1:])

@@ -89,8 +89,11 @@ class Ranking:
                     )
 
     def label(self, index: int) -> str:
-        terse = self.is_short or (self.is_brief and index in self.section)
-        return cause_in(self.told[index].text, self.steps[index], self.vocabulary, terse=terse)
+        """A verdict's may be a bare name, unless that is only the change that set the fault off."""
+        steps = self.steps[index]
+        is_trigger = any(has(step.cause, "changing") and not is_amiss(step.cause) for step in steps[:1])
+        terse = self.is_short or (self.is_brief and index in self.section and not is_trigger)
+        return cause_in(self.told[index].text, steps, self.vocabulary, terse=terse)
 
     def is_guess(self, index: int) -> bool:
         line = self.told[index]
@@ -140,7 +143,9 @@ class Ranking:
                 )
                 scores[index] += _CENTRAL * weight + _AGREES * min(4, len(shared))
             symptoms = {index for index, line in self.told.items() if line.section in ("title", "symptom")}
-            for index in echoes(terms, symptoms):
+            opening = [index for index, line in self.told.items() if line.section in ("", "summary")][:1]
+            opening = [index for index in opening if not has(self.told[index].text, "changing", "slip")]
+            for index in {*echoes(terms, symptoms), *opening}:  # a summary opens with what was seen
                 scores[index] += _ECHOES_SYMPTOM * (not self.blame[index])
         for index in self.section[:1]:
             text = self.told[index].text
@@ -148,8 +153,9 @@ class Ranking:
             scores[index] += _OPENS_SECTION * bool(is_verdict or is_amiss(text))
         for index in reversed(scores):  # "it" hands its weight to what it stands for
             if index - 1 in scores and self._points_back(index) and self.blame[index] != "named":
-                explains = bool(self.steps[index]) and self.told[index].section != "symptom"
-                scores[index - 1] = max(scores[index - 1] + _BLAME["linked"] * explains, scores[index])
+                if self.told[index].section != "symptom":
+                    explained = _BLAME["linked"] * bool(self.steps[index])
+                    scores[index - 1] = max(scores[index - 1] + explained, scores[index])
                 scores[index] -= _BLAME[self.blame[index] or "linked"]
         return scores
 
@@ -217,4 +223,4 @@ class Ranking:
 def _is_finding(sentence: str) -> bool:
     """Whether it tells what someone found, and not merely that something was found."""
     telling = search("telling", without_stamp(sentence))
-    return telling is not None and has(telling[0], "finding")
+    return has(telling[0], "finding") if telling else bool(search("found", sentence))
