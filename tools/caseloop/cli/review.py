@@ -142,7 +142,9 @@ def _causes(case: CaseSummary) -> str:
 
 def _described(case: CaseDetail) -> Iterator[str]:
     yield _line(f"{case.id}: {case.title}" if case.title else case.id)
-    yield from filter(None, [_line(", ".join(filter(None, (case.date, case.source))))])
+    yield from filter(
+        None, [_line(", ".join(filter(None, (case.date, case.source * (case.source != case.id)))))]
+    )
     if case.ignored:
         yield "This case is ignored, so the graph knows none of what follows."
     yield from _listed("Cause (doubtful)" if case.doubtful else "Cause", case.causes)

@@ -40,7 +40,17 @@ _Options = Annotated[dict[str, Any], Meta(description='"key: value" lines')]
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False}
-_KEYS = ("cases", "loop", "glossary", "stages", "executor", "neo4j", "verification_harness", "format_version")
+_KEYS = (
+    "cases",
+    "loop",
+    "glossary",
+    "corrections",
+    "stages",
+    "executor",
+    "neo4j",
+    "verification_harness",
+    "format_version",
+)
 _SCHEDULER = re.compile(r"(?:tcp|tls)://(?:[\w.-]+|\[[0-9a-f:]+\]):([0-9]{1,5})", re.ASCII | re.IGNORECASE)
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
@@ -123,6 +133,7 @@ class Settings(msgspec.Struct, frozen=True):
     cases: Mapping[str, str] = {}
     loop: LoopSettings = LoopSettings()
     glossary: str | None = None
+    corrections: str | None = None
     stages: Mapping[str, StageSettings] = {}
     dry_run: DryRun | None = None
     configured: frozenset[str] = frozenset()
@@ -172,7 +183,10 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         folder,
         {name: _case(name, entry, f"{source}: cases") for name, entry in cases.items()},
         LoopSettings(**{key: loop_value(key, value, f"{source}: loop") for key, value in loop.items()}),
-        None if top.get("glossary") is None else checked(top["glossary"], _Text, f"{source}: glossary"),
+        *(
+            None if top.get(key) is None else checked(top[key], _Text, f"{source}: {key}")
+            for key in ("glossary", "corrections")
+        ),
         {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
         configured=frozenset(loop),
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),

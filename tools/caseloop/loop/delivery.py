@@ -8,8 +8,11 @@ import msgspec
 from caseloop.build.files import disk_errors, read_if_present, write_atomic
 from caseloop.build.receipts import digest, digest_value
 from caseloop.errors import CaseloopError
+from caseloop.formats.corrections import read_corrections
 from caseloop.formats.document import dump_json
+from caseloop.loop.corrections import editing, is_learnt_alike, with_corrections
 from caseloop.loop.inputs import Inputs
+from caseloop.loop.layout import CORPUS, Layout
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
@@ -35,9 +38,10 @@ class Delivery:
         self._layout, self._out, self._terminal = plan.layout, out, terminal
         self._file = Path(os.path.realpath(out))
         self._in_place = plan.base_ckg is not None and Path(os.path.realpath(plan.base_ckg)) == self._file
-        self._last = self._read_published()
+        self._corrections = plan.corrections
+        self._last = _read_published(self._layout.published)
         self._found = self._read_out()
-        self.inputs = Inputs(plan, ignored=(out, plan.base_ckg))
+        self.inputs = Inputs(plan, ignored=(out, plan.base_ckg, plan.corrections))
         self._asked = digest_value((self.inputs.corpus.cases, plan.retract))
         snapshot = read_if_present(self._layout.base_ckg) if self._in_place else None
         if snapshot and self._last == _Published(self._asked, digest(snapshot), digest(self._found or b"")):
@@ -53,8 +57,27 @@ class Delivery:
     def deliver(self, result: Result) -> Path | None:
         if result.graph is None:
             return None
-        graph, old = read_bytes(result.graph), self._read_out()
-        if self._in_place and old != self._found:
+        with editing(self._out):
+            self._write(self._up_to_date(read_bytes(result.graph)))
+        return self._out
+
+    @staticmethod
+    def note_correction(out: Path, old: bytes, new: bytes) -> None:
+        """A corrected graph is still the last run's own, so the next run need not keep a copy of it."""
+        path = Layout(Delivery.folder(out), CORPUS).published
+        if (last := _read_published(path)).graph == digest(old):
+            write_atomic(path, dump_json(msgspec.structs.replace(last, graph=digest(new))))
+
+    def _up_to_date(self, graph: bytes) -> bytes:
+        """With the corrections that were made during the run."""
+        file = self._corrections
+        if file and file.exists() and (listed := read_corrections(file)) != self.inputs.corrections:
+            return with_corrections(graph, listed, str(self._out))
+        return graph
+
+    def _write(self, graph: bytes) -> None:
+        old, self._last = self._read_out(), _read_published(self._layout.published)
+        if self._in_place and not is_learnt_alike(old, self._found):
             raise CaseloopError(
                 f"{self._out}: changed while it was being learnt from, so it is left as it is. "
                 "Run the command again, to start from the new version."
@@ -70,14 +93,14 @@ class Delivery:
             write_atomic(self._layout.published, dump_json(published))
         if old != graph:
             write_atomic(self._file if self._out.is_symlink() else self._out, graph)
-        return self._out
 
     def _read_out(self) -> bytes | None:
         with disk_errors(self._out):
             return read_if_present(self._out)
 
-    def _read_published(self) -> _Published:
-        try:
-            return msgspec.json.decode(read_if_present(self._layout.published) or b"", type=_Published)
-        except (msgspec.DecodeError, UnicodeError, RecursionError, OSError):
-            return _Published()
+
+def _read_published(path: Path) -> _Published:
+    try:
+        return msgspec.json.decode(read_if_present(path) or b"", type=_Published)
+    except (msgspec.DecodeError, UnicodeError, RecursionError, OSError):
+        return _Published()

@@ -1,5 +1,6 @@
 """What a run starts from. Each source is read once, so an edit during a run cannot mix two versions."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from caseloop.build.files import read_if_present
 from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
+from caseloop.formats.corrections import Correction, corrections_beside, read_corrections
 from caseloop.formats.document import dump_json, dump_json_lines, parse_json
 from caseloop.formats.fixes import parse_fixes
 from caseloop.loop import digests
@@ -83,18 +85,37 @@ class Inputs:
         return tuple(case for case in self.cases if case.id not in barred)
 
     @cached_property
+    def corrections(self) -> tuple[Correction, ...]:
+        """Without a file, the base graph keeps its own, unless the file that is gone was beside it."""
+        file, base = self._plan.corrections, self._plan.base_ckg
+        if file and os.path.lexists(file):
+            return read_corrections(file)
+        if not base or b'"corrections"' not in self.base_ckg:
+            return ()
+        from caseloop.stages.augment.corrections import corrections_in
+
+        is_own = file and os.path.realpath(file) == os.path.realpath(corrections_beside(base))
+        return () if is_own else corrections_in(self.base_graph)
+
+    @cached_property
+    def heeded(self) -> tuple[Case, ...]:
+        """The cases to test: those that are neither retracted nor ignored."""
+        ignored = {each.case for each in self.corrections if each.ignore}
+        return tuple(case for case in self.unretracted if case.id not in ignored)
+
+    @cached_property
     def judged(self) -> tuple[Case, ...]:
-        return tuple(case for case in self.unretracted if case.query)
+        return tuple(case for case in self.heeded if case.query)
 
     @cached_property
     def unasked(self) -> tuple[str, ...]:
         """The ids of the cases with no query."""
-        return tuple(case.id for case in self.unretracted if not case.query)
+        return tuple(case.id for case in self.heeded if not case.query)
 
     def tested(self, derived: Mapping[str, str]) -> list[Case]:
         """The cases that have a query, their own or a `derived` one."""
         cases = (
-            replace(case, query=derived[case.id]) if case.id in derived else case for case in self.unretracted
+            replace(case, query=derived[case.id]) if case.id in derived else case for case in self.heeded
         )
         return [case for case in cases if case.query]
 
@@ -136,7 +157,12 @@ class Inputs:
         """Refuse bad input. A base run's graph is left out: it may not be built yet."""
         plan = self._plan
         self._check_placement()
-        _ = self.cases
+        _ = self.cases, self.corrections
+        if not plan.layout.is_corpus and not self.heeded:
+            raise InputError(
+                f"{plan.case_id}: a correction ignores this case, so there is nothing to test. "
+                "Run another case, or remove that correction."
+            )
         for path in filter(None, (plan.base_ckg, plan.base_fix_db)):
             if path.resolve().is_relative_to(plan.layout.root.resolve()):
                 raise InputError(

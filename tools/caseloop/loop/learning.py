@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from caseloop.config.settings import Iterations, Settings, checked
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
+from caseloop.formats.corrections import corrections_beside
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import CORPUS, Layout
@@ -59,6 +60,7 @@ def learn_into(
         loop = replace(settings.loop, max_iters=checked(max_iters, Iterations, "--max-iters"))
         settings = replace(settings, loop=loop)
     plan = _plan(Delivery.folder(out), settings, data=data, base_ckg=base_ckg, retract=retract)
+    plan = replace(plan, corrections=corrections_beside(out))
     delivery = Delivery(plan, out, terminal)
     return plan, Run(plan, terminal, lambda *_: AGAIN, delivery.inputs, page).complete(delivery.deliver)
 

@@ -28,7 +28,7 @@ from caseloop.text.suggestions import unknown_name
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """One run. It starts from `base_ckg`, from the best graph of the `base` run, or from nothing.
 
-    `data` is None when the cases come from no file.
+    `data` is None when the cases come from no file. The file of `corrections` need not exist yet.
     """
 
     case_id: str
@@ -40,6 +40,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     base_fix_db: Path | None = None
     base: "Plan | None" = None
     retract: tuple[str, ...] = ()
+    corrections: Path | None = None
     select_best: bool = True
     variables: dict[str, str] = {}
     notes: tuple[str, ...] = ()
@@ -131,9 +132,17 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
         ),
         base_ckg=settings.folder / variables["base_ckg"] if "base_ckg" in variables else None,
         base=base,
+        corrections=_configured_corrections(settings),
         variables=variables,
         notes=tuple(notes),
     )
+
+
+def _configured_corrections(settings: Settings) -> Path | None:
+    path = settings.folder / settings.corrections if settings.corrections else None
+    if path and not path.exists():
+        raise InputError(f"{path}: no such file. Create it, or correct corrections: in {FILE_NAME}.")
+    return path
 
 
 def _configured_data(settings: Settings, case: str) -> str:

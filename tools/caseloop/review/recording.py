@@ -16,6 +16,7 @@ from caseloop.formats.corrections import (
 )
 from caseloop.formats.graph import Graph, dump_graph, read_graph
 from caseloop.loop.corrections import editing
+from caseloop.loop.delivery import Delivery
 from caseloop.review.cases import CaseDetail, check_known, detail
 from caseloop.stages.augment.corrections import (
     absent_notes,
@@ -25,6 +26,7 @@ from caseloop.stages.augment.corrections import (
     uncorrected,
 )
 from caseloop.stages.augment.editing import causes_by_case
+from caseloop.text.decoding import read_bytes
 
 
 class Recorded(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,7 +57,9 @@ def record(ckg: Path, correction: Correction) -> Recorded:
             is_windows = bool(old) and b"\r\n" in file.read_bytes()
             write_atomic(file.resolve(), (text.replace("\n", "\r\n") if is_windows else text).encode())
         if updated is not graph:
-            write_atomic(real, dump_graph(updated))
+            before, after = read_bytes(real), dump_graph(updated)
+            write_atomic(real, after)
+            Delivery.note_correction(ckg, before, after)
     return Recorded(case=detail(updated, correction.case), file=file, notes=absent_notes(updated))
 
 

@@ -30,18 +30,22 @@ class Augment(Step):
 
     def fingerprint(self) -> Fingerprint:
         cases = {self._each("query"): self._inputs.queries, self._each("report"): self._inputs.reports}
+        if self._inputs.corrections:  # not shared: a case's reading does not depend on them
+            cases["the corrections file"] = digest_value(self._inputs.corrections)
+            cases["the corrections' version"] = digest_code("caseloop.stages.augment.corrections")
         return self._shared() | cases
 
     def produce(self, call: Call) -> Product:
         from caseloop.formats.diff import diff_graphs
         from caseloop.formats.graph import dump_graph
+        from caseloop.stages.augment import corrections
 
         last = self._previous
         base = self._artifacts.graph(last) if last else self._inputs.base_graph
         call.fix_db = base_db = read_bytes(last.fix_db) if last else self._inputs.base_fix_db
         material = Material(
             self._inputs.unretracted if last else self._inputs.cases,
-            base,
+            corrections.uncorrected(base, pending=self._inputs.corrections),
             fixes=parse_fixes(base_db, str(last.fix_db if last else "")) if base_db else (),
             feedback=read_feedback(last.feedback) if last else None,
             retract=() if last else self._plan.retract,
@@ -49,6 +53,7 @@ class Augment(Step):
             readings=self._plan.layout.readings,
         )
         learnt = self._engines[self.stage].augment(material, call, self._calls(call, self._shared()))
+        learnt = corrections.completed(learnt, base, self._inputs.corrections)
         diff = diff_graphs(base, learnt.graph, learnt.conflicts)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         files = {

@@ -22,7 +22,10 @@ class Judge(Step):
         return (self.files.verdict,)
 
     def fingerprint(self) -> Fingerprint:
-        return self._engine() | {
+        found = self._engine()
+        if self._inputs.corrections:  # the graph gives the label of a case that is the same as another
+            found = found | {"the corrected graph": digests.of_file(self.files.ckg, digests.graph)}
+        return found | {
             self._each("query"): self._inputs.queries,
             self._each("report"): self._inputs.reports,
             self._each("diagnosis"): digests.of_file(self.files.agent_report),
@@ -33,6 +36,10 @@ class Judge(Step):
 
         reports = self._artifacts.reports(self.files)
         cases = self._inputs.tested(self._artifacts.derived_queries(self.files))
+        if self._inputs.corrections:
+            from caseloop.stages.augment.corrections import corrected_cases
+
+            cases = corrected_cases(cases, self._artifacts.graph(self.files))
         if absent := [case.id for case in cases if case.id not in reports]:
             raise InputError(f"{self.files.agent_report}: no report on {absent[0]}. Run the agent first.")
         work = {case.id: (case, reports[case.id]) for case in cases}

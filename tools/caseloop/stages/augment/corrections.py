@@ -16,6 +16,7 @@ from caseloop.formats.fixes import Fix
 from caseloop.formats.graph import Graph
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.editing import Editor, causes_by_case
+from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.undo import SOURCE, Undo, undo_of, undone
 from caseloop.text.terms import fold
 
@@ -57,6 +58,26 @@ def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
     return _logged(edited, _Log(tuple(corrections), absent, undo_of(learnt, edited)))
 
 
+def completed(learnt: Augmented, base: Graph, corrections: Sequence[Correction]) -> Augmented:
+    """What any engine learnt from `base`, with the corrections applied if it left them pending."""
+    graph = corrected(learnt.graph, corrections)
+    undone_notes = (
+        f"{case}: a correction is no longer in the file, so it is undone."
+        for case in dict.fromkeys(each.case for each in corrections_in(base) if each not in corrections)
+    )
+    notes = (*absent_notes(graph), *undone_notes, *learnt.notes)
+    return replace(learnt, graph=graph, fixes=_corrected_fixes(learnt.fixes, graph), notes=notes)
+
+
+def learnt_part(graph: Graph) -> object:
+    """Equal for two graphs that differ only in their corrections."""
+    learnt = uncorrected(graph)
+    stated = (
+        [item for item in items if not is_derived(item)] for items in (learnt.entities, learnt.relations)
+    )
+    return *stated, learnt.cases, learnt.metadata
+
+
 def absent_notes(graph: Graph) -> tuple[str, ...]:
     """A sentence on each case that a correction names, and that the graph does not have."""
     absent = _log(graph).absent
@@ -94,13 +115,13 @@ def corrected_labels(graph: Graph) -> dict[str, tuple[str, ...]]:
     }
 
 
-def corrected_cases(cases: Sequence[Case], graph: Graph) -> tuple[Case, ...]:
+def corrected_cases(cases: Sequence[Case], graph: Graph) -> list[Case]:
     """The cases as a judge should see them: a corrected cause is a label."""
     labels = corrected_labels(graph)
-    return tuple(replace(case, root_causes=labels.get(case.id, case.root_causes)) for case in cases)
+    return [replace(case, root_causes=labels.get(case.id, case.root_causes)) for case in cases]
 
 
-def corrected_fixes(fixes: Sequence[Fix], graph: Graph) -> tuple[Fix, ...]:
+def _corrected_fixes(fixes: Sequence[Fix], graph: Graph) -> tuple[Fix, ...]:
     corrections, labels = corrections_in(graph), corrected_labels(graph)
     ignored, given = ignored_in(corrections), {each.case: each.fix for each in corrections if each.fix}
     return tuple(

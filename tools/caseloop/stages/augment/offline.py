@@ -112,6 +112,8 @@ def augment(
         f"{case}: {what}"
         for ids, what in ((vague, _VAGUE), (strays, _UNRELATED), (skipped, _BARRED))
         for case in ids
+        if what != _VAGUE
+        or not any(c.case == case and (c.cause or c.same_as or c.ignore) for c in corrections)
     ]
     return Augmented(draft.graph(), tuple(known_fixes.values()), tuple(conflicts), tuple(notes))
 
