@@ -16,7 +16,7 @@ from caseloop.text.terms import HAN, WORD, Token, Vocabulary, fault_terms, fold
 from caseloop.text.wordings import read_wording
 
 _REMEMBERED = 16384  # texts
-_LONGEST_GLOSSED = 8  # words; brackets in a longer name hold an aside, and no other name for it
+_LONGEST_GLOSSED = 6  # words; brackets in a longer name hold an aside, and no other name for it
 
 
 class Expected(NamedTuple):

@@ -48,7 +48,7 @@ def find_mentions(expert: Expert, text: str) -> list[Mention]:
 def is_backed(expert: Expert, text: str) -> bool:
     """Whether the expert gives it a part. Sharing words with the cause is not enough: rivals do too."""
     key = expert.key(text)
-    if is_excluded(expert, text):
+    if is_excluded(expert, text) or not all(map(expert.has_said, _IDENTIFIER.findall(text))):
         return False
     if any(key <= cause.terms for cause in expert.causes):
         return True
@@ -76,7 +76,7 @@ def _spelt(expert: Expert, cause: Expected, name: str, text: str) -> Iterator[Me
     key = comparable(whole, expert.key(text))
     if len(key & expert.key(text)) * 2 < len(key):
         return
-    own = expert.vocabulary.tokens(name)
+    own = [each for each in expert.vocabulary.tokens(name) if each.term in whole or each.kind in (STOP, MARK)]
     for first, last in _runs(tokens, own, gap=3 if len(key) > _LONG_NAME else 1):
         run = tokens[first : last + 1]
         terms = frozenset(token.term for token in run if token.kind not in (STOP, MARK))
