@@ -115,13 +115,19 @@ def _read_sentence(expert: Expert, sentence: str, stance: Stance, *, opens: bool
         ):
             stance.unclear += [each.mention.cause for each in clauses if each.mention]
         elif following and following.link in ("backward", "reason") and following.mention:
-            continue  # the effect, told before its cause
+            # The effect, told before its cause.
+            stance.denied += [following.mention.cause] * (clause.after[0].raw == "not")
         elif _is_rival(
             expert, clause, is_listed=is_listing, is_opening=not index and (opens or not is_known)
         ):
             rivals.append(clause)
     is_compound = sum(each.cue == "/" for each in clauses) > 1 and " /" not in sentence
-    if is_compound and names and len(rivals) == 1 and not is_excluded(expert, rivals[0].text):
+    if (
+        is_compound
+        and names
+        and [each.link for each in rivals] in ([""], ["list"], ["backward"])
+        and not is_excluded(expert, rivals[0].text)
+    ):
         stance.strays.append(rivals[0].text)
     else:
         stance.rivals += [each.text for each in rivals]
@@ -143,7 +149,8 @@ def _opens_plainly(expert: Expert, tokens: Sequence[Token]) -> bool:
     if not rest:
         is_marked = any(each.raw in WORDS["determiners"] for each in lead[-2:])
         return len(words) <= _MODIFIERS and (is_marked or all(expert.knows([each]) for each in words))
-    if any(each.raw in WORDS["copulas"] for each in lead):
+    is_explained = any(each.raw in WORDS["explained"] for each in rest[-2:])
+    if is_explained or any(each.raw in WORDS["copulas"] for each in lead):
         return False
     is_framed = any(map(wording.is_framing, [*lead, *rest[:-1]])) or rest[-1].raw in WORDS["agents"]
     is_equated = any(each.raw in WORDS["copulas"] | WORDS["agents"] for each in rest)
@@ -159,7 +166,7 @@ def _ends_plainly(expert: Expert, tokens: Sequence[Token]) -> bool:
     if first is None or (is_verb and _acts(expert, tokens[first:])):
         return not predicate(tokens)
     if said := predicate(tokens):
-        return expert.knows(said) and wording.is_framing(tokens[-1])
+        return len(said) <= _MODIFIERS and expert.knows(said) and wording.is_framing(tokens[-1])
     if not first:
         is_whole = not any(is_telling(each) or each.raw in _OBJECT_OPENERS for each in tokens[1:2])
         return is_whole and _ends_plainly(expert, tokens[1:])
@@ -205,7 +212,8 @@ def _retracts(expert: Expert, clause: Clause, *, is_grounded: bool) -> bool:
         return False
     if clause.link == "turn" or clause.has("conditions") or (clause.has("doubts") and not clause.dismisses):
         return True
-    if expert.knows(clause.words) or not clause.words:
+    own = frozenset().union(*(cause.terms for cause in expert.causes))
+    if not clause.words or expert.knows(each for each in clause.words if each.term not in own):
         return False
     pronoun, raws = wording.pattern("pronouns"), [each.raw for each in clause.after]
     if pronoun.fullmatch(raws[-1]) or not WORDS["speakers"].isdisjoint(raws):

@@ -130,7 +130,10 @@ def swaps(expert: Expert, clauses: Sequence[Clause], index: int) -> bool:
     if clause.leads and any(each.raw[0] in WORDS["agents"] for each in clause.after[:1]):
         return any(map(is_telling, clause.after)) and not expert.is_upstream(clause.masked)
     if clause.mention and clause.mention.is_object:
-        return any(each.term in expert.downstream for each in clause.before[-1:])
+        return any(
+            each.term in expert.downstream
+            for each in clause.before[-1:] or (clauses[0].words if index else ())
+        )
     if not blamed or blamed.mention or expert.is_upstream(blamed.text):
         return False
     return is_excluded(expert, blamed.text) or any(each.term in expert.downstream for each in blamed.words)
@@ -171,7 +174,7 @@ def _denies_blame(tokens: Sequence[Token]) -> bool:
 
 def _is_negator(token: Token) -> bool:
     """Chinese may join its negator to the next word."""
-    return token.kind == NEGATOR or (token.kind == WORD and token.raw[0] in lexicon.NEGATORS)
+    return token.kind == NEGATOR or (token.kind == WORD and not lexicon.NEGATORS.isdisjoint(token.raw[:2]))
 
 
 def _is_copula(token: Token) -> bool:

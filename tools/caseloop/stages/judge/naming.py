@@ -31,14 +31,19 @@ class Mention(NamedTuple):
 
 
 def find_mentions(expert: Expert, text: str) -> list[Mention]:
-    """In order, and without overlap: the longer of two wins."""
+    """In order, and without overlap: an identifier wins, and then the longer of two."""
     found = [
         mention
         for cause in expert.causes
         for name in cause.names
         for mention in (*_spelt(expert, cause, name, text), *_miscut(expert, cause, name, text))
     ]
-    kept: list[Mention] = []
+    kept = [
+        Mention(cause, *each.span())
+        for each in _IDENTIFIER.finditer(text)
+        for cause in expert.causes
+        if each[0] in cause.names
+    ]
     for each in sorted(found, key=lambda each: each.start - each.end):
         if all(each.end <= other.start or other.end <= each.start for other in kept):
             kept.append(each)
@@ -48,7 +53,9 @@ def find_mentions(expert: Expert, text: str) -> list[Mention]:
 def is_backed(expert: Expert, text: str) -> bool:
     """Whether the expert gives it a part. Sharing words with the cause is not enough: rivals do too."""
     key = expert.key(text)
-    if is_excluded(expert, text) or not all(map(expert.has_said, _IDENTIFIER.findall(text))):
+    if is_excluded(expert, text) or any(
+        _is_other_identifier(each, text, 0, len(text)) for each in expert.causes
+    ):
         return False
     if any(key <= cause.terms for cause in expert.causes):
         return True
@@ -87,7 +94,7 @@ def _spelt(expert: Expert, cause: Expected, name: str, text: str) -> Iterator[Me
         start, end = run[0].start, run[-1].end
         if name == cause.label and expert.case.root_causes:  # a label means exactly itself
             is_joined = "_" in text[max(0, start - 1) : start] + text[end : end + 1]
-            is_bare = len(said) == len(expert.key(text))
+            is_bare = expert.key(text) <= said
             is_named = key <= terms and not is_joined and not (is_bare and said - cause.terms - {"not"})
         else:
             is_named = key <= terms or _abridges(expert, cause, own, tokens, terms & key, said)

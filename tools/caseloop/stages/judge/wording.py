@@ -18,7 +18,7 @@ _FRAMING = frozenset(map(term_of, WORDS["framing"] | lexicon.VAGUE))
 _SMALL = WORDS["framing"] | WORDS["copulas"]
 _FRAMING_CHARACTERS = lexicon.STOP_CHARACTERS.union(*WORDS["framing_characters"])
 _MARKS: dict[Link, str] = {
-    "list": r",(?!\d{3})|[|、+&()]|\b[a-z\d]\) |(?<!\b\d)/(?![a-z]\b)|[—–]| - ",
+    "list": r",(?!\d{3})|[|、+&()\[\]]|\b[a-z\d]\) |(?<!\b\d)/(?![a-z]\b)|[—–]| - ",
     "forward": "->|=>",
     "backward": "<-|←",
     "stop": r";|\.\.\.|…|(?<!\b[a-z])\. ",
