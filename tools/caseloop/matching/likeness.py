@@ -15,9 +15,9 @@ from scipy import sparse
 
 from caseloop.formats.graph import Entity
 from caseloop.matching.cache import indexed
-from caseloop.matching.index import Floats, count_terms
+from caseloop.matching.index import Floats, Index, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
-from caseloop.matching.rejections import Rejections
+from caseloop.matching.reviews import Reviews
 from caseloop.matching.texts import Passages, texts_of
 from caseloop.matching.threads import one_thread
 from caseloop.matching.topology import Topology
@@ -33,17 +33,21 @@ _OWN_WORD = 0.01  # so that no wording is empty
 _MOST_CAUSES = 30
 _WHOLE_GRAM = 2500  # texts; for fewer, many queries are served sooner by comparing all pairs once
 
+_Searched = tuple[Index, sparse.csc_array]  # an index, and its rows by term
+
 
 class Nearness(NamedTuple):
     """`causes` have scores relative to the best, which has 1. `cases` have cosines. Both are best first.
 
-    `cosine` is that of the nearest text. People have `rejected` some causes for a query like this one.
+    `cosine` is that of the nearest text. People have `rejected` some causes for a query like this one,
+    and have `vouched` for some for this very query.
     """
 
     cosine: float
     causes: dict[str, float]
     cases: dict[str, float]
     rejected: frozenset[str] = frozenset()
+    vouched: frozenset[str] = frozenset()
 
 
 class Likeness:
@@ -51,9 +55,13 @@ class Likeness:
         self, topology: Topology, observer: Observer, hidden: Mapping[str, str] | None = None
     ) -> None:
         """`hidden` is as for `texts_of`."""
-        texts = list(texts_of(topology, hidden or {}))
+        texts = sorted(texts_of(topology, hidden or {}), key=lambda text: text.confirmed)
         self.index = indexed([text.passages for text in texts], observer, _PADDING, keep=not hidden)
-        self._by_term = self.index.rows.tocsc()
+        self._all = self._written = self.index, self.index.rows.tocsc()
+        if len(written := [text.passages for text in texts if not text.confirmed]) < len(texts):
+            # A confirmation changes how rare each term is, which must not move the answers to unlike queries.
+            index = indexed(written, observer, _PADDING, keep=not hidden)
+            self._written = index, index.rows.tocsc()
         self._causes = [cause.id for cause in topology.causes]
         self._numbers = {cause: number for number, cause in enumerate(self._causes)}
         self._cases = [text.cases for text in texts]
@@ -70,26 +78,20 @@ class Likeness:
         chief = {causes[0] for _, causes in topology.records.values() if causes}
         self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
         self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])
-        self._records = topology.records
-        self._rejections = Rejections(topology, observer, self.index)
+        self._reviews = Reviews(topology, texts, observer, self.index)
         self._gram: Floats | None = None
         self._asked = 0
 
     def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
         """`without` is a case to leave out, as if it had not been learnt."""
-        cosines = self._cosines(statements, without, strict=False)
-        if len(cosines) and any(term.startswith(DENIED) for each in statements for term in each.terms):
-            # The best match may rest on what the query denies. Then one that rests on what it asserts wins.
-            asserted, top = self._cosines(statements, without, strict=True), cosines.argmax()
-            if asserted[top] < _MOSTLY * cosines[top] < asserted.max():
-                cosines = asserted
-        rejected = self._rejected(statements, cosines)
-        barred = [self._numbers[cause] for cause in rejected]
-        if barred:
-            cosines[self._owners[:, barred].sum(axis=1) > 0] = 0
+        cosines = self._matches(statements, without, self._written)
+        heeded = self._reviews.heed(statements, cosines)
+        if like := list(heeded.confirming):
+            cosines[like] = self._matches(statements, without, self._all)[like]
+        cosines[list(heeded.barred)] = 0
         near = np.argsort(-cosines.round(9), kind="stable")[: min(_NEIGHBOURS, np.count_nonzero(cosines))]
         if not len(near):
-            return Nearness(0, {}, {}, rejected)
+            return Nearness(0, {}, {}, heeded.rejected)
         cosines = cosines[near]
         with one_thread():
             shares = np.linalg.solve(self._compared(near) + _RIDGE * np.eye(len(near)), cosines)
@@ -106,21 +108,29 @@ class Likeness:
             if len(self._cases[row]) == 1:
                 cases.setdefault(self._cases[row][0], cosine)
         causes = {self._causes[number]: float(scores[number] / scores[best[0]]) for number in best}
-        return Nearness(float(cosines[0]), causes, cases, rejected)
+        return Nearness(float(cosines[0]), causes, cases, heeded.rejected, heeded.vouched)
 
     def alike(self, causes: Sequence[str]) -> Floats:
         """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
         wordings = self._wordings[[self._numbers[cause] for cause in causes]]
         return np.asarray((wordings @ wordings.T).toarray())
 
-    def _rejected(self, statements: Sequence[Statement], cosines: Floats) -> frozenset[str]:
-        own = {case: cosines[self._texts_of.get(case, [])].max(initial=0) for case in self._rejections.named}
-        cases = self._rejections.cases(statements, own) if own else ()
-        return frozenset(cause for case in cases for cause in self._records[case][1])
+    def _matches(self, statements: Sequence[Statement], without: str, among: _Searched) -> Floats:
+        cosines = self._cosines(statements, without, among, strict=False)
+        if len(cosines) and any(term.startswith(DENIED) for each in statements for term in each.terms):
+            # The best match may rest on what the query denies. Then one that rests on what it asserts wins.
+            asserted, top = self._cosines(statements, without, among, strict=True), cosines.argmax()
+            if asserted[top] < _MOSTLY * cosines[top] < asserted.max():
+                cosines = asserted
+        return cosines
 
-    def _cosines(self, statements: Sequence[Statement], without: str, *, strict: bool) -> Floats:
-        columns, weights = self.index.query(count_terms(((each, 1) for each in statements), strict=strict))
-        cosines: Floats = self._by_term[:, columns] @ weights
+    def _cosines(
+        self, statements: Sequence[Statement], without: str, among: _Searched, *, strict: bool
+    ) -> Floats:
+        index, by_term = among
+        columns, weights = index.query(count_terms(((each, 1) for each in statements), strict=strict))
+        cosines = np.zeros(len(self._cases))
+        cosines[: by_term.shape[0]] = by_term[:, columns] @ weights
         cosines[self._texts_of.get(without, [])] = 0
         return cosines
 

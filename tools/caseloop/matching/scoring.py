@@ -59,6 +59,7 @@ class Assessment:
     resemblance: float = 0
     hits: list[Hit] = field(default_factory=list)
     barred: list[Hit] = field(default_factory=list)
+    vouched: bool = False  # a person confirmed the cause for this very query
 
     @property
     def support(self) -> float:
@@ -116,6 +117,10 @@ class Scorer:
             found.setdefault(cause, Assessment()).resemblance = likeness
         for assessment in found.values():
             assessment.score = _total(assessment)
+        lead = max([NO_CAUSE, *(each.score for each in found.values())]) + 1 if near.vouched else 0
+        for cause in sorted(near.vouched):
+            assessment = found.setdefault(cause, Assessment())
+            assessment.score, assessment.vouched, assessment.barred = lead, True, []
         return found
 
     def check(self, node: Entity, seen: Observations) -> Outcome:

@@ -22,6 +22,7 @@ class Text(NamedTuple):
     causes: tuple[str, ...]
     cases: tuple[str, ...]
     passages: Passages
+    confirmed: bool = False
 
 
 def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
@@ -39,7 +40,9 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
         if record.sections:
             yield Text(causes, (case,), (*sentences, *untold))
         for query in filter(None, ("" if asked else record.taught, *record.confirmed)):
-            yield Text(causes, (case,), tuple((line, 1) for line in query.split("\n")))
+            yield Text(
+                causes, (case,), tuple((line, 1) for line in query.split("\n")), query in record.confirmed
+            )
     recorded = {case for case, (record, _) in topology.records.items() if record.sections}
     for cause in topology.causes:
         around = topology.surroundings(cause.id)

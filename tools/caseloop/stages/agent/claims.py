@@ -23,6 +23,8 @@ class Claims:
 
     def covers(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
         """Whether the query gives real support to the cause, and is about things that the graph knows."""
+        if assessment.vouched:
+            return True
         if assessment.barred or min(assessment.score, assessment.support) <= NO_CAUSE:
             return False
         words = sorted({term for each in seen.statements for term in each.subject if not has_digit(term)})
