@@ -105,3 +105,70 @@ def test_the_cause_is_named_as_an_engineer_would(report, expected):
 )
 def test_loose_wording_names_no_cause(report):
     assert not read_report(report).names_cause
+
+
+def _long(*sentences: str, title: str = "Ticket gates shut") -> str:
+    """A write-up with enough besides the given sentences to count as a long one."""
+    log = "".join(f"- 09:{minute}0 Steward {minute} walks the platform.\n" for minute in range(6))
+    return (
+        f"# {title}\n\n## Summary\n\nQueues formed. Trains ran. {' '.join(sentences)}\n\n## Timeline\n\n{log}"
+    )
+
+
+FIRST_CAUSES = {
+    "a finding beats a complaint": (
+        _long("Riders reported missing fares.", "We found that the gates hold only one tariff."),
+        "gates hold only one tariff",
+    ),
+    "a pronoun hands its weight back": (
+        _long("A cleaner unplugged the gate hub.", "It then lost its keys.", "This led to refused cards."),
+        "cleaner unplugged the gate hub",
+    ),
+    "a bare flaw takes the next sentence": (
+        _long("This was caused by a subtle bug.", "The reader counts leap days twice."),
+        "subtle bug; reader counts leap days twice",
+    ),
+    "a demonstrative takes its noun": (
+        _long("Each gate has a fare key.", "Somehow, this key was accidentally erased overnight."),
+        "Each gate has a fare key; this key was accidentally erased overnight",
+    ),
+    "a short reason keeps its fault": (
+        _long("Due to a stale timetable, the gates locked at noon."),
+        "Due to a stale timetable, the gates locked at noon",
+    ),
+    "RCA in a title opens no section": (
+        _long("This was caused by a flooded cable duct.", title="RCA - gate failures"),
+        "flooded cable duct",
+    ),
+    "a Fault section tells the symptom": (
+        "## Fault\n\nThe gates failed.\n\n## Root cause\n\nThe tariff was never loaded.\n",
+        "tariff was never loaded",
+    ),
+}
+
+
+@pytest.mark.parametrize(("report", "label"), FIRST_CAUSES.values(), ids=FIRST_CAUSES)
+def test_the_first_cause_stands_alone(report: str, label: str) -> None:
+    assert read_report(report).causes[0].label == label
+
+
+def test_a_fix_says_what_was_done() -> None:
+    [fix] = read_report(_long("We aired the cabinet.", "This resolved the issue.")).fixes
+    assert fix.label == "We aired the cabinet. This resolved the issue."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "steps"),
+    [
+        ("The gates failed after a tariff update.", [("tariff update", "gates failed")]),
+        ("We saw frost-induced swelling in the duct.", [("frost", "swelling")]),
+        ("A smell of burnt rubber came in from the north duct.", []),
+        ("The gates failed after lunch.", []),
+    ],
+)
+def test_a_hinted_step_is_inferred_and_names_no_sure_cause(
+    sentence: str, steps: list[tuple[str, str]]
+) -> None:
+    reading = read_report(sentence)
+    assert [(link.cause, link.effect) for link in reading.links if link.inferred] == steps
+    assert all(cause.doubtful for cause in reading.causes)

@@ -86,7 +86,8 @@ def _judge(data: Path) -> Iterator[Row]:
 def _sentences(data: Path) -> Iterator[Row]:
     for how, one_report in (("in one report", True), ("a case each", False)):
         f1 = causal_sentences.measure(data, one_report=one_report).f1
-        yield Row(f"causal sentences, F1, {how}", f"{f1:.2f}", str(_CUE_WORDS_F1), "≥ 0.75", f1 >= 0.75)
+        baseline = str(_CUE_WORDS_F1)
+        yield Row(f"causal sentences, F1, {how}", f"{f1:.2f}", baseline, f"≥ {baseline}", f1 >= _CUE_WORDS_F1)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from caseloop.formats.reading import Link, Statement
+from caseloop.reader.cues import search
 from caseloop.text.names import Key, opposed, reverses
 
 _NEARBY = 12  # links; farther apart, a short name need not mean a longer one
@@ -88,7 +89,10 @@ def endings(
 ) -> list[Link]:
     """For a cause whose chain stops short of every symptom, the step to the nearest."""
     found = []
-    symptoms = [each for each in symptoms if not any(key(each.label) == key(cause.label) for cause in causes)]
+    named = {key(cause.label) for cause in causes}
+    symptoms = [
+        each for each in symptoms if key(each.label) not in named and not search("pointing", each.label)
+    ]
     for cause in causes if symptoms else ():
         chain = [cause.label, *reach(cause.label, links)]
         ends = {symptom.label for symptom in symptoms}

@@ -87,24 +87,17 @@ def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
 
 
 def hinted_steps(sentence: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
-    """The causes and effects in "damage from frost", "a leak after the refit" and "heat-induced warping"."""
+    """The causes and effects in "heat-induced warping" and "a leak after the upgrade".
+
+    "From" and "after" mostly give a place or a time, so they count only from a fault or a change to a fault.
+    """
     if "-" in sentence and (compound := search("compound", sentence)):
         yield sentence[slice(*compound.span(1))], tidy(sentence[slice(*compound.span(2))])
-    for cue in cues_in(sentence).get("hinting", ()) if has(sentence, "fault") else ():
-        left, right = (
-            without(side, *_KINDS, mark=";") for side in (sentence[: cue.start], sentence[cue.end :])
-        )
+    for start, end, _ in cues_in(sentence).get("hinting", ()) if has(sentence, "fault") else ():
+        left, right = (without(side, *_KINDS, mark=";") for side in (sentence[:start], sentence[end:]))
         effect, cause = (clauses(left) or [""])[-1], pattern("verb").split(_first_clause(right))[0]
-        if has(effect, "negating", "unreal", "planning") or search("no_origin", cause):
-            continue
-        if cue.phrase != "from":
-            is_trouble = (
-                has(effect, "fault") and has(cause, "changing", "fault") and not left.endswith("the ")
-            )
-        else:  # "missing from" and "errors from" tell where, and not why
-            last, effect = effect.rstrip().rpartition(" ")[2], pattern("object").sub("", effect)
-            is_trouble = has(last, "fault") and not search("whence", last)
-        if is_trouble:
+        is_told = not has(effect, "negating", "unreal", "planning") and not pattern("noun").search(left)
+        if is_told and has(effect, "fault") and has(cause, "changing", "fault"):
             yield _name(cause, vocabulary), _name(effect, vocabulary)
 
 

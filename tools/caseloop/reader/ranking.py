@@ -33,7 +33,6 @@ _AGREES = 0.3  # for each term, up to four, that the title or a fix has too
 _ECHOES_SYMPTOM = -1.0
 _IS_REPAIR = -2.0
 _LEADS_IN = -2.0
-_SAYS_UNKNOWN = -3.0
 
 _SHORT = 8  # sentences, or twice as many with no headings or lists
 _BRIEF = 3  # sentences
@@ -124,7 +123,11 @@ class Ranking:
         line, blame = self.told[index], self.blame[index]
         if line.text.endswith(("?", "？")) or (index in self.unreal and blame != "named"):
             return False
-        if says_unknown(line.text) and not blame and not has(line.text, "fault"):
+        if (
+            says_unknown(line.text)
+            and not blame
+            and not (line.section == "cause" and has(line.text, "fault"))
+        ):
             return False
         if blame or line.section == "cause" or self._points_back(index + 1):
             return True
@@ -171,13 +174,10 @@ class Ranking:
         if blame == "named":
             belief = 1 if "guessing" not in cues else 0 if "at_first" in cues else 0.5
             return max(score, 0) + _BLAME[blame] * belief
-        if line.labelled and place >= _OPENING and has(line.heading, "vague"):
-            blame = "blamed"  # "Problem: …", once the story is under way
-        elif line.section == "symptom" and not any(step.backward for step in self.steps[index]):
+        if line.section == "symptom" and not any(step.backward for step in self.steps[index]):
             blame = "linked" if blame and "changing" in cues else ""  # what a symptom causes is more impact
         if "repairing" in cues and not blame and not is_finding:
             score += _IS_REPAIR * bool(index in self._fixes or search("repair", without_stamp(line.text)))
-        score += _SAYS_UNKNOWN * (line.section != "cause" and says_unknown(line.text))
         return score + _BLAME[blame] + _LEADS_IN * line.text.endswith((":", "："))
 
     def _owns_up(self, index: int) -> bool:
