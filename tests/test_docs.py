@@ -15,6 +15,7 @@ from caseloop.cli.group import COMMANDS
 from caseloop.config.settings import parse_settings
 from caseloop.config.variables import VARIABLES
 from caseloop.formats.case import parse_case
+from caseloop.formats.corrections import read_corrections
 from caseloop.formats.glossary import read_glossary
 from caseloop.formats.graph import parse_graph
 from caseloop.formats.verdict import parse_verdict
@@ -80,6 +81,8 @@ def test_each_sample_file_is_accepted_by_its_reader(page, tmp_path):
             raw = json.loads(text)
             read = parse_graph if "entities" in raw else parse_verdict if "dimensions" in raw else None
             assert read(raw, page.name) if read else read_cases(sample)
+        elif isinstance(yaml.safe_load(text).get("corrections"), list):
+            assert read_corrections(sample)
         elif all(isinstance(value, list) for value in yaml.safe_load(text).values()):
             assert read_glossary(sample).groups
         elif "task" not in (raw := yaml.safe_load(text)):
