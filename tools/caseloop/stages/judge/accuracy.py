@@ -94,7 +94,7 @@ def _second_thoughts(expert: Expert, report: Report) -> list[Claim]:
     lines = [line for line in report.lines("body") if not expert.has_said(line)]
     sentences = [each for line in lines for each in split_sentences(line)]
     rivals = [
-        max(each[: cue.start()], each[cue.end() :], key=lambda side: len(expert.key(side)))
+        max(each[: cue.start()], each[cue.end() :], key=lambda side: len(expert.vocabulary.terms(side)))
         for each in sentences
         if (cue := wording.pattern("rivalries").search(fold(each)))
     ]

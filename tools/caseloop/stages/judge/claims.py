@@ -225,6 +225,8 @@ def _retracts(expert: Expert, clause: Clause, *, is_grounded: bool) -> bool:
         return bool(unplaced(clause.after)) and not _acts(
             expert, clause.after[clause.after.index(clause.words[0]) :]
         )
+    if raws[0] in WORDS["copulas"]:
+        return bool(predicate(clause.after))
     if raws[0] in WORDS["prepositions"]:
         return len(clause.words) > _MODIFIERS
     is_told = (  # "the heater stayed on after midnight"

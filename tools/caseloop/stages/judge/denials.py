@@ -74,6 +74,8 @@ def withdraws(expert: Expert, clause: Clause) -> bool:
     """Whether a clause with no name in it speaks against the cause that was last named."""
     if is_excluded(expert, clause.text) or clause.link == "contrast":
         return False
+    if clause.link == "forward" and expert.knows(clause.words):
+        return False
     subject = list(takewhile(lambda each: not _is_negator(each) and not _is_copula(each), clause.after))
     others = [
         each for each in subject if is_telling(each) and not wording.pattern("pronouns").match(each.raw)
@@ -132,7 +134,7 @@ def swaps(expert: Expert, clauses: Sequence[Clause], index: int) -> bool:
     if clause.mention and clause.mention.is_object:
         return any(
             each.term in expert.downstream
-            for each in clause.before[-1:] or (clauses[0].words if index else ())
+            for each in [*filter(is_telling, clause.before)][-1:] or clauses[0].words * bool(index)
         )
     if not blamed or blamed.mention or expert.is_upstream(blamed.text):
         return False
