@@ -179,14 +179,16 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
     loop = _section(top.get("loop"), LoopSettings.__struct_fields__, f"{source}: loop")
     stages = _section(top.get("stages"), ENGINE_STAGES, f"{source}: stages")
     cases = _section(top.get("cases"), None, f"{source}: cases")
+    glossary, corrections = (
+        None if top.get(key) is None else checked(top[key], _Text, f"{source}: {key}")
+        for key in ("glossary", "corrections")
+    )
     return Settings(
         folder,
         {name: _case(name, entry, f"{source}: cases") for name, entry in cases.items()},
         LoopSettings(**{key: loop_value(key, value, f"{source}: loop") for key, value in loop.items()}),
-        *(
-            None if top.get(key) is None else checked(top[key], _Text, f"{source}: {key}")
-            for key in ("glossary", "corrections")
-        ),
+        glossary,
+        corrections,
         {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
         configured=frozenset(loop),
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),

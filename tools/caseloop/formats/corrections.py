@@ -97,12 +97,13 @@ def with_added(text: str, added: Sequence[Correction], source: str) -> str:
     wanted = (*parse_corrections(text, source), *added)
     text = (text if text.endswith("\n") else f"{text}\n") if text.strip() else _HEAD
     root = yaml.compose(text, _Loader)
-    members = {key.value: value for key, value in root.value or ()} if root else {}
+    pairs = (root.value or ()) if root else ()
+    members = {key.value: value for key, value in pairs}
     if "corrections" not in members:
         text += f"format_version: {FORMAT_VERSION}\n" * ("format_version" not in members) + "corrections:\n"
     entries, indent, end = members.get("corrections"), 2, len(text)
     if entries is not None:
-        later = [key.start_mark for key, _ in root.value if key.start_mark.index > entries.start_mark.index]
+        later = [key.start_mark for key, _ in pairs if key.start_mark.index > entries.start_mark.index]
         end = later[0].index - later[0].column if later else end
         if entries.value:
             indent = entries.start_mark.column

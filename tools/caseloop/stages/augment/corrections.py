@@ -139,7 +139,7 @@ def _apply(editor: Editor, corrections: Sequence[Correction]) -> None:
     ignored = ignored_in(corrections)
     labels, leaders = _decided_causes(corrections)
     # Every new cause is cited before any old one is withdrawn, so two cases can swap theirs.
-    named = {case: (editor.cause_named(label, case),) for case, label in labels.items()}
+    named: dict[str, tuple[str, ...]] = {c: (editor.cause_named(label, c),) for c, label in labels.items()}
     named |= {case: named.get(leader, editor.causes[leader]) for case, leader in leaders.items()}
     for case in (case for case in named if named[case]):
         editor.set_causes(case, named[case])
