@@ -256,7 +256,7 @@ def _is_rival(expert: Expert, clause: Clause, *, is_listed: bool, is_opening: bo
         return False
     is_told = clause.after[-1].raw.endswith("ed") or any(each.kind == NEGATOR for each in clause.after)
     is_incident = clause.words[0].term in expert.downstream.union(*(each.terms for each in expert.causes))
-    if is_told and is_incident and not is_fault:  # "the airflow dropped"
+    if is_told and is_incident and not is_fault and "_" not in clause.text:  # "the airflow dropped"
         return False
     is_bare = not any(each.kind == STOP or each.raw[0].isdigit() for each in clause.after[1:])
     if clause.link:

@@ -31,20 +31,22 @@ class Mention(NamedTuple):
 
 
 def find_mentions(expert: Expert, text: str) -> list[Mention]:
-    """In order, and without overlap: an identifier wins, and then the longer of two."""
+    """In order, and without overlap: a quoted name with an identifier wins, and then the longer of two."""
     found = [
         mention
         for cause in expert.causes
         for name in cause.names
         for mention in (*_spelt(expert, cause, name, text), *_miscut(expert, cause, name, text))
     ]
-    kept = [
+    quoted = [
         Mention(cause, *each.span())
-        for each in _IDENTIFIER.finditer(text)
         for cause in expert.causes
-        if each[0] in cause.names
+        for name in cause.names
+        if "_" in name and name in text
+        for each in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII)
     ]
-    for each in sorted(found, key=lambda each: each.start - each.end):
+    kept: list[Mention] = []
+    for each in sorted(quoted + found, key=lambda each: (each not in quoted, each.start - each.end)):
         if all(each.end <= other.start or other.end <= each.start for other in kept):
             kept.append(each)
     return sorted(kept, key=lambda each: each.start)
