@@ -1,4 +1,8 @@
-"""Templates. Every value is escaped, and a page's policy forbids it the network and any other script."""
+"""Templates. Every value is escaped, and a page's policy forbids it the network and any other script.
+
+A page extends `base.html`, which has the blocks `title`, `policy` (more directives), `style` and `main`.
+`style.css` is the style of all pages, and `parts.html` has the macros that they share.
+"""
 
 import base64
 import hashlib
@@ -18,22 +22,23 @@ _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2
 _LONGEST_DOCUMENT = 60_000  # characters
 
 
-def render_page(template: str, **values: object) -> bytes:
+def render_page(template: str, folder: Path = _FOLDER, script: str = "page.js", /, **values: object) -> bytes:
+    """Templates, and the page's one `script`, are looked for in `folder` and then among the shared ones."""
+
+    def read(name: str) -> str:
+        return ((folder if (folder / name).is_file() else _FOLDER) / name).read_text(encoding="utf-8")
+
     environment = minijinja.Environment(
-        loader=_read,
+        loader=read,
         filters={"markdown": _markdown, "number": _number},
         undefined_behavior="strict",
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    script = _read("search.js")
-    checksum = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    page = environment.render_template(template, script=minijinja.safe(script), checksum=checksum, **values)
+    code = read(script)
+    checksum = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    page = environment.render_template(template, script=minijinja.safe(code), checksum=checksum, **values)
     return _CONTROL.sub("\ufffd", page).encode(errors="replace")
-
-
-def _read(name: str) -> str:
-    return (_FOLDER / name).read_text(encoding="utf-8")
 
 
 def _number(value: float, style: str = ",") -> str:
@@ -47,8 +52,17 @@ def _markdown(text: str) -> str:
 
 @cache
 def _parser() -> "MarkdownIt":
-    """Structure only. HTML, links and images in a report stay the text that they were typed as."""
+    """Blocks, code and bold. Every other character stays as it was typed: `__init__`, `a*b*c`, `C:\\_x`."""
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline, emphasis
 
-    rules = ["heading", "list", "fence", "blockquote", "table", "backticks", "emphasis", "escape", "newline"]
-    return MarkdownIt("zero", {"breaks": True}).enable(rules)
+    def bold(state: StateInline, silent: bool) -> bool:
+        before, after = state.src[state.pos - 1 : state.pos], state.src[state.pos + 2 : state.pos + 3]
+        is_pair = state.src.startswith("**", state.pos) and not {before, after} & {"*", "/"}
+        is_power = (before + after).isascii() and before.isalnum() and after.isalnum()
+        return is_pair and not is_power and emphasis.tokenize(state, silent)
+
+    rules = ["heading", "list", "fence", "blockquote", "table", "backticks", "emphasis", "newline"]
+    parser = MarkdownIt("zero", {"breaks": True}).enable(rules)
+    parser.inline.ruler.at("emphasis", bold)
+    return parser
