@@ -124,7 +124,8 @@ def _claims(blocks: list[Block]) -> list[Claim]:
             continue
         indent = max(0, block.level - block.item) + (block.kind == "output" and bool(claims))
         is_prose = not block.item and text.endswith((".", "。")) and len(text) > _LONGEST_TITLE
-        if claims and (indent > depth or _REMARK.match(text) or (is_prose and is_title)):
+        is_remark = _REMARK.match(text) and not (block.item and _CONFIDENCE.search(block.text))
+        if claims and (indent > depth or is_remark or (is_prose and is_title)):
             claims[-1] = claims[-1]._replace(detail=f"{claims[-1].detail}\n{text}".strip())
             depth = -1 if indent <= depth and text.endswith((":", "：")) else depth  # its list follows
         elif not text.endswith((":", "：")) or (block.item and not _LEAD_IN.search(text)):

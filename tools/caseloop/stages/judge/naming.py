@@ -31,7 +31,7 @@ class Mention(NamedTuple):
 
 
 def find_mentions(expert: Expert, text: str) -> list[Mention]:
-    """In order, and without overlap: a quoted name with an identifier wins, and then the longer of two."""
+    """In order, and without overlap: a quoted long name or identifier wins, and then the longer of two."""
     found = [
         mention
         for cause in expert.causes
@@ -42,7 +42,7 @@ def find_mentions(expert: Expert, text: str) -> list[Mention]:
         Mention(cause, *each.span())
         for cause in expert.causes
         for name in cause.names
-        if "_" in name and name in text
+        if name in text and ("_" in name or len(expert.key(name)) > _LONG_NAME)
         for each in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII)
     ]
     kept: list[Mention] = []
