@@ -8,6 +8,7 @@ cases:
   case3: {data: data/third}           # chip power, two faults at once
   checkout: {data: data/checkout.md}  # a slow web shop
   pump: {data: data/pump.md}          # a shaking water pump
+  freezer: {data: data/freezer.md}    # told in a cook's words, so it needs feedback
 
 # Scores run from 0 to 10. Each key is also a variable: `doit case_loop case=case2 max_iters=3`.
 loop:

@@ -51,7 +51,7 @@ def test_help_and_version(caseloop):
         (f"{AUGMENT} --ckg empty.json --output g --diff empty.json", "--diff would overwrite --ckg"),
         (f"{AUGMENT} --init-empty --output g --fix-db-out dodo.py", "dodo.py: already exists"),
         (f"{AUGMENT} --init-empty --output g --fix-db dodo.py", "dodo.py: not a fix DB"),
-        ("augment --report data --init-empty --output g --case one", "holds 5 cases"),
+        ("augment --report data --init-empty --output g --case one", "holds 6 cases"),
         (DIAGNOSE, "in one way"),
         (f"{DIAGNOSE} - --cases c.jsonl", "in one way"),
         (f"{DIAGNOSE} -", "standard input: no observations"),

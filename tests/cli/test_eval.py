@@ -22,7 +22,7 @@ def records(rooms):
     return [
         {
             "id": f"{room}{n}",
-            "report": f"The root cause was {cause}.",
+            "report": f"It stood in the {room}. The root cause was {cause}.",
             "query": f"{sign}\nIt is in the {room}.",
         }
         for room in rooms
@@ -78,7 +78,7 @@ def test_folds_never_test_what_they_learnt(caseloop, tmp_path):
     ]
     write(rows)
     figures = json.loads(caseloop("eval t.jsonl --folds 3 --json").stdout)
-    assert figures["top1"] == figures["top1_first_iteration"] == 0.9
+    assert (figures["top1_first_iteration"], figures["top1"]) == (0, 0.9)  # only the queries tell the signs
     assert (figures["unknown_cause"], figures["learnt_from"]) == (["once"], [])
     assert [path.name for path in tmp_path.iterdir()] == ["t.jsonl"]
 
@@ -119,3 +119,10 @@ def test_figures_count_an_abstention_as_wrong_and_keep_it_out_of_calibration():
     )
     assert [(band.low, band.accuracy) for band in figures.calibration] == [(0, 1), (0.8, 0), (0.95, 1)]
     assert figures.calibration_error == round((0.6 + 0.8) / 3, 4)
+
+
+def test_write_ups_without_queries_are_tested_on_passages_that_are_held_out(caseloop):
+    told = ({"id": c, "report": f"{s} Next day: {s.lower()}\n\nRoot cause: {c}."} for c, s in SIGNS.items())
+    write(list(told))
+    figures = json.loads(caseloop("eval t.jsonl --folds 3 --json").stdout)
+    assert (figures["cases"], figures["top1"], figures["learnt_from"]) == (3, 1, [])

@@ -8,7 +8,7 @@ from caseloop.reader.cases import read_case
 def test_a_new_project_has_all_that_its_settings_name(caseloop):
     printed = caseloop("init 'new/my project'").stdout
     settings = load_settings(Path("new/my project"))
-    assert len([read_case(settings.folder / name) for name in settings.cases.values()]) == 5
+    assert len([read_case(settings.folder / name) for name in settings.cases.values()]) == 6
     assert read_glossary(settings.folder / settings.glossary).preferred("frequency throttling") == "拉檔"
     assert "cd 'new/my project'" in printed and "doit case_loop case=case2" in printed
 

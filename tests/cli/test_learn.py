@@ -59,7 +59,7 @@ def test_forgetting_blocks_acceptance_until_the_bad_case_is_retracted(caseloop, 
     query = records(1)[0]["query"]
     bad = ({"id": f"bad{n}", "report": f"{query} Root cause: frost.", "query": query} for n in range(3))
     write_cases("bad.jsonl", *bad)
-    shown = caseloop(f"learn bad.jsonl {IN_PLACE} --max-iters 1").output
+    shown = caseloop(f"learn bad.jsonl {IN_PLACE} --max-iters 2").output
     assert 'filter0: was "blocked filter", now "frost"' in shown
     assert "ACCEPT_WITH_CAVEATS" in shown
 

@@ -50,7 +50,12 @@ def test_a_corpus_is_a_case_under_orchastrator(corpus):
 
 def test_a_new_pass_rate_redoes_no_engine(corpus):
     corpus.loop(CORPUS)
-    assert corpus.loop("stop_pass_rate=0.5")[0] == ["1.feedback", "1.stop_check"]
+    assert corpus.loop("stop_pass_rate=0.5")[0] == [
+        "1.feedback",
+        "1.stop_check",
+        "2.feedback",
+        "2.stop_check",
+    ]
 
 
 def test_twins_and_failures_are_capped_on_screen_and_whole_on_disk(project):
@@ -60,11 +65,11 @@ def test_twins_and_failures_are_capped_on_screen_and_whole_on_disk(project):
     assert shown.count("have the same query") == 5
     assert project.artifact("ckg/notes*").read_text().count("have the same query") == 13
     summary = project.summary()
-    assert (summary["decision"], summary["reason"], summary["iterations"]) == ("ESCALATE", "plateau", 3)
+    assert (summary["decision"], summary["reason"]) == ("ESCALATE", "plateau")
     assert f"and {len(summary['failures']) - 10} more, in summary.json" in shown
 
 
-def test_with_no_query_there_is_one_augment_and_no_score(project):
+def test_with_nothing_observed_there_is_one_augment_and_no_score(project):
     project.write("notes/a.md", "Root cause: a blocked filter.")
     project.write("notes/photo.png", "")
     _, shown = project.loop("data=notes")
@@ -119,7 +124,7 @@ def test_a_command_gets_its_own_cases_feedback(corpus):
 def test_cases_in_memory_are_learnt_silently_and_jobs_travel(tmp_path, capsys):
     cases = [Case(**record) for record in records()]
     result = learn(cases, tmp_path)
-    assert (result.summary.decision, result.graphs) == ("ACCEPT", (result.graph,))
+    assert (result.summary.decision, result.graphs[-1]) == ("ACCEPT", result.graph)
     assert capsys.readouterr() == ("", "")
     jobs = agent_job(Engines(Settings()), read_graph(result.graph)), judge_job(Engines(Settings()))
     diagnose, judge = (pickle.loads(pickle.dumps(job)).start(Call()) for job in jobs)

@@ -53,9 +53,9 @@ def test_the_documented_commands_are_valid():
 
 
 def test_a_graph_that_forgets_an_earlier_case_is_not_accepted(project):
-    project.loop("run_id=base max_iters=1")
+    project.loop("run_id=base")
     shutil.copy(
-        next(project.run_folder("base").glob(f"{FIRST}/ckg/candidate*")), project.folder / "base.json"
+        max(project.run_folder("base").glob("*/iterations/*/ckg/candidate*")), project.folder / "base.json"
     )
     project.use_commands(augment='echo \'{"entities": [], "relations": []}\' > "$1"')
     _, shown = project.loop("base_ckg=base.json max_iters=1")

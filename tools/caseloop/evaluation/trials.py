@@ -95,7 +95,7 @@ def split(cases: Sequence[Case], folds: int, glossary: Glossary) -> list[frozens
     ids = sorted(filter(causes.get, causes), key=lambda name: [cause.id for cause in causes[name]])
     if len(ids) < folds:
         raise InputError(
-            f"{folds} folds need {folds} cases that tell what was seen and name a cause, and there are {len(ids)}. "
+            f"{folds} folds need {folds} cases with observations and a cause, and there are {len(ids)}. "
             "Add cases, or ask for fewer folds."
         )
     return [frozenset(ids[start::folds]) for start in range(folds)]

@@ -105,7 +105,9 @@ class Selector:
             tuple(
                 (step(edge.source), step(edge.target)) for edge in topology.steps(cause.id)[:_MOST_EFFECTS]
             ),
-            *map(nearest, ("INDICATES", "RULES_OUT", "CONFIRMS")),
+            nearest("INDICATES"),
+            nearest("RULES_OUT"),
+            nearest("CONFIRMS"),
             tuple(dict.fromkeys(heapq.nlargest(_MOST_LISTED, notes, key=shared))),
         )
 

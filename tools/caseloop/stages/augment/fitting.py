@@ -74,7 +74,6 @@ class _Problem:
             return log_loss + (ridge * weights**2).sum() / 2, gradient
 
         bounds = [*((0 if column.feature.absent else None, None) for column, _ in terms), (0, 1)]
-        options = {"maxiter": 100, "ftol": 1e-6}
         with one_thread():
             best = optimize.minimize(
                 loss,
@@ -82,7 +81,7 @@ class _Problem:
                 jac=True,
                 method="L-BFGS-B",
                 bounds=bounds,
-                options=options,
+                options={"maxiter": 100, "ftol": 1e-6},
             ).x
         self.scale = float(best[-1])
         return best[:-1], probabilities(best)

@@ -1,0 +1,34 @@
+import pytest
+
+from caseloop.formats.case import Case
+from learning import ask, learn, records
+
+QUERY = "The shaft squeals."
+
+
+@pytest.fixture
+def kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("caseloop.matching.cache._WORTH_KEEPING", 0)
+    return lambda: sorted(tmp_path.glob("caseloop/*.npz"))
+
+
+def test_a_kept_a_damaged_and_a_deleted_index_give_one_answer(kept):
+    graph = learn(*(Case(**record) for record in records()))
+    answer = ask(graph, QUERY)
+    assert kept()
+    assert ask(graph, QUERY) == answer
+    for path in kept():
+        path.write_bytes(path.read_bytes()[:100])
+    assert ask(graph, QUERY) == answer
+    for path in kept():
+        path.unlink()
+    assert ask(graph, QUERY) == answer
+
+
+def test_an_edited_graph_is_indexed_again(kept):
+    def answer(cause):
+        return ask(learn(Case("a", f"{cause} Root cause: wear."), Case("b", "It hums. Cause: dust.")), QUERY)
+
+    assert not answer(QUERY).abstained
+    assert answer("The lamp flickers.").abstained
