@@ -16,6 +16,7 @@ from caseloop.loop.dispatch.jobs import diagnose_all
 from caseloop.reader.records import read_queries
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
+from caseloop.text.inert import markdown_line
 
 
 @click.command()
@@ -48,7 +49,7 @@ def diagnose(file: Path | None, ckg: Path, cases: Path | None, fix_db: Path | No
         if as_json:
             emit(dump_json_lines([answer.diagnosis]))
         elif cases:
-            show(("\n" if number else "") + f"# {answer.diagnosis.id}\n\n{answer.report}")
+            show(("\n" if number else "") + f"# {markdown_line(answer.diagnosis.id)}\n\n{answer.report}")
         else:
             show(answer.report)
     if dropped:

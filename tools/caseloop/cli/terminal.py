@@ -1,14 +1,10 @@
 """Results go to standard output and remarks to standard error, as UTF-8 whatever the locale."""
 
-import re
-
 import click
 
 from caseloop.build.receipts import Spend
 from caseloop.errors import CaseloopError
-
-# Printed as they are, these would let a report or a graph move the cursor or retitle the window.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from caseloop.text.inert import printable
 
 
 def show(text: str) -> None:
@@ -38,5 +34,4 @@ def counted(count: int, one: str, many: str) -> str:
 
 
 def _printable(text: str) -> bytes:
-    escaped = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text.rstrip("\n"))
-    return f"{escaped}\n".encode(errors="backslashreplace")
+    return (printable(text.rstrip("\n")) + "\n").encode(errors="backslashreplace")

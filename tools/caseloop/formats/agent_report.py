@@ -1,9 +1,9 @@
 """The agent report: a diagnosis as Markdown."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from caseloop.formats.diagnosis import Cause, Diagnosis, Finding, Similar
+from caseloop.text.inert import markdown_line
 
 _SHOWN_RUNNERS_UP = 2
 _RUNNER_UP_FLOOR = 0.05
@@ -11,8 +11,6 @@ _SHOWN_LINES = 8
 _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
 GUESS = "The write-up does not establish this."
-# Only what could open a tag, a link or a code span: the report is also read as plain text.
-_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|`|\](?=\()|^[#>]")
 
 
 def render_report(diagnosis: Diagnosis) -> str:
@@ -34,12 +32,12 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     claimed = diagnosis.claimed
     causes, chains, reasons = [], [], []
     for number, cause in enumerate(claimed, 1):
-        causes.append(f"{number}. {_text(_rated(cause))}")
+        causes.append(f"{number}. {markdown_line(_rated(cause))}")
         causes += [f"   {GUESS}"] if cause.doubtful else []
-        causes += [f"   {_text(cause.description)}"] if cause.description else []
+        causes += [f"   {markdown_line(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
         if all(cause.evidence != earlier.evidence for earlier in claimed[: number - 1]):
-            name = _text(cause.label) if len(cause.label) <= _LONGEST_NAME else f"cause {number}"
+            name = markdown_line(cause.label) if len(cause.label) <= _LONGEST_NAME else f"cause {number}"
             reasons += [f"- Evidence for {name}:", *_quotes(cause.evidence)]
     reasons += _findings(diagnosis.exceeded, "Beyond its limit ({})")
     reasons += _findings(diagnosis.involved, "{} is also involved, as shown by")
@@ -69,7 +67,7 @@ def _similar(cases: Iterable[Similar]) -> list[str]:
     for case in cases:
         facts = (case.date, case.source or case.id * bool(case.title), f"match {case.score:.2f}")
         lines += _bullets([f"{case.title or case.id} ({', '.join(filter(None, facts))})"])
-        lines += [f"  > {_text(case.excerpt)}"] if case.excerpt else []
+        lines += [f"  > {markdown_line(case.excerpt)}"] if case.excerpt else []
     return lines
 
 
@@ -85,7 +83,7 @@ def _findings(findings: Iterable[Finding], lead: str) -> list[str]:
     return [
         line
         for finding in findings
-        for line in (f"- {lead.format(_text(finding.label))}:", *_quotes(finding.evidence))
+        for line in (f"- {lead.format(markdown_line(finding.label))}:", *_quotes(finding.evidence))
     ]
 
 
@@ -94,8 +92,4 @@ def _quotes(lines: Iterable[str]) -> list[str]:
 
 
 def _bullets(lines: Iterable[str]) -> list[str]:
-    return [f"- {_text(line)}" for line in lines]
-
-
-def _text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return [f"- {markdown_line(line)}" for line in lines]

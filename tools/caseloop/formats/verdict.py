@@ -9,6 +9,7 @@ import msgspec
 
 from caseloop.errors import InputError
 from caseloop.formats.document import convert, read_json
+from caseloop.text.inert import markdown_line
 
 ACCURACY = "Root Cause Accuracy"
 CHAIN = "Causal Chain Completeness"
@@ -92,15 +93,19 @@ def parse_verdict(raw: object, source: str) -> Verdict:
 def render_comments(verdict: Verdict) -> str:
     """The verdict in full, as Markdown."""
     score = verdict.composite_score
-    lines = [f"# Judge's comments: {verdict.case_name}".rstrip(": "), ""]
-    lines += [f"Composite {score:g} ({verdict.grade or grade(score)}). {verdict.summary}".rstrip()]
+    lines = [f"# Judge's comments: {markdown_line(verdict.case_name)}".rstrip(": "), ""]
+    lines += _paragraph(f"Composite {score:g} ({verdict.grade or grade(score)}). {verdict.summary}")
     for each in verdict.dimensions:
-        lines += ["", f"## {each.name}: {each.score:g}"]
-        lines += ["", each.explanation] if each.explanation else []
-        elements = [f"- Matched: {element}" for element in each.matched_elements]
-        elements += [f"- Missing: {element}" for element in each.missing_elements]
+        lines += ["", f"## {markdown_line(each.name)}: {each.score:g}"]
+        lines += ["", *_paragraph(each.explanation)] if each.explanation else []
+        elements = [f"- Matched: {markdown_line(element)}" for element in each.matched_elements]
+        elements += [f"- Missing: {markdown_line(element)}" for element in each.missing_elements]
         lines += ["", *elements] if elements else []
     return "\n".join(lines) + "\n"
+
+
+def _paragraph(text: str) -> list[str]:
+    return list(map(markdown_line, text.strip().splitlines()))
 
 
 def _key(name: str) -> list[str]:

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from caseloop.loop.outputs.page import Finished
+    from caseloop.loop.outputs.page import Failed, Finished
     from caseloop.verify.evidence.record import Record
 
 
-def run_page(run: "Finished") -> bytes:
+def run_page(run: "Finished | Failed") -> bytes:
     from caseloop.html.run import render
 
     return render(run)

@@ -1,31 +1,40 @@
-"""A graph as a list of its causes, each with a small drawing of its own."""
+"""A graph as a list of its causes, each with its write-ups, signs, effects and fixes."""
 
-import re
+from collections.abc import Iterable
 
 import msgspec
 
-from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_pinned
-from caseloop.html.diagrams import Edge, drawable, drawings_of, edge_in_words, link_for, node_for
-from caseloop.html.drawing import Drawing
+from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful, is_pinned
 from caseloop.html.pages import render_page
+from caseloop.html.wording import Edge, edge_in_words, named, quotes, weight_of
 from caseloop.matching.topology import Topology
 
-_MOST_DRAWN = 300  # causes; the rest are listed, and can be searched by name and case
-_SIGNS, _EFFECTS, _STEPS = 2, 2, 3
+_MOST_DETAILED = 200  # causes; the rest have only their write-ups
+_SIGNS, _EFFECTS, _FIXES = 4, 3, 2
 _MOST_EDGES = 40
-_TOLD = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS")
+_QUOTED = 5  # write-ups of one cause
+_TOLD = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS", "CONFIRMS")
+
+
+class WriteUp(msgspec.Struct, frozen=True):
+    """`sentence` is the one that names the cause."""
+
+    id: str
+    title: str
+    date: str
+    sentence: str
 
 
 class Card(msgspec.Struct, frozen=True):
-    """`signs` are what speaks for it, for the search."""
-
     label: str
     description: str
-    cases: list[str]
+    doubtful: bool
     pinned: bool
-    drawings: list[Drawing] = []
-    edges: list[Edge] = []
+    write_ups: list[WriteUp]
     signs: list[str] = []
+    effects: list[str] = []
+    fixes: list[str] = []
+    edges: list[Edge] = []
 
 
 def render(graph: Graph, name: str) -> bytes:
@@ -38,49 +47,49 @@ def cards_of(graph: Graph) -> list[Card]:
     topology = Topology(graph.entities, graph.relations)
     into: dict[str, list[Relation]] = {}
     for relation in graph.relations:
-        into.setdefault(relation.target, []).append(relation)
+        if relation.type in _TOLD:
+            into.setdefault(relation.target, []).append(relation)
     cards: list[Card] = []
     for cause in sorted(topology.causes, key=lambda cause: (-len(cited_cases(cause)), cause.label)):
-        facts = cause.label, cause.description or "", cited_cases(cause), is_pinned(cause)
-        drawn = _pictured(cause, into.get(cause.id, []), topology) if len(cards) < _MOST_DRAWN else ()
-        cards.append(Card(*facts, *drawn))
+        facts = cause.label, cause.description or "", is_doubtful(cause), is_pinned(cause)
+        details = _details(cause, into.get(cause.id, []), topology) if len(cards) < _MOST_DETAILED else ()
+        cards.append(Card(*facts, _write_ups(cause, topology), *details))
     return cards
 
 
-def _pictured(
+def _write_ups(cause: Entity, topology: Topology) -> list[WriteUp]:
+    found: list[WriteUp] = []
+    sentences = quotes(cause)
+    for case in cited_cases(cause):
+        record, _ = topology.records.get(case, (None, ()))
+        sentence = sentences.get(case, "") if len(found) < _QUOTED else ""
+        title = record.title if record and record.title != case else ""
+        found.append(WriteUp(case, title, record.date if record else "", sentence))
+    return found
+
+
+def _details(
     cause: Entity, into: list[Relation], topology: Topology
-) -> tuple[list[Drawing], list[Edge], list[str]]:
-    """Its strongest signs above it, and below it the effects that most cases had."""
-    words = {edge.key: edge_in_words(edge, topology) for edge in into if edge.type in (*_TOLD, "CONFIRMS")}
-    told = [edge for edge in into if edge.type in _TOLD]
-    told.sort(key=lambda edge: (words[edge.key].weight is not None, -(words[edge.key].weight or 0)))
-    signs = [edge for edge in told if edge.type == "INDICATES"] + [e for e in into if e.type == "CONFIRMS"]
-    signs = [edge for edge in signs if not topology.entities[edge.source].attributes.get("absent")]
+) -> tuple[list[str], list[str], list[str], list[Edge]]:
+    """Its strongest signs, the effects and fixes that most cases had, and its edges."""
+    entities = topology.entities
+
+    def first(names: Iterable[str], most: int) -> list[str]:
+        return [named(entities[name]) for name in list(dict.fromkeys(names))[:most]]
+
+    def strength(edge: Relation) -> tuple[bool, bool, float, int]:
+        weight = weight_of(edge)
+        return edge.type == "CONFIRMS", weight is not None, -(weight or 0), -len(cited_cases(edge))
+
+    into = sorted(into, key=strength)
     steps = sorted(topology.steps(cause.id), key=lambda edge: -len(cited_cases(edge)))
-    effects = [edge for edge in steps if edge.source == cause.id][:_EFFECTS]
-    while effects and len(effects) < _STEPS:
-        onward = [edge for edge in steps if edge.source == effects[-1].target and edge not in effects]
-        if not onward:
-            break
-        effects.append(onward[0])
-    drawings = drawings_of(
-        topology,
-        [cause.id],
-        drawable([*_distinct(signs, topology), *effects], 1 + _SIGNS + _STEPS),
-        node_for,
-        lambda _, edge: link_for(edge, topology, ""),
+    signs = (edge.source for edge in into if edge.type in ("INDICATES", "CONFIRMS"))
+    fixes = [edge for edge in into if edge.type == "PREVENTS"]
+    others = [edge for edge in into if edge.type != "PREVENTS"]
+    listed = [*others[: _MOST_EDGES // 2], *steps[: _MOST_EDGES // 4], *fixes[: _MOST_EDGES // 4]]
+    return (
+        first((name for name in signs if not entities[name].attributes.get("absent")), _SIGNS),
+        first((edge.target for edge in steps), _EFFECTS),
+        first((edge.source for edge in fixes), _FIXES),
+        [edge_in_words(edge, entities) for edge in listed],
     )
-    listed = [words[edge.key] for edge in told] + [edge_in_words(edge, topology) for edge in steps]
-    return drawings, listed[:_MOST_EDGES], [words[edge.key].source for edge in signs[:_MOST_EDGES]]
-
-
-def _distinct(signs: list[Relation], topology: Topology) -> list[Relation]:
-    """The first few that share no word."""
-    chosen: list[Relation] = []
-    used: set[str] = set()
-    for sign in signs:
-        words = set(re.findall(r"[^\W\d]+", topology.entities[sign.source].label.lower()))
-        if len(chosen) < _SIGNS and used.isdisjoint(words):
-            chosen.append(sign)
-            used |= words
-    return chosen

@@ -1,20 +1,20 @@
 """Where the boxes and arrows of a small graph go, from the top down."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import msgspec
-from fast_sugiyama import from_edges
 
+from caseloop.html.layers import Pair, arrange, downwards
 from caseloop.html.wrapping import wrap
 
 MOST_ARROWS = 7  # of one box: more would leave no room for their numbers
 
-_WIDTH, _GAP, _MARGIN = 168, 20, 4
+_WIDTH, _GAP, _MARGIN = 208, 20, 4
 _FONT, _LINE, _HEAD, _FOOT = 13, 17, 21, 9
 _BETWEEN, _STUB = 62, 20  # the space between rows, and the straight start of an arrow in it
-_MOST_LINES = 4
+_MOST_LINES = 9
+_STEP, _PORT, _LANE = 40, 20, 8  # in a column: between boxes, between arrows on a side, and between lanes
 
 
 class Node(msgspec.Struct, frozen=True):
@@ -62,13 +62,11 @@ class Drawing(msgspec.Struct, frozen=True):
     arrows: list[Arrow]
 
 
-class _Place(NamedTuple):
-    centre: int
-    row: int
+Layout = Callable[[Sequence[Node], Sequence[Link]], Drawing]
 
 
-def draw(nodes: Sequence[Node], links: Sequence[Link]) -> list[Drawing]:
-    """One drawing for each connected part, so that a narrow page can stack them."""
+def draw(nodes: Sequence[Node], links: Sequence[Link], layout: Layout) -> list[Drawing]:
+    """One drawing for each connected part."""
     parts: dict[str, list[Link]] = {}
     owner = {node.id: node.id for node in nodes}
     for link in links:
@@ -77,23 +75,25 @@ def draw(nodes: Sequence[Node], links: Sequence[Link]) -> list[Drawing]:
     for link in links:
         parts.setdefault(owner[link.source], []).append(link)
     return [
-        _draw([node for node in nodes if owner[node.id] == part], parts.get(part, []))
+        layout([node for node in nodes if owner[node.id] == part], parts.get(part, []))
         for part in dict.fromkeys(owner.values())
     ]
 
 
-def _draw(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
-    numbers = {node.id: number for number, node in enumerate(nodes)}
-    ends = [(numbers[link.source], numbers[link.target]) for link in links]
-    places, routes = _arrange(len(nodes), ends)
-    lines = [wrap(node.label, (_WIDTH - 14) / _FONT, _MOST_LINES) for node in nodes]
+def in_rows(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
+    """For a wide page."""
+    places, routes = arrange(len(nodes), _ends(nodes, links))
+    halves = {key: _WIDTH // 2 if key < len(nodes) else 0 for key in places}
+    left = min(place.centre * (_WIDTH + _GAP) - halves[key] for key, place in places.items()) - _MARGIN
+    centres = {key: round(place.centre * (_WIDTH + _GAP) - left) for key, place in places.items()}
+    lines = list(map(_lines, nodes))
     heights = [0] * (max(place.row for place in places.values()) + 1)
     for number, own in enumerate(lines):
         row = places[number].row
         heights[row] = max(heights[row], _HEAD + _LINE * len(own) + _FOOT)
     tops = [_MARGIN + sum(heights[:row]) + _BETWEEN * row for row in range(len(heights))]
     boxes = [
-        Box(node, lines[number], places[number].centre - _WIDTH // 2, tops[row], heights[row])
+        Box(node, lines[number], centres[number] - _WIDTH // 2, tops[row], heights[row])
         for number, node in enumerate(nodes)
         for row in [places[number].row]
     ]
@@ -105,7 +105,7 @@ def _draw(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
             (each for each in others if places[each].row == places[neighbour].row), key=places.__getitem__
         )
         step = min(_WIDTH / len(side), 40) if node < len(nodes) else 0
-        return round(places[node].centre + step * (side.index(neighbour) - (len(side) - 1) / 2))
+        return round(centres[node] + step * (side.index(neighbour) - (len(side) - 1) / 2))
 
     arrows = []
     for link, route in zip(links, routes, strict=True):
@@ -115,45 +115,51 @@ def _draw(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
             for upper, lower in pairwise(route[::-1] if upwards else route)
         ]
         arrows.append(_arrow(link, gaps, upwards))
-    right = max(place.centre + (_WIDTH // 2 if key < len(nodes) else 0) for key, place in places.items())
+    right = max(centres[key] + halves[key] for key in places)
     return Drawing(right + _MARGIN, tops[-1] + heights[-1] + _MARGIN, boxes, arrows)
 
 
-def _arrange(count: int, ends: Sequence[tuple[int, int]]) -> tuple[dict[int, _Place], list[list[int]]]:
-    """Each node's place, and each link's route. Numbers from `count` up are bends between rows."""
-    if not ends:
-        return {0: _Place(_MARGIN + _WIDTH // 2, 0)}, []
-    ((positions, _, _, segments),) = from_edges(_downhill(ends), vertex_spacing=_WIDTH + _GAP, dummy_size=0.3)
-    points = {int(key): point for key, point in positions}
-    levels = sorted({y for _, y in points.values()}, reverse=True)
-    left = min(x - (_WIDTH / 2 if key < count else 0) for key, (x, _) in points.items()) - _MARGIN
-    places = {key: _Place(round(x - left), levels.index(y)) for key, (x, y) in points.items()}
-    found = {frozenset((route[0], route[-1])): route for route in _routes(count, segments or ())}
-    routes = (found[frozenset(pair)] for pair in ends)
-    return places, [
-        route if route[0] == pair[0] else route[::-1] for route, pair in zip(routes, ends, strict=True)
-    ]
+def in_column(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
+    """For a phone. An arrow that passes other boxes runs in a lane to their right."""
+    ends = _ends(nodes, links)
+    order = downwards(len(nodes), ends)
+    ends = [(order.index(start), order.index(end)) for start, end in ends]
+    aside = sorted((pair for pair in ends if pair[1] != pair[0] + 1), key=lambda pair: abs(pair[1] - pair[0]))
+    boxes: list[Box] = []
+    ports: dict[tuple[int, Pair], int] = {}
+    for row, node in enumerate(nodes[number] for number in order):
+        top = boxes[-1].y + boxes[-1].height + _STEP if boxes else _MARGIN
+        side = [pair for pair in aside if max(pair) == row] + [p for p in aside[::-1] if min(p) == row]
+        height = max(_HEAD + _LINE * len(_lines(node)) + _FOOT, _PORT * len(side))
+        boxes.append(Box(node, _lines(node), _MARGIN, top, height))
+        ports |= {(row, pair): top + height * (2 * n + 1) // (2 * len(side)) for n, pair in enumerate(side)}
+    spans = {pair: sorted(ports[end, pair] for end in pair) for pair in aside}
+    lanes: dict[Pair, int] = {}
+    for pair, (top, bottom) in spans.items():
+        taken = {lane for other, lane in lanes.items() if spans[other][0] < bottom and top < spans[other][1]}
+        lanes[pair] = min(set(range(len(taken) + 1)) - taken)
+    middle, edge = _MARGIN + _WIDTH // 2, _MARGIN + _WIDTH
+    arrows = []
+    for link, pair in zip(links, ends, strict=True):
+        if pair in lanes:
+            start, end = (ports[each, pair] for each in pair)
+            path = f"M{edge} {start}h{30 + _LANE * lanes[pair]}V{end}H{edge + 7}"
+            arrows.append(Arrow(link, path, f"M{edge} {end}l8-4v8z", edge + 14, start))
+        else:
+            end = boxes[pair[1]].y
+            path = f"M{middle} {end - _STEP}V{end - 7}"
+            arrows.append(Arrow(link, path, f"M{middle} {end}l-4-8h8z", middle, end - _STEP + 16))
+    width = edge + max((30 + _LANE * lane for lane in lanes.values()), default=0) + _MARGIN
+    return Drawing(width, boxes[-1].y + boxes[-1].height + _MARGIN, boxes, arrows)
 
 
-def _downhill(ends: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A link that would close a cycle is turned round, so that the earlier links all point down."""
-    below = {node: {node} for pair in ends for node in pair}
-    turned = []
-    for start, end in ends:
-        upper, lower = (end, start) if start in below[end] else (start, end)
-        turned.append((upper, lower))
-        for reached in below.values():
-            reached |= below[lower] if upper in reached else set()
-    return turned
+def _ends(nodes: Sequence[Node], links: Sequence[Link]) -> list[Pair]:
+    numbers = {node.id: number for number, node in enumerate(nodes)}
+    return [(numbers[link.source], numbers[link.target]) for link in links]
 
 
-def _routes(count: int, segments: Iterable[tuple[int | str, int | str]]) -> Iterator[list[int]]:
-    pairs = [(int(start), int(end)) for start, end in segments]
-    onward = dict(pairs)
-    for route in (list(pair) for pair in pairs if pair[0] < count):
-        while route[-1] >= count:
-            route.append(onward[route[-1]])
-        yield route
+def _lines(node: Node) -> list[str]:
+    return wrap(node.label, (_WIDTH - 14) / _FONT, _MOST_LINES)
 
 
 def _arrow(link: Link, gaps: Sequence[tuple[int, int, int]], upwards: bool) -> Arrow:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).with_name("templates")
 # Invisible, or able to turn the text around them backwards.
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ESCAPE = re.compile(r"\\+[<`\]#>]")
 _LONGEST_DOCUMENT = 60_000  # characters
 
 
@@ -45,16 +46,17 @@ def _number(value: float, style: str = ",") -> str:
     return format(value, style)
 
 
-def _markdown(text: str) -> str:
+def _markdown(text: str, is_escaped: bool = False) -> str:
+    """A text `is_escaped` if caseloop wrote it, and put a backslash before users' markup."""
     cut = "\n\n… The rest is in the run's folder." * (len(text) > _LONGEST_DOCUMENT)
-    return minijinja.safe(_parser().render(text[:_LONGEST_DOCUMENT] + cut))
+    return minijinja.safe(_parser(is_escaped).render(text[:_LONGEST_DOCUMENT] + cut))
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(is_escaped: bool) -> "MarkdownIt":
     """Blocks, code and bold. Every other character stays as it was typed: `__init__`, `a*b*c`, `C:\\_x`."""
     from markdown_it import MarkdownIt
-    from markdown_it.rules_inline import StateInline, emphasis
+    from markdown_it.rules_inline import StateInline, emphasis, escape
 
     def bold(state: StateInline, silent: bool) -> bool:
         before, after = state.src[state.pos - 1 : state.pos], state.src[state.pos + 2 : state.pos + 3]
@@ -62,7 +64,11 @@ def _parser() -> "MarkdownIt":
         is_power = (before + after).isascii() and before.isalnum() and after.isalnum()
         return is_pair and not is_power and emphasis.tokenize(state, silent)
 
-    rules = ["heading", "list", "fence", "blockquote", "table", "backticks", "emphasis", "newline"]
+    def unescape(state: StateInline, silent: bool) -> bool:
+        return is_escaped and bool(_ESCAPE.match(state.src, state.pos)) and escape(state, silent)
+
+    rules = ["heading", "list", "fence", "blockquote", "table", "backticks", "emphasis", "escape", "newline"]
     parser = MarkdownIt("zero", {"breaks": True}).enable(rules)
     parser.inline.ruler.at("emphasis", bold)
+    parser.inline.ruler.at("escape", unescape)
     return parser

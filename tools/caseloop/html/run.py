@@ -1,39 +1,27 @@
 """The page of a loop's run."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Iterator
 
 import msgspec
 
 from caseloop.build.receipts import Spend, read_receipt
 from caseloop.formats.case import Case
 from caseloop.formats.diff import read_diff
-from caseloop.formats.graph import Graph, RelationKey
+from caseloop.formats.graph import Graph, RelationKey, is_doubtful
 from caseloop.formats.verdict import Verdict
 from caseloop.html.causes import cards_of
+from caseloop.html.changes import changes_of
 from caseloop.html.diagrams import diagram_of
 from caseloop.html.pages import render_page
-from caseloop.loop.outputs.page import Finished
+from caseloop.html.remedies import next_steps
+from caseloop.html.shortfalls import shortfalls_of
+from caseloop.html.wording import marked
+from caseloop.loop.outputs.page import Failed, Finished
 from caseloop.loop.steps import STEPS
-from caseloop.loop.summary import Failure
-
-T = TypeVar("T")
 
 _ENDS = 10  # of a long run, so many iterations are shown from each end
-_NAMED = 12
-_OPENED = 40  # failed cases, whose reports are on the page
-_LISTED = 500
-
-
-class Change(msgspec.Struct, frozen=True):
-    """What one augment did. `labels` are some of the nodes that it added."""
-
-    iter: int
-    entities: int
-    relations: int
-    updated: int
-    removed: int
-    labels: list[str]
+_OPENED = 20  # cases of each kind of shortfall, whose reports are on the page
+_MOST_DERIVED = 200
 
 
 class Hearing(msgspec.Struct, frozen=True):
@@ -42,65 +30,72 @@ class Hearing(msgspec.Struct, frozen=True):
     case: Case
     report: str
     verdict: Verdict
+    derived_query: str
 
 
-def render(run: Finished) -> bytes:
-    layout, summary = run.plan.layout, run.result.summary
-    best = layout.iteration(summary.best_iter)
+def render(run: Finished | Failed) -> bytes:
+    plan = run.plan
+    name = plan.data.name if plan.data and not plan.run_id else plan.case_id
+    if isinstance(run, Failed):
+        return render_page("failure.html", name=name, message=run.message)
+    layout, summary = plan.layout, run.result.summary
+    best, last = layout.iteration(summary.best_iter), summary.iterations
     graph = run.artifacts.graph(best) if summary.best_iter else Graph()
-    changes, added = _changes(run, graph)
+    shown = [n for n in range(1, last + 1) if n == summary.best_iter or min(n, last + 1 - n) <= _ENDS]
     spends = dict(_spends(run))
     values: dict[str, object] = {
-        "name": run.plan.data.name if run.plan.data and not summary.run_id else summary.case,
+        "name": name,
         "summary": summary,
         "result": run.result,
-        "loop_settings": run.plan.settings.loop,
+        "next_steps": next_steps(plan, summary),
+        "loop_settings": plan.settings.loop,
         "graph_file": best.ckg.relative_to(layout.root).as_posix() if summary.best_iter else "",
-        "scores": _ends(summary.scores, summary.best_iter),
-        "changes": _ends(changes, summary.best_iter),
+        "scores": [row for row in summary.scores if row.iter in shown],
+        "changes": changes_of(run, shown, graph),
+        "conflicts": read_diff(best.diff).conflicts if summary.best_iter else (),
         "spends": spends,
         "total": sum(spends.values(), Spend()),
     }
-    if layout.is_corpus:
-        failures = summary.failures[:_LISTED]
-        hearings = _hearings(run, failures[:_OPENED]) if failures else {}
-        return render_page(
-            "corpus.html", cards=cards_of(graph), failures=failures, hearings=hearings, **values
-        )
-    hearing = _hearings(run, None)[summary.case] if summary.scores else None
-    diagnosis = run.artifacts.diagnoses(best)[summary.case] if hearing else None
-    claimed = [cause.label for cause in diagnosis.claimed] if diagnosis else []
-    diagram = diagram_of(graph, diagnosis, added)
-    return render_page("case.html", diagram=diagram, hearing=hearing, claimed=claimed, **values)
+    return _corpus_page(run, graph, values) if layout.is_corpus else _case_page(run, graph, values)
 
 
-def _ends(rows: Sequence[T], best: int) -> list[T]:
-    return [row for n, row in enumerate(rows, 1) if n == best or min(n, len(rows) + 1 - n) <= _ENDS]
+def _corpus_page(run: Finished, graph: Graph, values: dict[str, object]) -> bytes:
+    summary = run.result.summary
+    is_tested = bool(summary.scores) and not summary.dry_run
+    derived = run.artifacts.derived_queries(run.plan.layout.iteration(summary.best_iter)) if is_tested else {}
+    groups = shortfalls_of(run, graph) if is_tested else {}
+    opened = {each.id for kind in ("wrong", "short") for each in groups.get(kind, [])[:_OPENED]}
+    return render_page(
+        "corpus.html",
+        cards=cards_of(graph),
+        groups=groups,
+        hearings=_hearings(run, opened, derived) if opened else {},
+        derived=list(derived.items())[:_MOST_DERIVED],
+        derived_count=len(derived),
+        **values,
+    )
 
 
-def _changes(run: Finished, graph: Graph) -> tuple[list[Change], Mapping[str | RelationKey, int]]:
-    """Also the iteration that added each item of the best graph."""
-    summary, changes = run.result.summary, []
+def _case_page(run: Finished, graph: Graph, values: dict[str, object]) -> bytes:
+    layout, summary = run.plan.layout, run.result.summary
+    hearing = _hearings(run, {case.id for case in run.inputs.cases}, {}) if summary.scores else {}
+    diagnosis = (
+        run.artifacts.diagnoses(layout.iteration(summary.best_iter))[summary.case] if hearing else None
+    )
+    guesses = {entity.label for entity in graph.entities if is_doubtful(entity)}
+    causes = diagnosis.claimed if diagnosis else ()
     added: dict[str | RelationKey, int] = {}
-    nodes = {entity.id: entity for entity in graph.entities if not entity.attributes.get("quoted")}
-    for number in range(1, summary.iterations + 1):
-        diff = read_diff(run.plan.layout.iteration(number).diff)
-        if number <= summary.best_iter:
-            edges = [(edge.source, edge.target, edge.type) for edge in diff.added_relations]
-            added |= dict.fromkeys([*diff.added_entities, *edges], number)
-        new = [nodes[name] for name in diff.added_entities if name in nodes and nodes[name].type != "Metric"]
-        new.sort(key=lambda entity: entity.type != "RootCause")
-        changes.append(
-            Change(
-                number,
-                len(diff.added_entities),
-                len(diff.added_relations),
-                len(diff.updated_entities) + len(diff.updated_relations),
-                len(diff.removed_entities) + len(diff.removed_relations),
-                [entity.label for entity in new[:_NAMED]] + ["…"] * (len(new) > _NAMED),
-            )
-        )
-    return changes, added
+    for number in range(1, summary.best_iter + 1):
+        diff = read_diff(layout.iteration(number).diff)
+        edges = [(edge.source, edge.target, edge.type) for edge in diff.added_relations]
+        added |= dict.fromkeys([*diff.added_entities, *edges], number)
+    return render_page(
+        "case.html",
+        diagram=diagram_of(graph, diagnosis, added),
+        hearing=hearing.get(summary.case),
+        claimed=[marked(cause.label, cause.doubtful or cause.label in guesses) for cause in causes],
+        **values,
+    )
 
 
 def _spends(run: Finished) -> Iterator[tuple[str, Spend]]:
@@ -110,9 +105,12 @@ def _spends(run: Finished) -> Iterator[tuple[str, Spend]]:
         yield step.stage, sum((receipt.spend for receipt in receipts if receipt), Spend())
 
 
-def _hearings(run: Finished, failures: Sequence[Failure] | None) -> dict[str, Hearing]:
-    """At the best iteration: of the failed cases, or else of all."""
+def _hearings(run: Finished, wanted: Collection[str], derived: dict[str, str]) -> dict[str, Hearing]:
+    """At the best iteration."""
     files = run.plan.layout.iteration(run.result.summary.best_iter)
     reports, verdicts = run.artifacts.reports(files), run.artifacts.verdicts(files)
-    wanted = reports.keys() if failures is None else {failure.id for failure in failures}
-    return {c.id: Hearing(c, reports[c.id], verdicts[c.id]) for c in run.inputs.cases if c.id in wanted}
+    return {
+        case.id: Hearing(case, reports[case.id], verdicts[case.id], derived.get(case.id, ""))
+        for case in run.inputs.cases
+        if case.id in wanted
+    }

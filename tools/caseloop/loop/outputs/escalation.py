@@ -4,6 +4,8 @@ from pathlib import Path
 
 import msgspec
 
+from caseloop.text.inert import markdown_line
+
 # A loop's thresholds are its first acceptance criterion, with the harness on or off.
 THRESHOLDS_CRITERION = "AC-1"
 
@@ -27,4 +29,4 @@ class Escalation(msgspec.Struct, frozen=True, kw_only=True):
             f"Open AC IDs: {', '.join(self.unmet) or 'none'}",
             f"Decision needed: {self.question}",
         )
-        return "".join(" ".join(line.splitlines()) + "\n" for line in lines)
+        return "".join(markdown_line(line) + "\n" for line in lines)

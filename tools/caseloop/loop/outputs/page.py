@@ -1,6 +1,7 @@
 """When a run's page is due. The door supplies what draws it, since pages are a layer above the loop."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import msgspec
 
@@ -8,6 +9,7 @@ from caseloop.build.code import digest_code
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import Spend, digest, digest_value, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
+from caseloop.errors import CaseloopError
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.result import Result
@@ -22,7 +24,20 @@ class Finished(msgspec.Struct, frozen=True):
     result: Result
 
 
-Page = Callable[[Finished], bytes]
+class Failed(msgspec.Struct, frozen=True):
+    plan: Plan
+    message: str
+
+
+Page = Callable[[Finished | Failed], bytes]
+
+
+def show_failure(run: Failed, page: Page, workspace: Workspace) -> None:
+    """Replace the page of an earlier result, which no longer holds."""
+    layout = run.plan.layout
+    with suppress(CaseloopError, OSError):  # a full disk may be the very failure
+        workspace.retire(layout.page)
+        workspace.publish({layout.page: page(run)})
 
 
 def refresh_page(run: Finished, page: Page, workspace: Workspace) -> None:

@@ -13,6 +13,7 @@ from caseloop.loop import digests
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
+from caseloop.text.inert import printable
 
 
 class Augment(Step):
@@ -63,7 +64,7 @@ class Augment(Step):
         }
         notes = (*learnt.notes, *(f"conflict: {text}" for text in learnt.conflicts))
         if self.files.notes in self.writes():
-            files[self.files.notes] = "".join(f"{note}\n" for note in notes).encode()
+            files[self.files.notes] = "".join(f"{printable(note)}\n" for note in notes).encode()
         headline = (
             f"entities {len(learnt.graph.entities)} ({_change(diff.added_entities, diff.removed_entities)}), "
             f"relations {len(learnt.graph.relations)} "

@@ -1,0 +1,117 @@
+"""The cases of a corpus that fall short at the best iteration: how, why, and what to do about each."""
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+from caseloop.formats.diagnosis import Diagnosis
+from caseloop.formats.diff import read_diff
+from caseloop.formats.feedback import CaseFeedback, read_feedback
+from caseloop.formats.graph import Graph, is_doubtful
+from caseloop.formats.record import records_in
+from caseloop.html.remedies import Advice, correction
+from caseloop.html.wording import marked
+from caseloop.loop.outputs.page import Finished
+from caseloop.loop.summary import Failure
+
+_RIGHT_FROM = 7  # the accuracy below which a judge that names no error is taken to mean a wrong cause
+_ADVISED = 100  # cases of each kind
+
+
+class Shortfall(msgspec.Struct, frozen=True):
+    """`expected` is the case's cause, and `got` what it was taken for."""
+
+    id: str
+    title: str
+    expected: str
+    got: str
+    why: list[str]
+    advice: list[Advice]
+
+
+def shortfalls_of(run: Finished, graph: Graph) -> dict[str, list[Shortfall]]:
+    """By kind: `wrong`, `short` of a threshold with the right cause, `unrelated`, `held_out`, `regressed`."""
+    summary, cases = run.result.summary, _Cases(run, graph)
+    feedback = cases.feedback
+    diagnoses = run.artifacts.diagnoses(cases.files) if summary.failures else {}
+    for failure in summary.failures:
+        cases.add_failure(failure, feedback.per_case[failure.id], diagnoses[failure.id])
+    for case in feedback.unrelated:
+        why = "Its query has next to nothing in common with its report, so it is never taught."
+        cases.add("unrelated", case, [], [why])
+    failed = {each.id for each in cases.found.get("wrong", [])}
+    for case, label in (feedback.validation.misses if feedback.validation else {}).items():
+        if case not in failed:
+            cases.add("held_out", case, [label] if label else [], [])
+    for each in summary.regressions:
+        cases.add("regressed", each.id, each.claimed, ["The base graph diagnosed it rightly."], each.expected)
+    return cases.found
+
+
+class _Cases:
+    def __init__(self, run: Finished, graph: Graph) -> None:
+        self.files = run.plan.layout.iteration(run.result.summary.best_iter)
+        self.feedback = read_feedback(self.files.feedback)
+        self.found: dict[str, list[Shortfall]] = {}
+        self._plan, self._records = run.plan, records_in(graph.entities)
+        self._conflicts = read_diff(self.files.diff).conflicts
+        causes = {entity.id: entity for entity in graph.entities if entity.type == "RootCause"}
+        self._guesses = {cause.label for cause in causes.values() if is_doubtful(cause)}
+        self._own = {
+            case.id: [causes[name].label for name in case.causes if name in causes]
+            for case in graph.cases or ()
+        }
+        self._example = {own[0]: case for case, own in reversed(self._own.items()) if own}
+
+    def add_failure(self, failure: Failure, lesson: CaseFeedback, diagnosis: Diagnosis) -> None:
+        got, own = [cause.label for cause in diagnosis.claimed], self._own.get(failure.id, [])
+        has_own = set(got) <= set(own) and not lesson.missed
+        is_right = got and not lesson.wrongly_claimed and (has_own or failure.accuracy >= _RIGHT_FROM)
+        weak = [each for each in lesson.dimensions if each.score < 10]
+        weak.sort(key=lambda each: (each.score - 10) * each.weight)
+        why = [f"The agent abstained. {' '.join(diagnosis.missing)}"] if diagnosis.abstained else []
+        why += [f"{each.name} {each.score:g}: {each.explanation}" for each in weak[: 2 if is_right else 1]]
+        if is_right and self._guesses.intersection(got):
+            why.insert(0, "The write-up does not establish its cause, so the cause is only a guess.")
+        if not is_right and got and set(got) <= set(own):
+            why.insert(0, "The agent gave the cause that was learnt for it, and the judge expects another.")
+        self.add("short" if is_right else "wrong", failure.id, got, why, () if is_right else lesson.missed)
+
+    def add(
+        self, kind: str, case: str, got: Iterable[str], why: list[str], expected: Iterable[str] = ()
+    ) -> None:
+        group, got, own = self.found.setdefault(kind, []), list(got), self._own.get(case, [])
+        advice = []
+        if len(group) < _ADVISED:
+            named = re.compile(rf"(?:^| and ){re.escape(case)}[: ]") if self._conflicts else None
+            why = [f"Conflict: {text}" for text in self._conflicts if named and named.search(text)][:3] + why
+            advice = self._advice(kind, case, [label for label in got if label not in own])
+        title = self._records[case].title if case in self._records else ""
+        labels = self._listed(expected or own), self._listed(got)
+        group.append(Shortfall(case, title * (title != case), *labels, why, advice))
+
+    def _advice(self, kind: str, case: str, rivals: list[str]) -> list[Advice]:
+        plan = self._plan
+        confirm = correction(
+            plan, case, "If its cause is right, say what points to it", "confirm", "WHAT WAS SEEN"
+        )
+        if kind == "unrelated":
+            return [
+                Advice("Replace the query, or pair its words with the report's in the glossary."),
+                confirm,
+            ]
+        if kind == "short":
+            if self._guesses.intersection(self._own.get(case, ())):
+                return [correction(plan, case, "If you know the cause, name it", "cause", "THE REAL CAUSE")]
+            return [
+                Advice("Add the missing steps or readings to the write-up."),
+                correction(plan, case, "If the fix is missing or misread", "fix", "THE REAL FIX"),
+            ]
+        advice = [correction(plan, case, "If its cause was misread", "cause", "THE REAL CAUSE")]
+        if rivals and (other := self._example.get(rivals[0])):
+            advice.append(correction(plan, case, f"If it had the same cause as {other}", "same_as", other))
+        return [*advice, confirm]
+
+    def _listed(self, labels: Iterable[str]) -> str:
+        return "; ".join(marked(label, label in self._guesses) for label in labels)
