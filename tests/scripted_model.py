@@ -21,14 +21,16 @@ DIMENSIONS = (
 
 class Says(NamedTuple):
     text: str
-    stop: str = "done"  # or "cut" or "refused"
+    stop: str = "done"  # or "cut", "refused" or "void"
     counted: bool = True
+    usage: dict | None = None  # in place of the usual counts
 
 
 class Fails(NamedTuple):
     status: int
     message: str = "It failed."
     retry_after: str = "0"
+    retry_after_ms: str = ""
 
 
 class Sends(NamedTuple):
@@ -137,19 +139,21 @@ class _Handler(BaseHTTPRequestHandler):
             server.closing.wait()
         elif isinstance(reply, Fails):
             error = json.dumps({"error": {"message": reply.message}}).encode()
-            self._send(Sends(error), reply.status, reply.retry_after)
+            self._send(Sends(error), reply.status, reply.retry_after, reply.retry_after_ms)
         elif isinstance(reply, Says):
             envelope = _completion if "/chat/completions" in self.path else _message
             self._send(Sends(json.dumps(envelope(reply)).encode()))
         else:
             self._send(reply)
 
-    def _send(self, reply, status=200, retry_after=None):
+    def _send(self, reply, status=200, retry_after=None, retry_after_ms=None):
         self.send_response(status)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(reply.length or len(reply.body)))
         if retry_after:
             self.send_header("retry-after", retry_after)
+        if retry_after_ms:
+            self.send_header("retry-after-ms", retry_after_ms)
         self.end_headers()
         for piece in [bytes([byte]) for byte in reply.body] if reply.pause else [reply.body]:
             self.server.closing.wait(reply.pause)
@@ -159,16 +163,23 @@ class _Handler(BaseHTTPRequestHandler):
 def _completion(reply):
     message = {"content": None, "refusal": reply.text} if reply.stop == "refused" else {"content": reply.text}
     choice = {"message": message, "finish_reason": "length" if reply.stop == "cut" else "stop"}
-    usage = {"prompt_tokens": TOKENS[0], "completion_tokens": TOKENS[1]}
+    usage = reply.usage or {"prompt_tokens": TOKENS[0], "completion_tokens": TOKENS[1]}
     return {"choices": [choice], "usage": usage if reply.counted else None}
 
 
 def _message(reply):
+    stops = {
+        "done": "end_turn",
+        "cut": "max_tokens",
+        "refused": "refusal",
+        "void": "schema_enforcement_failed",
+    }
+    usage = reply.usage or {"input_tokens": TOKENS[0], "output_tokens": TOKENS[1]}
     return {
         "content": [
             {"type": "thinking", "thinking": json.dumps(marks(1))},
             {"type": "text", "text": reply.text},
         ],
-        "stop_reason": {"done": "end_turn", "cut": "max_tokens", "refused": "refusal"}[reply.stop],
-        "usage": {"input_tokens": TOKENS[0], "output_tokens": TOKENS[1]} if reply.counted else None,
+        "stop_reason": stops[reply.stop],
+        "usage": usage if reply.counted else None,
     }

@@ -92,7 +92,18 @@ def test_equal_requests_at_the_same_time_are_paid_for_once(project, model):
     project.write_cases("cases.jsonl", *({"id": n, "report": "It died because it broke."} for n in range(4)))
     model.rule = lambda _: time.sleep(0.1)
     project.loop(CORPUS)
-    assert model.kinds() == ["augment"]
+    assert model.kinds() == STAGES
+
+
+def test_augment_is_told_what_was_missed_and_the_first_reading_never_sees_the_query(project, model):
+    missed = marks(3) | {"root_cause_accuracy": {"score": 3, "missing": ["a torn filter mesh"]}}
+    model.rule = lambda request: missed if request.kind == "judge" else None
+    project.loop("engine=openai max_iters=2")
+    first, second = (request for request in model.requests if request.kind == "augment")
+    assert list(first.material) == ["report"]
+    assert not any(seen in json.dumps(first.body) for seen in ("0 L/min", "Inlet pressure"))
+    assert "a torn filter mesh" in second.material["feedback"]["missed"]
+    assert "feedback" in second.system
 
 
 @pytest.mark.parametrize("limit", ["max_tokens=960", "max_cost=0.016"])

@@ -63,6 +63,25 @@ def test_the_best_iteration_need_not_be_the_last(run):
     assert not list(run(run_id="u", select_best=False).glob("*/best"))
 
 
+@pytest.mark.parametrize(
+    ("earlier", "smaller_diff", "best"),
+    [(True, True, 1), (True, False, 1), (False, True, 2), (False, False, 3)],
+)
+def test_a_tie_is_broken_as_asked(run, project, earlier, smaller_diff, best):
+    node = '{"id": "%s", "type": "Symptom", "label": "low flow"}'
+    for iteration, names in enumerate(("ab", "ab", "abc"), 1):
+        nodes = ", ".join(node % name for name in names)
+        project.write(f"graphs/{iteration}", f'{{"entities": [{nodes}], "relations": []}}')
+    project.use_commands(augment='cp "graphs/$(grep -c augment calls)" "$1"')
+    ties = {"best_tiebreak_prefer_earlier_iter": earlier, "best_tiebreak_prefer_smaller_diff": smaller_diff}
+    folder = run(dry_run=False, max_iters=3, stop_overall=10, **ties)
+    assert (
+        load(folder, "case_02/best/best.json")["best_iter"]
+        == load(folder, "summary.json")["best_iter"]
+        == best
+    )
+
+
 def test_one_start_is_needed(run):
     with pytest.raises(ValueError, match="exactly one"):
         run(start_from_scratch=False)

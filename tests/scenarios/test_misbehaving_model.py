@@ -2,7 +2,9 @@
 
 import json
 import socket
+import time
 from base64 import b64encode
+from types import SimpleNamespace
 
 import pytest
 
@@ -99,6 +101,11 @@ def test_the_model_is_told_what_was_wrong(model, judge):
         ),
         (Fails(404, "No such model."), "No such model.*Check the model"),
         (Fails(429, "insufficient_quota"), "Add credit"),
+        (Fails(402, "This request requires more credits, or fewer max_tokens."), "credit is out"),
+        (Fails(400, "Your credit balance is too low to access the API."), "credit is out"),
+        (Sends(b'{"error": {"code": 402, "message": "Insufficient credits"}}'), "credit is out"),
+        (Sends(b'{"error": {"code": "403", "message": "Flagged."}}'), "answered 403.*Flagged"),
+        (Sends(b'{"type": "error", "error": {"type": "authentication_error"}}'), "refuses the key"),
         (Fails(429, retry_after="3600"), "a wait of 3600 s"),
         (Sends(b"<html>Welcome</html>"), "did not answer in the .* protocol.*Welcome"),
     ],
@@ -111,19 +118,82 @@ def test_a_lasting_failure_is_not_retried(model, judge, reply, message):
     assert KEY[:12] not in str(failure.value)
 
 
-def test_a_rate_limit_is_waited_out(model, judge, monkeypatch):
-    waits = []
-    monkeypatch.setattr("caseloop.services.llm.transport.time.sleep", waits.append)
-    model.script = [Fails(429, retry_after="7"), Fails(429, retry_after="Thu, 01 Jan 2015 00:00:00 GMT")]
-    assert (judge().composite_score, waits) == (9, [7, 0])
-
-
 @pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr("caseloop.services.llm.transport._FIRST_WAIT", 0)
+def waits(monkeypatch):
+    """The seconds of each wait between tries, none of which is slept."""
+    asked = []
+    clock = SimpleNamespace(sleep=asked.append, monotonic=time.monotonic)
+    monkeypatch.setattr("caseloop.services.llm.transport.time", clock)
+    return asked
 
 
-def test_passing_failures_are_retried_up_to_a_limit(model, judge, impatient):
+def test_a_rate_limit_is_waited_out(model, judge, waits):
+    model.script = [Fails(429, retry_after=each) for each in ("7", "Thu, 01 Jan 2015 00:00:00 GMT")]
+    model.script.append(Fails(429, retry_after="1", retry_after_ms="250"))
+    assert (judge().composite_score, waits) == (9, [7, 0, 0.25])
+
+
+@pytest.mark.parametrize("retry_after", ["", "0"])
+def test_retries_outlast_a_rate_window_and_then_end(model, judge, waits, retry_after):
+    model.rule = lambda _: Fails(429, "Too many tokens, please wait.", retry_after)
+    with pytest.raises(StageError, match="Lower concurrency"):
+        judge()
+    assert 60 <= sum(waits) < 90
+    with pytest.raises(StageError, match="Tried 2 times"):
+        judge(retries=1)
+    model.rule = lambda _: Fails(500, retry_after=retry_after)
+    with pytest.raises(StageError, match="Tried 5 times"):
+        judge()
+
+
+def test_an_error_inside_a_200_is_retried_by_its_code(model, judge, waits):
+    broken = {"message": {"content": DRAFT}, "finish_reason": "error"}
+    bodies = [
+        {"error": {"code": 429}},
+        {"choices": [broken | {"error": {"code": 502}}]},
+        {"choices": [broken]},
+    ]
+    model.script = [Sends(json.dumps(body).encode()) for body in bodies]
+    assert (judge().composite_score, len(waits)) == (9, 3)
+
+
+@pytest.mark.parametrize("provider", ["anthropic"])
+def test_a_reply_that_its_server_disowns_is_never_a_score(model, judge):
+    model.script = [Says(DRAFT, "void")] * 4 + [FINAL]
+    with pytest.raises(StageError, match=r"no valid reply.*as the server reports"):
+        judge()
+    assert judge().composite_score == 8
+
+
+@pytest.mark.parametrize("provider", ["openai"])
+def test_thinking_that_shows_only_in_the_total_is_paid_for(model, judge):
+    usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 920}
+    model.script, call = [Says(FINAL, usage=usage)], Call()
+    judge(call, input_price=1e6, output_price=2e6)
+    assert (call.spend.tokens, call.spend.cost) == (920, 100 + 2 * 820)
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "This model's maximum context length is 8192 tokens. However, you requested {total} tokens "
+        "(5000 in the messages, {limit} in the completion). Please reduce the length.",
+        "'max_tokens' or 'max_completion_tokens' is too large: {limit}. This model's maximum context length "
+        "is 8192 tokens and your request has 5000 input tokens ({limit} > 8192 - 5000).",
+        "max_tokens={limit} cannot be greater than max_model_len=max_total_tokens=8192.",
+    ],
+)
+def test_the_output_limit_shrinks_to_fit_a_small_context(model, judge, complaint):
+    def rule(request):
+        limit = request.body["max_tokens"]
+        return Fails(400, complaint.format(limit=limit, total=5000 + limit)) if 5000 + limit > 8192 else None
+
+    model.rule = rule
+    assert judge(samples=2).composite_score == 9
+    assert [request.body["max_tokens"] for request in model.requests] == [8192, 4096, 2048, 4096, 2048]
+
+
+def test_passing_failures_are_retried_up_to_a_limit(model, judge, waits):
     model.script = [Fails(500)] * 3 + [Fails(529, retry_after=""), Sends(b'{"cho', length=99)]
     with pytest.raises(StageError, match=r"answered 500.*Tried 3 times"):
         judge(retries=2)
@@ -131,7 +201,7 @@ def test_passing_failures_are_retried_up_to_a_limit(model, judge, impatient):
 
 
 @pytest.mark.parametrize("reply", [HANGS, Sends(b" " * 9999, pause=0.01)], ids=["silent", "trickling"])
-def test_a_hang_ends_at_the_timeout(model, judge, impatient, reply):
+def test_a_hang_ends_at_the_timeout(model, judge, waits, reply):
     model.rule = lambda _: reply
     with pytest.raises(StageError, match=r"no reply in 0.1 s.*raise timeout.*Tried 2 times"):
         judge(timeout=0.1)

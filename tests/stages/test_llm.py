@@ -15,6 +15,7 @@ CAUSE = "scale filled the strainer"
 QUOTE = f"The pump starved because {CAUSE}."
 FILLER = "".join(f"Shift {number} had nothing to add.\n\n" for number in range(60))
 OVERFLOW = Fails(400, "the request exceeds the available context size")
+OVER_THE_RATE = Fails(429, "Request too large for m on tokens per min (TPM): Limit 300, Requested 900.")
 
 
 def causes(graph):
@@ -68,7 +69,7 @@ def test_learning_nothing_is_a_failure_and_is_not_reused(model, engines, roots):
 
 def test_one_report_that_the_model_cannot_read_is_read_offline_with_a_note(engines):
     learnt = engines().augment([CASE, Case("disk", "Root cause: unrotated logs.")], Graph())
-    assert causes(learnt.graph) == [CAUSE, "unrotated logs"]
+    assert causes(learnt.graph) == ["unrotated logs", CAUSE]
     assert learnt.notes == ("disk: the model gave no grounded root cause, so the report was read offline.",)
 
 
@@ -81,10 +82,19 @@ def test_a_long_report_is_split_and_none_of_it_is_lost(model, engines):
     assert causes(learnt.graph) == ["the softener ran dry"]  # the first part's root is only a step
 
 
-@pytest.mark.parametrize("failure", [OVERFLOW, Says('{"root_causes": [', "cut")])
+@pytest.mark.parametrize("failure", [OVERFLOW, OVER_THE_RATE, Says('{"root_causes": [', "cut")])
 def test_a_report_that_overflows_is_split_further(model, engines, failure):
     model.rule = lambda request: failure if len(request.material["report"]) > 900 else None
     assert causes(engines().augment([Case("long", FILLER + QUOTE)], Graph()).graph) == [CAUSE]
+
+
+def test_a_prompt_that_the_server_cut_without_a_word_is_split_and_the_user_is_told(model, engines, caplog):
+    cut = Says('{"root_causes": []}', usage={"prompt_tokens": 2048, "completion_tokens": 5})
+    model.rule = lambda request: cut if len(request.material["report"]) > 10_000 else None
+    assert causes(engines().augment([Case("long", QUOTE + FILLER * 8)], Graph()).graph) == [CAUSE]
+    (note,) = caplog.messages
+    assert "read only 2,048 tokens" in note
+    assert "OLLAMA_CONTEXT_LENGTH" in note
 
 
 @pytest.fixture
@@ -115,7 +125,7 @@ def test_what_is_in_neither_the_graph_nor_the_query_is_dropped_and_listed(model,
     embellished = claim(
         evidence=["flow is 61 l/min", "Flow is 6.1 L/min."],
         chain=["the pump starved", "the moon rose"],
-        explanation="Flow is 17 L/min.",
+        explanation="Flow is 77 L/min.",
     )
     ruled_out = [{"label": "ghosts", "evidence": ["The bearing is cool."]}]
     model.script = [{"causes": [claim("gremlins"), embellished], "ruled_out": ruled_out}]
@@ -125,7 +135,7 @@ def test_what_is_in_neither_the_graph_nor_the_query_is_dropped_and_listed(model,
     assert diagnosis.unexplained == ("The bearing is cool.",)
     assert diagnosis.ungrounded == (
         *("cause: gremlins", "evidence: Flow is 6.1 L/min.", "step: the moon rose"),
-        *("number: Flow is 17 L/min.", "exclusion: ghosts"),
+        *("number: Flow is 77 L/min.", "exclusion: ghosts"),
     )
 
 

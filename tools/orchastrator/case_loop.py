@@ -69,6 +69,8 @@ class CaseLoopConfig:
     dry_run_stop_iter: int = 1
     dry_run_judge_scores: Sequence[Mapping[str, float]] | None = None
     select_best: bool = True
+    best_tiebreak_prefer_earlier_iter: bool = True
+    best_tiebreak_prefer_smaller_diff: bool = True
     resume: bool = False
 
 
@@ -133,6 +135,8 @@ def _plan(config: CaseLoopConfig) -> Plan:
         base_ckg=Path(config.base_ckg_path) if config.base_ckg_path else None,
         base_fix_db=Path(config.base_fix_db_path) if config.base_fix_db_path else None,
         select_best=config.select_best,
+        prefer_earlier=config.best_tiebreak_prefer_earlier_iter,
+        prefer_smaller_diff=config.best_tiebreak_prefer_smaller_diff,
     )
 
 

@@ -99,6 +99,8 @@ def dead_address(monkeypatch, tmp_path):
         monkeypatch.setenv("NEO4J_URI", uri := f"bolt://127.0.0.1:{port}")
         monkeypatch.setenv("NEO4J_USER", "neo4j")
         monkeypatch.setenv("NEO4J_PASSWORD", PASSWORD)
+        for name in ("NEO4J_USERNAME", "NEO4J_DATABASE"):
+            monkeypatch.delenv(name, raising=False)
         yield uri
 
 

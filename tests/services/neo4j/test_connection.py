@@ -61,6 +61,18 @@ def test_the_settings_may_be_in_dot_env(caseloop, cypher, graph, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_names_in_the_file_that_aura_gives_are_read(caseloop, cypher, graph, monkeypatch):
+    monkeypatch.delenv("NEO4J_USER")
+    Path(".env").write_text("NEO4J_USERNAME=a1b2c3\n")
+    assert 'user "a1b2c3". Set NEO4J_USERNAME' in caseloop.push(graph, status=1)
+    Path(".env").write_text("NEO4J_USERNAME=neo4j\nNEO4J_DATABASE=a1b2c3\n")
+    assert 'no database "a1b2c3". Correct NEO4J_DATABASE' in caseloop.push(graph, status=1)
+    Path(".env").write_text("NEO4J_USERNAME=neo4j\nNEO4J_DATABASE=neo4j\n")
+    caseloop.push(graph)
+    assert caseloop.pull() == graph
+
+
+@pytest.mark.slow
 def test_an_unknown_name_leaves_the_file_alone(caseloop, cypher, graph):
     Path("out.json").write_text("mine")
     assert 'no graph "plant"' in caseloop.try_pull(status=2)

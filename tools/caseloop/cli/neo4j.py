@@ -22,7 +22,8 @@ _GRAPH = click.option("--graph", "name", metavar="NAME", required=True, help="Th
 def neo4j() -> None:
     """Move a graph to or from Neo4j, to explore it with Cypher.
 
-    NEO4J_URI, NEO4J_USER and NEO4J_PASSWORD come from the environment, or else from .env.
+    NEO4J_URI, NEO4J_USER (or NEO4J_USERNAME), NEO4J_PASSWORD and NEO4J_DATABASE come from the environment, or
+    else from .env.
 
     \b
       caseloop neo4j push ckg.json --graph plant

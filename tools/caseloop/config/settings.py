@@ -35,6 +35,7 @@ _Several = Annotated[int, Meta(ge=1, le=256, description="a whole number from 1 
 _Size = Annotated[int, Meta(ge=1, le=10**9, description="a whole number above 0")]
 _Characters = Annotated[int, Meta(ge=500, le=10**9, description="a number of characters, 500 or more")]
 _Temperature = Annotated[float, Meta(ge=0, le=2, description="a number from 0 to 2")]
+_Scale = Annotated[float, Meta(ge=1, le=1e6, description="the highest score, such as 1 or 100")]
 _Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
 _Options = Annotated[dict[str, Any], Meta(description='"key: value" lines')]
 
@@ -52,6 +53,7 @@ _KEYS = (
     "format_version",
 )
 _SCHEDULER = re.compile(r"(?:tcp|tls)://(?:[\w.-]+|\[[0-9a-f:]+\]):([0-9]{1,5})", re.ASCII | re.IGNORECASE)
+_KEY_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|none")
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -79,25 +81,26 @@ class StageSettings(msgspec.Struct, frozen=True):
     deps: _Paths = ()
     timeout: _Seconds = 600.0
     concurrency: _Several | None = None
+    scale: _Scale | None = None
     model: _Text | None = None
     base_url: _Text | None = None
+    api_key_env: _Text | None = None
     prompt: _Text | None = None
     excerpt_prompt: _Text | None = None
     temperature: _Temperature | None = None
     max_output_tokens: _Size = 8192
     max_input_chars: _Characters = 24_000
     samples: _Several = 1
-    retries: _Count = 4
+    retries: _Count | None = None
     input_price: _Price | None = None
     output_price: _Price | None = None
     options: _Options = {}
 
     def with_engine(self, engine: str) -> "StageSettings":
-        """One provider's model, address and prices are not the other's, whose key must not go there."""
+        """One provider's model, address, key and prices are not the other's."""
         if {self.engine, engine} == set(MODEL_ENGINES):
-            return replace(
-                self, engine=engine, model=None, base_url=None, input_price=None, output_price=None
-            )
+            theirs = "model", "base_url", "api_key_env", "input_price", "output_price"
+            return replace(self, engine=engine, **dict.fromkeys(theirs))
         return replace(self, engine=engine)
 
 
@@ -285,15 +288,22 @@ def _neo4j_graph(raw: object, source: str) -> str | None:
 
 def _stage(name: str, raw: object, source: str) -> StageSettings:
     entry = _section(raw, StageSettings.__struct_fields__, source)
-    for key in ("samples", "excerpt_prompt"):
+    for key in ("samples", "excerpt_prompt", "scale"):
         if key in entry and name != "judge":
             raise InputError(f'{source}: only the judge has "{key}". Move it there.')
+    if "api_key_env" in entry and not _KEY_VARIABLE.fullmatch(str(entry["api_key_env"])):
+        raise InputError(  # the value is not shown, as it may be the key itself
+            f"{source}: api_key_env must be a variable's name in capitals, such as JUDGE_API_KEY, or none. "
+            "Put the key itself in the environment or in .env."
+        )
     command = _template(entry.pop("command"), f"{source}: command") if "command" in entry else ()
     engine = engine_name(entry.pop("engine", "command" if command else "offline"), source)
     if command:
         check_template(command, name, f"{source}: command")
     elif engine == "command":
         raise InputError(f'{source}: the engine is "command", but there is no "command". Add one.')
+    if "scale" in entry and not command:
+        raise InputError(f'{source}: "scale" is for a judge with a "command". Others score from 0 to 10.')
     kinds = StageSettings.__annotations__
     rest = {key: checked(value, kinds[key], f"{source}: {key}") for key, value in entry.items()}
     return StageSettings(engine, command, **rest)

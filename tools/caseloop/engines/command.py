@@ -27,7 +27,8 @@ class CommandEngine(Engine):
         return *self._own.deps, *dict.fromkeys(name for name in named if name and name not in listed)
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
-        return super().fingerprint(iteration) | {"the command": digest_value(self._own.command)}
+        scale = {"the scale": f"{self._own.scale:g}"} if self._own.scale else {}
+        return super().fingerprint(iteration) | scale | {"the command": digest_value(self._own.command)}
 
     def learner(self, feedback: Feedback | None, call: Call) -> Learner:
         from caseloop.stages.augment import command
@@ -42,7 +43,7 @@ class CommandEngine(Engine):
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge import command
 
-        return lambda item: command.judge(self._command(), *item, call)
+        return lambda item: command.judge(self._command(), *item, call, self._own.scale)
 
     def _command(self) -> "Command":
         from caseloop.services.command import Command

@@ -47,6 +47,7 @@ class ModelEngine(Engine):
             provider=self.provider,
             name=own.model or PROVIDERS[self.provider].model,
             base_url=own.base_url,
+            api_key_env=own.api_key_env,
             folder=self._settings.home or self.folder,
             prompts={name: _prompt(self.folder, name, file) for name, file in files.items()},
             parameters=Parameters(temperature, own.max_output_tokens, own.max_input_chars, own.samples),
@@ -169,7 +170,7 @@ class AnthropicEngine(ModelEngine):
 
 def _addressed(own: StageSettings, address: str) -> StageSettings:
     """The receipt names the coordinator's server, so a worker asks that one, whatever its own default."""
-    if Endpoint(own.engine, own.base_url, Path.cwd()).address == address:
+    if Endpoint(own.engine, own.base_url, own.api_key_env, Path.cwd()).address == address:
         return own
     return replace(own, base_url=address, model=own.model or PROVIDERS[own.engine].model)
 

@@ -1,5 +1,6 @@
 """The causal knowledge graph (CKG). Keys that caseloop does not know survive a rewrite."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -105,6 +106,11 @@ def cited_cases(item: Entity | Relation) -> list[str]:
     entries = provenance if isinstance(provenance, list) else []
     ids = (entry.get("report_id") for entry in entries if isinstance(entry, dict))
     return list(dict.fromkeys(name for name in ids if isinstance(name, str)))
+
+
+def causal_first(relations: Iterable[Relation]) -> tuple[Relation, ...]:
+    """The order that `ckg_augment` needs to load a graph. Relations of one type keep their order."""
+    return tuple(sorted(relations, key=lambda relation: relation.type not in CAUSAL_TYPES))
 
 
 def read_graph(path: Path) -> Graph:

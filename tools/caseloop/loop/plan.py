@@ -42,6 +42,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     retract: tuple[str, ...] = ()
     corrections: Path | None = None
     select_best: bool = True
+    prefer_earlier: bool = True
+    prefer_smaller_diff: bool = True
     variables: dict[str, str] = {}
     notes: tuple[str, ...] = ()
 

@@ -17,12 +17,13 @@ from caseloop.formats.document import dump_json
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
 from caseloop.loop.inputs import Inputs
-from caseloop.loop.outputs.page import Finished, Page, refresh_page
+from caseloop.loop.outputs.page import Failed, Finished, Page, refresh_page, show_failure
 from caseloop.loop.outputs.publishing import due_publication, publish
 from caseloop.loop.outputs.result import Result, conclude, dump_best, has_only_moved
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
 from caseloop.loop.steps import STEPS, Step
+from caseloop.loop.ties import with_tie_broken
 from caseloop.services.call import Call
 
 # The flag says that the step was forced: its old outputs are still current, so it must be forced again.
@@ -152,7 +153,10 @@ class Run:
         except Exception as error:
             mark_failed(step.files.receipt(step.stage))
             self._terminal.step_ended(step.name, "failed")
-            raise self._failure(step, error, log) from error
+            failure = self._failure(step, error, log)
+            if self._page:
+                show_failure(Failed(self.plan, str(failure)), self._page, workspace)
+            raise failure from error
         self.executed += 1
 
     def finish(self, deliver: Deliver | None = None) -> Result:
@@ -164,6 +168,7 @@ class Run:
             last = cut_short(last, step.stage != STEPS[0].stage, spend, self.plan.settings.loop)
         if last is None or not last.stops:
             raise CaseloopError(f"{layout.root}: the loop has not ended, so there is no result yet.")
+        last = with_tie_broken(last, decisions, self.plan)
         result = conclude(self.plan, self._artifacts, decisions, last, self._spend(len(decisions)))
         for folder in layout.iterations_after(len(decisions) + bool(self.halt)):
             workspace.retire(folder)

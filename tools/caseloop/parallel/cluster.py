@@ -20,8 +20,10 @@ import msgspec
 
 from caseloop import __version__
 from caseloop.build.files import unique_name
+from caseloop.build.notices import say_once
 from caseloop.build.process import WAKE_SECONDS, Interpreters, raise_if_interrupted
 from caseloop.errors import CaseloopError, InputError
+from caseloop.parallel.demand import Demand, patience
 from caseloop.parallel.executors import Item, Result, Start
 
 PATIENCE_SECONDS = 10  # for a scheduler to answer, and for a cluster without workers to get one
@@ -31,17 +33,21 @@ _INSTEAD = "or set the executor to local"
 
 
 class Dask(msgspec.Struct, frozen=True):
-    """Without an `address`, a cluster is started on this machine. `most` caps the items under way."""
+    """Without an `address`, a cluster is started on this machine. `most` caps the items under way.
+
+    `expected` is about how many items will come, for a cluster that grows with its work.
+    """
 
     address: str | None
     most: int | None = None
+    expected: int = 0
 
     def map(self, start: Start[Item, Result], items: Iterable[Item]) -> Iterator[Result]:
         items = iter(items)
         if first := list(islice(items, 1)):
             cluster = _connect(self.address)
             with cluster.visit() as name, closing(_Pass(cluster, name, start)) as tasks:
-                yield from tasks.run(chain(first, items), self.most)
+                yield from tasks.run(chain(first, items), self.most, self.expected if self.address else 0)
 
 
 def _door() -> Callable[..., tuple[str | None, Any]]:
@@ -186,15 +192,18 @@ class _Pass(Generic[Item, Result]):
     def __init__(self, cluster: _Cluster, name: str, start: Start[Item, Result]) -> None:
         self._cluster, self._name, self._start = cluster, name, pickle.dumps(start)
         self._task = _task()
+        self._demand = Demand(cluster.client, self._task)
         self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
         self._running: dict[Future[Any], tuple[bytes, float]] = {}  # each item, and when it was sent
         self._begun: dict[str, float] = {}  # when each worker was sent `start`
         self._threads, self._counted, self._staffed = 0, float("-inf"), time.monotonic()
 
-    def run(self, items: Iterator[Item], most: int | None) -> Iterator[Result]:
+    def run(self, items: Iterator[Item], most: int | None, left: int) -> Iterator[Result]:
         while True:
             raise_if_interrupted()
-            self._count_threads()
+            if self._count_threads() and (self._running or not self._threads):
+                with self._cluster.reaching():
+                    self._demand.show(min(left, most or left) - len(self._running))
             room = max(min(self._threads, most or self._threads), 1) - len(self._running)
             for item in islice(items, max(room, 0)):
                 self._submit(pickle.dumps(item))
@@ -205,11 +214,14 @@ class _Pass(Generic[Item, Result]):
             except Empty:
                 continue
             if (result := self._collect(future)) is not None:
+                left -= 1
                 yield pickle.loads(result)
 
     def close(self) -> None:
         for future in self._running:
             future.cancel()
+        with suppress(Exception):  # the scheduler may be lost
+            self._demand.show(0)
 
     def _submit(self, item: bytes, worker: str | None = None) -> None:
         where = {"workers": [worker], "allow_other_workers": True} if worker else {}
@@ -245,17 +257,23 @@ class _Pass(Generic[Item, Result]):
             self._submit(item, worker)
         return result  # type: ignore[no-any-return]
 
-    def _count_threads(self) -> None:
+    def _count_threads(self) -> bool:
+        """Returns whether it was time to."""
         if (now := time.monotonic()) - self._counted < _COUNT_SECONDS:
-            return
+            return False
         had_threads, self._threads, self._counted = self._threads, self._cluster.threads(), now
         if had_threads or self._threads:
             self._staffed = now
         elif now - self._staffed > PATIENCE_SECONDS:
-            raise CaseloopError(
-                f"the Dask scheduler at {self._cluster.address} has had no worker for {PATIENCE_SECONDS} s. "
-                f"Start one with `dask worker {self._cluster.address}`, {_INSTEAD}."
-            )
+            with self._cluster.reaching():
+                address, seconds = self._cluster.address, patience(self._cluster.client) or PATIENCE_SECONDS
+            if now - self._staffed > seconds:
+                raise CaseloopError(
+                    f"the Dask scheduler at {address} has had no worker for {seconds:g} s. "
+                    f"Start one with `dask worker {address}`, {_INSTEAD}."
+                )
+            say_once(f"waiting up to {seconds:g} s for the Dask cluster at {address} to start a worker.")
+        return True
 
 
 _clusters: dict[str | None, _Cluster] = {}

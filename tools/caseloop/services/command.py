@@ -1,6 +1,7 @@
 """Run the user's own command as an engine: inputs go out as files, and outputs come back validated."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ import msgspec
 
 from caseloop.build.files import disk_errors, disk_is_full
 from caseloop.build.process import describe_status, log_end, log_tail, run_process
+from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError, StageError
 from caseloop.services.call import Call
 from caseloop.services.placeholders import Template, fill, mentions
@@ -19,7 +21,6 @@ T = TypeVar("T")
 
 _KEPT_BYTES = 1 << 20  # of the output of a call that has no log
 _SUFFIXES = {
-    "human_report": ".txt",
     "prompt": ".txt",
     "agent_report": ".md",
     "fix_db": ".db",
@@ -30,10 +31,12 @@ _SUFFIXES = {
 class Outputs:
     """What a command left in its staging folder."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, case_id: str) -> None:
+        self._folder, self._case_id = folder, case_id
 
     def path(self, name: str) -> Path:
+        if name == "human_report":  # some tools take a report's id from the name of its file
+            return self._folder / name / f"{_file_name(self._case_id)}.txt"
         return self._folder / (name + _SUFFIXES.get(name, ".json"))
 
     def required(self, name: str, read: Callable[[Path], T]) -> T:
@@ -72,7 +75,7 @@ class Command(msgspec.Struct, frozen=True):
                 prefix=f"iter_{call.iteration:04d}.", dir=call.scratch, ignore_cleanup_errors=True
             )
         with scratch as folder:
-            staged = Outputs(Path(folder).absolute())
+            staged = Outputs(Path(folder).absolute(), case_id)
             log = call.log or Path(folder, "log")
             values: dict[str, str | None] = {"case_id": case_id, "iter": str(call.iteration)}
             values |= {name: os.fspath(staged.path(name)) for name in outputs}
@@ -93,6 +96,7 @@ class Command(msgspec.Struct, frozen=True):
         if data is None or not mentions(self.template, name):
             return None
         with disk_errors(staged.path(name)):
+            staged.path(name).parent.mkdir(exist_ok=True)
             staged.path(name).write_bytes(data)
         return os.fspath(staged.path(name))
 
@@ -105,6 +109,12 @@ class Command(msgspec.Struct, frozen=True):
             )
         if status:
             raise StageError(f"the command {describe_status(status)}.")
+
+
+def _file_name(case_id: str) -> str:
+    """The id itself if a file can bear it. No two ids get the same name."""
+    plain = re.sub(r"^\W|[^\w.-]", "_", case_id).encode()[:200].decode(errors="ignore")
+    return plain if plain == case_id else f"{plain}-{digest_value(case_id)[:10]}"
 
 
 def text_file(text: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from caseloop.text.decoding import MEGABYTE, read_text
@@ -11,13 +12,22 @@ FILE_NAME = ".env"
 
 def secret(name: str, folder: Path) -> str | None:
     """None if it is unset or blank. What the file holds is never exported, so no child process sees it."""
-    if value := os.environ.get(name, "").strip():
-        return value
-    path = folder / FILE_NAME
+    return first_secret([name], folder)[1]
+
+
+def first_secret(names: Sequence[str], folder: Path) -> tuple[str, str | None]:
+    """The name and value of the first that is set. Any in the environment beats all in the file."""
+    return _first(names, os.environ) or _first(names, _file(folder / FILE_NAME)) or (names[0], None)
+
+
+def _first(names: Sequence[str], values: Mapping[str, str | None]) -> tuple[str, str] | None:
+    return next(((name, value) for name in names if (value := (values.get(name) or "").strip())), None)
+
+
+def _file(path: Path) -> Mapping[str, str | None]:
     if not path.is_file():  # a folder of that name is a virtual environment
-        return None
+        return {}
     from dotenv import dotenv_values
 
     # Without interpolation, as a password may hold "${".
-    values = dotenv_values(stream=io.StringIO(read_text(path, MEGABYTE)), interpolate=False)
-    return (values.get(name) or "").strip() or None
+    return dotenv_values(stream=io.StringIO(read_text(path, MEGABYTE)), interpolate=False)

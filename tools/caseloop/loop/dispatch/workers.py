@@ -31,9 +31,9 @@ class Workers(msgspec.Struct, frozen=True):
         if settings.uses_dask:
             from caseloop.parallel.cluster import Dask
 
-            dask = Dask(settings.executor if settings.is_remote else None, most)
             # A call that only computes is quicker than a task's own overhead.
             size = min(count // _FEWEST_BATCHES, _LARGEST_BATCH) if costs == {"cpu"} else 1
+            dask = Dask(settings.executor if settings.is_remote else None, most, count // max(size, 1))
             return Batches(dask, size) if size > 1 else dask
         if count < 2 or most == 1 or costs == {"nothing"}:
             return InPlace()

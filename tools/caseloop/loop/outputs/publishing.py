@@ -37,6 +37,8 @@ def due_publication(plan: Plan, result: Result, delivered: Path | None) -> Publi
     from caseloop.services.environment import secret
 
     uri = secret("NEO4J_URI", plan.settings.folder)
+    if uri and (database := secret("NEO4J_DATABASE", plan.settings.folder)):
+        uri += f" {database}"
     name = template.replace("{case_id}", plan.case_id if plan.run_id else delivered.stem)
     due = Publication(
         name, digest(read_bytes(result.graph)), digest(uri.encode(errors="replace")) if uri else None

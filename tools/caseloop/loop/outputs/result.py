@@ -163,11 +163,18 @@ def _explanation(plan: Plan, last: Decision) -> str:
     return f"iteration {last.latest.iter} was the last allowed (max_iters)"
 
 
+def _may_be_out_of_one(plan: Plan, summary: Summary) -> bool:
+    is_undeclared = plan.settings.engine("judge") == "command" and not plan.settings.stage("judge").scale
+    return is_undeclared and all(max(r.accuracy, r.overall, r.chain or 0) <= 1 for r in summary.scores)
+
+
 def _escalation(plan: Plan, summary: Summary) -> Escalation:
     if not summary.scores:
         question = "raise the budget and continue?"
     elif summary.reason == "unrelated":
         question = "correct the query, or link its words to the report's in the glossary?"
+    elif _may_be_out_of_one(plan, summary):
+        question = 'no score is above 1: does the judge score from 0 to 1, and so need "scale: 1"?'
     elif summary.reason == "plateau" or summary.trend in ("flat", "declining"):
         question = "more iterations are unlikely to help: revise the case, the glossary or an engine?"
     else:

@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.build.notices import say_once
 from caseloop.build.receipts import Spend, digest_value
 from caseloop.errors import StageError
 from caseloop.formats.document import dump_json
@@ -15,7 +16,8 @@ from caseloop.services.llm.model import Model
 from caseloop.services.llm.protocols import Reply, Request
 from caseloop.services.llm.replies import InvalidReply, parse_reply
 from caseloop.services.llm.schema import schema_of
-from caseloop.services.llm.transport import TooLong, Transport
+from caseloop.services.llm.transport import Overflow, TooLong, Transport
+from caseloop.services.llm.truncation import was_truncated
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -73,6 +75,7 @@ class Client:
         for _ in range(_ATTEMPTS):
             reply = self._transport.send(request)
             self._charge(request, reply)
+            self._check_all_was_read(request, reply)
             text = self._endpoint.redact(reply.text, _SHORTEST_KEY)
             shown = self._transport.excerpt(text)
             if reply.is_refusal:
@@ -85,6 +88,8 @@ class Client:
                     f"(now {self.parameters.max_output_tokens}), or choose a model with more room."
                 )
             try:
+                if reply.is_void:
+                    raise InvalidReply("does not fit the schema, as the server reports")
                 return parse_reply(text, kind)
             except InvalidReply as error:
                 problem = str(error)
@@ -94,6 +99,16 @@ class Client:
             f"{name} gave no valid reply in {_ATTEMPTS} tries. The last one {problem}. It was {shown}. "
             "Choose a stronger model, or a server that enforces JSON schemas."
         )
+
+    def _check_all_was_read(self, request: Request, reply: Reply) -> None:
+        read, prompt = reply.input_tokens or 0, "\n".join((request.system, *request.turns))
+        if not self._endpoint.is_hosted and was_truncated(prompt, read):
+            message = (
+                f"{self._endpoint.address} read only {read:,} tokens of a longer prompt. Give the model a "
+                "larger context (in Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx), or lower max_input_chars."
+            )
+            say_once(message)  # the stage may get by with smaller requests
+            raise Overflow(message)
 
     def _charge(self, request: Request, reply: Reply) -> None:
         read = _tokens(reply.input_tokens, request.system, *request.turns)

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
+from caseloop.build.notices import say_once
 from caseloop.errors import InputError
-from caseloop.services.environment import secret
+from caseloop.services.environment import first_secret, secret
 
+NO_KEY = "none"  # as api_key_env
+_BEARER = "ANTHROPIC_AUTH_TOKEN"
 _HIDDEN = "[hidden]"
 
 
@@ -27,13 +30,17 @@ PROVIDERS = {
 class Endpoint:
     """`address` is the base URL without its login and query, and so the only form of it fit to be shown."""
 
-    def __init__(self, provider: str, base_url: str | None, folder: Path) -> None:
-        self.provider = provider
-        self.key_name = f"{provider.upper()}_API_KEY"
-        self.key = secret(self.key_name, folder) or ""
+    def __init__(self, provider: str, base_url: str | None, key_env: str | None, folder: Path) -> None:
+        self.provider, self._key_env = provider, key_env
+        usual = [f"{provider.upper()}_API_KEY"] + [_BEARER] * (provider == "anthropic")
+        self.key_name, self.key = "api_key_env", ""
+        if key_env != NO_KEY:
+            self.key_name, key = first_secret([key_env] if key_env else usual, folder)
+            self.key = key or ""
         variable = f"{provider.upper()}_BASE_URL"
+        self._usual_url = secret(variable, folder) or PROVIDERS[provider].url
         try:
-            url = urlsplit((base_url or secret(variable, folder) or PROVIDERS[provider].url).strip())
+            url = urlsplit((base_url or self._usual_url).strip())
             is_valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
         except ValueError:
             is_valid = False
@@ -50,6 +57,16 @@ class Endpoint:
         secrets = {self.key, login, password or user, *self.query.values()}
         self._secrets = sorted(secrets | {quote(each, safe="") for each in secrets}, key=len, reverse=True)
 
+    @property
+    def is_hosted(self) -> bool:
+        return self.address == PROVIDERS[self.provider].url
+
+    @property
+    def key_argument(self) -> str:
+        """What the SDK calls the key, which decides the header that it goes in."""
+        is_token = self.key and (self.provider, self.key_name) == ("anthropic", _BEARER)
+        return "auth_token" if is_token else "api_key"
+
     def check(self) -> None:
         """A server of the user's own may need no key."""
         if find_spec(self.provider) is None:
@@ -57,13 +74,23 @@ class Endpoint:
                 f'the {self.provider} engine needs its SDK. Install caseloop\'s "{self.provider}" extra, '
                 f"or run: pip install {self.provider}"
             )
-        if not self.key and self.address == PROVIDERS[self.provider].url:
+        if not self.key and self._key_env not in (None, NO_KEY):
+            raise InputError(
+                f"api_key_env names {self.key_name}, which is not set. Set it in the environment or in .env."
+            )
+        if not self.key and self.is_hosted:
             raise InputError(
                 f"the {self.provider} engine needs a key. Set {self.key_name} in the environment or in .env, "
                 "or give the base_url of a server that needs none."
             )
         if not (self.key.isascii() and self.key.isprintable()):
             raise InputError(f"{self.key_name} holds a character that no key has. Paste it again.")
+        host, own = _host(self.address), map(_host, (self._usual_url, PROVIDERS[self.provider].url))
+        if self.key and not self._key_env and host not in own:
+            say_once(
+                f"{self.key_name} is sent to {host}, which is not the provider's own host. To send another "
+                f"key, name its variable as the stage's api_key_env. To send no key, write {NO_KEY} there."
+            )
 
     def redact(self, text: str, shortest: int = 4) -> str:
         """Servers echo what they were sent."""
@@ -71,3 +98,8 @@ class Endpoint:
             if len(each) >= shortest:
                 text = text.replace(each, _HIDDEN)
         return text
+
+
+def _host(url: str) -> str:
+    """With its port, and without any login."""
+    return url.partition("://")[2].partition("/")[0].partition("?")[0].rpartition("@")[2].lower()

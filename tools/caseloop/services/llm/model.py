@@ -24,13 +24,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     provider: str
     name: str
     base_url: str | None
+    api_key_env: str | None
     folder: Path
     prompts: dict[str, str]
     parameters: Parameters
     timeout: float
-    retries: int
+    retries: int | None
     input_price: float
     output_price: float
 
     def endpoint(self) -> Endpoint:
-        return Endpoint(self.provider, self.base_url, self.folder)
+        return Endpoint(self.provider, self.base_url, self.api_key_env, self.folder)

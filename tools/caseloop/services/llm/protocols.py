@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Protocol
 
 import msgspec
 
-from caseloop.services.llm.model import Model
 from caseloop.services.llm.schema import schema_of
 
 
@@ -22,13 +21,14 @@ class Request(msgspec.Struct, frozen=True):
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """A count of tokens is None if the server gave none."""
+    """A count of tokens is None if the server gave none. A reply that `is_void` is disowned by its server."""
 
     text: str
     is_cut: bool
     is_refusal: bool
     input_tokens: int | None
     output_tokens: int | None
+    is_void: bool = False
 
 
 class Dialect(Protocol):
@@ -40,8 +40,8 @@ class Dialect(Protocol):
     client: ClassVar[str]
     optional: ClassVar[dict[str, str]]
 
-    def parameters(self, model: Model, request: Request, rejected: Collection[str]) -> dict[str, Any]:
-        """The part of the request's body that differs between the protocols."""
+    def parameters(self, request: Request, limit: int, rejected: Collection[str]) -> dict[str, Any]:
+        """The part of the request's body that differs between the protocols. `limit` is for the reply."""
 
     def resource(self, client: Any) -> Any: ...
 
@@ -56,6 +56,7 @@ class _Block(msgspec.Struct):
 class _Usage(msgspec.Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
@@ -93,13 +94,13 @@ class _OpenAI:
         "json_object": "response_format|json_object",
     }
 
-    def parameters(self, model: Model, request: Request, rejected: Collection[str]) -> dict[str, Any]:
+    def parameters(self, request: Request, limit: int, rejected: Collection[str]) -> dict[str, Any]:
         body: dict[str, Any] = {
             "messages": [{"role": "system", "content": request.system}, *request.messages()]
         }
         # The older name comes first: a server that does not know the newer one ignores it without a word.
         if names := [name for name in ("max_tokens", "max_completion_tokens") if name not in rejected]:
-            body[names[0]] = model.parameters.max_output_tokens
+            body[names[0]] = limit
         if "json_schema" not in rejected:
             schema = {"name": request.kind.__name__, "strict": True, "schema": schema_of(request.kind)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -113,12 +114,14 @@ class _OpenAI:
     def read(self, body: bytes) -> Reply:
         completion = msgspec.json.decode(body, type=_Completion)
         choice, usage = (completion.choices or [_Choice(_ChatMessage())])[0], completion.usage or _Usage()
+        # Gemini's thinking is paid for as output, but shows only in the total.
+        rest = usage.total_tokens - usage.prompt_tokens if usage.total_tokens and usage.prompt_tokens else 0
         return Reply(
             choice.message.refusal or _text(choice.message.content),
             choice.finish_reason == "length",
             bool(choice.message.refusal) or choice.finish_reason == "content_filter",
             usage.prompt_tokens,
-            usage.completion_tokens,
+            max(usage.completion_tokens or 0, rest) or None,
         )
 
 
@@ -129,11 +132,11 @@ class _Anthropic:
         "output_config": "output.(config|format)|schema|structured",
     }
 
-    def parameters(self, model: Model, request: Request, rejected: Collection[str]) -> dict[str, Any]:
+    def parameters(self, request: Request, limit: int, rejected: Collection[str]) -> dict[str, Any]:
         body: dict[str, Any] = {
             "system": request.system,
             "messages": request.messages(),
-            "max_tokens": model.parameters.max_output_tokens,
+            "max_tokens": limit,
         }
         if "output_config" not in rejected:
             schema = schema_of(request.kind, bounded=False)
@@ -153,6 +156,7 @@ class _Anthropic:
             message.stop_reason == "refusal",
             None if usage.input_tokens is None else sum(filter(None, read)),
             usage.output_tokens,
+            message.stop_reason == "schema_enforcement_failed",
         )
 
 

@@ -4,9 +4,6 @@ import random
 import re
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -14,20 +11,27 @@ from typing import Any
 import msgspec
 
 from caseloop.errors import StageError
+from caseloop.services.llm.complaints import Complaint, complaint_of, complaint_within
 from caseloop.services.llm.endpoint import Endpoint
 from caseloop.services.llm.model import Model
 from caseloop.services.llm.protocols import DIALECTS, Reply, Request
 
 _FIRST_WAIT, _LONGEST_BACKOFF, _LONGEST_WAIT = 0.5, 30, 120  # seconds
+_RATE_WINDOW = 60  # seconds
+_RETRIES = 4
+_LEAST_OUTPUT = 1024  # tokens; with less room than this, it is the request that must shrink
 _LARGEST_BODY = 4 << 20
 _SHOWN = 300
-_OVERFLOW = re.compile(
-    r"context.(?:length|size|window|limit)|(?:prompt|input) is too long|request.too.large|too many tokens",
-    re.I,
-)
 
-# The parameters that each model has rejected, so that one request finds out for all the rest.
-_rejected: dict[tuple[str, str, str], set[str]] = {}
+
+class _Quirks(msgspec.Struct):
+    """What one request found out about a model, for all the rest. Its `context` is in tokens."""
+
+    rejected: set[str] = set()
+    context: int | None = None
+
+
+_quirks: dict[tuple[str, str, str], _Quirks] = {}
 _connecting = threading.Lock()
 
 
@@ -40,11 +44,13 @@ class Overflow(TooLong):
 
 
 class _Passing(StageError):
-    """A failure that another try may not meet. `wait` is how long the server asked for."""
+    """A failure that another try may not meet."""
 
-    def __init__(self, message: str, wait: float | None = None, *, is_timeout: bool = False) -> None:
+    def __init__(self, message: str, complaint: Complaint | None = None, *, is_timeout: bool = False) -> None:
         super().__init__(message)
-        self.wait, self.is_timeout = wait, is_timeout
+        self.wait = complaint.wait if complaint else None
+        self.is_rate_limit = bool(complaint and complaint.is_rate_limit)
+        self.is_timeout = is_timeout
 
 
 class Transport:
@@ -53,30 +59,52 @@ class Transport:
     def __init__(self, model: Model, endpoint: Endpoint) -> None:
         self._model, self._endpoint = model, endpoint
         self._dialect = DIALECTS[model.provider]
-        self._rejected = _rejected.setdefault((model.provider, endpoint.address, model.name), set())
+        self._quirks = _quirks.setdefault((model.provider, endpoint.address, model.name), _Quirks())
 
     def send(self, request: Request) -> Reply:
-        failures = timeouts = 0
+        """Unless `retries` is set, a rate limit is tried until its window must have passed."""
+        retries = _RETRIES if self._model.retries is None else self._model.retries
+        failures, timeouts, waited = 0, 0, 0.0
         while True:
             try:
-                if reply := self._attempt(request):
-                    return reply
+                return self._negotiate(request)
             except _Passing as failure:
                 failures, timeouts = failures + 1, timeouts + failure.is_timeout
-                if failures > self._model.retries or timeouts > 1:
+                persists = failure.is_rate_limit and self._model.retries is None and waited < _RATE_WINDOW
+                if (failures > retries and not persists) or timeouts > 1:
                     raise StageError(f"{failure} (Tried {failures} time{'s' * (failures > 1)}.)") from None
-                backoff = min(_FIRST_WAIT * 2 ** (failures - 1), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
-                time.sleep(backoff if failure.wait is None else failure.wait)
+                doubled = _FIRST_WAIT * 2 ** min(failures - 1, 16)
+                wait = min(doubled, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+                if failure.wait is not None:  # a server whose waits keep proving too short gets longer ones
+                    wait = max(failure.wait, wait) if failures > retries else failure.wait
+                time.sleep(wait)
+                waited += wait
 
     def excerpt(self, text: str) -> str:
         """A server's words, fit to be shown."""
         text = " ".join(self._endpoint.redact(text).encode(errors="replace").decode().split())
         return f'"{text[:_SHOWN]}{"…" * (len(text) > _SHOWN)}"'
 
-    def _attempt(self, request: Request) -> Reply | None:
-        """None if the model rejected a parameter that the next attempt can do without."""
-        model, address, rejected = self._model, self._endpoint.address, frozenset(self._rejected)
-        body = self._dialect.parameters(model, request, rejected)
+    def _negotiate(self, request: Request) -> Reply:
+        """Gives up each parameter that the model rejects, and any room for the reply that it lacks."""
+        limit, quirks = self._model.parameters.max_output_tokens, self._quirks
+        while True:
+            if quirks.context and limit >= quirks.context:
+                limit = quirks.context // 2
+            rejected = frozenset(quirks.rejected)
+            outcome = self._attempt(request, limit, rejected)
+            if isinstance(outcome, Reply):
+                return outcome
+            if outcome.blames_output_limit and limit // 2 >= _LEAST_OUTPUT:
+                limit, quirks.context = limit // 2, outcome.context
+            elif name := self._blamed(outcome, rejected):
+                quirks.rejected.add(name)
+            else:
+                raise self._failure(outcome)
+
+    def _attempt(self, request: Request, limit: int, rejected: frozenset[str]) -> Reply | Complaint:
+        model, address = self._model, self._endpoint.address
+        body = self._dialect.parameters(request, limit, rejected)
         if model.parameters.temperature is not None and "temperature" not in rejected:
             body["extra_body"] = {
                 "temperature": model.parameters.temperature
@@ -93,8 +121,7 @@ class Transport:
                     if len(data) > _LARGEST_BODY:
                         break
         except sdk.APIStatusError as error:
-            self._refused(error.status_code, _complaint(error.body), error.response.headers, rejected)
-            return None
+            return complaint_of(error.status_code, error.body, error.response.headers)
         except Exception as error:  # while the body is read, they are the HTTP library's own
             if isinstance(error, TypeError | AttributeError):
                 raise StageError(
@@ -110,52 +137,50 @@ class Transport:
                 f"the connection to {address} failed: {cause}. Check base_url and the server."
             ) from None
         try:
-            return self._dialect.read(bytes(data))
+            return complaint_within(bytes(data), response.headers) or self._dialect.read(bytes(data))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise StageError(
                 f"{address} did not answer in the {model.provider} protocol: "
                 f"{self.excerpt(data.decode(errors='replace'))}. Check base_url."
             ) from None
 
-    def _refused(
-        self, status: int, complaint: str, headers: Mapping[str, str], rejected: frozenset[str]
-    ) -> None:
-        """Raises, unless the complaint is about a parameter that is not yet among the `rejected`."""
-        endpoint = self._endpoint
+    def _blamed(self, complaint: Complaint, rejected: frozenset[str]) -> str | None:
+        """The parameter that the complaint is about, if the next request can do without it."""
+        if complaint.status not in (400, 422) or complaint.is_overflow:
+            return None
+        optional = ((name, words) for name, words in self._dialect.optional.items() if name not in rejected)
+        return next((name for name, words in optional if re.search(words, complaint.text, re.I)), None)
+
+    def _failure(self, complaint: Complaint) -> StageError:
+        endpoint, status, wait = self._endpoint, complaint.status, complaint.wait
         if status == 401:  # its text is left out, as it may hold a part of the key
-            raise StageError(
+            return StageError(
                 f"{endpoint.address} answered 401: it {'refuses the' if endpoint.key else 'wants a'} key. "
                 f"Set {endpoint.key_name} to a valid one, in the environment or in .env."
-            ) from None
-        said = f"{endpoint.address} answered {status}: {self.excerpt(complaint)}."
-        if status == 413 or (status != 429 and _OVERFLOW.search(complaint)):
-            raise Overflow(
-                f"{said} The request does not fit the model's context. "
+            )
+        said = f"{endpoint.address} answered {status}: {self.excerpt(complaint.text)}."
+        if complaint.is_out_of_credit:
+            return StageError(f"{said} The account's credit is out. Add credit, and run the command again.")
+        if complaint.is_overflow:
+            room = "the account's rate limit" if status == 429 else "the model's context"
+            return Overflow(
+                f"{said} The request does not fit {room}. "
                 "Lower max_input_chars or max_output_tokens, or choose a model with more room."
-            ) from None
-        if status in (400, 422):
-            for name, pattern in self._dialect.optional.items():
-                if name not in rejected and re.search(pattern, complaint, re.IGNORECASE):
-                    self._rejected.add(name)
-                    return
-        if status == 429 and "insufficient_quota" in complaint:
-            raise StageError(f"{said} Add credit to the account.") from None
-        if status in (408, 409, 429) or status >= 500:
-            wait = _retry_after(headers.get("retry-after", ""))
+            )
+        if complaint.is_passing:
             if wait and wait > _LONGEST_WAIT:
-                raise StageError(f"{said} It asks for a wait of {wait:.0f} s. Try again then.") from None
+                return StageError(f"{said} It asks for a wait of {wait:.0f} s. Try again then.")
             advice = "Lower concurrency, or try again later." if status == 429 else "Try again later."
-            raise _Passing(f"{said} {advice}", wait) from None
+            return _Passing(f"{said} {advice}", complaint)
         suspects = f"what {endpoint.key_name} may use" if status == 403 else "base_url and max_output_tokens"
-        raise StageError(f'{said} Check the model ("{self._model.name}"), {suspects}.') from None
+        return StageError(f'{said} Check the model ("{self._model.name}"), {suspects}.')
 
     def _connect(self) -> tuple[Any, Any]:
         own = self._endpoint
+        key = ((own.key_argument, own.key or "none"),)
         try:
             with _connecting:
-                return _client(
-                    own.provider, own.address, own.key, (*own.headers.items(),), (*own.query.items(),)
-                )
+                return _client(own.provider, own.address, key, (*own.headers.items(),), (*own.query.items(),))
         except Exception as error:
             raise StageError(
                 f"the {own.provider} SDK cannot start: {self.excerpt(str(error))}. "
@@ -167,31 +192,13 @@ _Pairs = tuple[tuple[str, str], ...]
 
 
 @lru_cache(maxsize=8)
-def _client(provider: str, address: str, key: str, headers: _Pairs, query: _Pairs) -> tuple[Any, Any]:
+def _client(provider: str, address: str, key: _Pairs, headers: _Pairs, query: _Pairs) -> tuple[Any, Any]:
     """Threads share a client and its connections. Given no key, an SDK would look for other credentials."""
     sdk = import_module(provider)
     return sdk, getattr(sdk, DIALECTS[provider].client)(
-        api_key=key or "none",
+        **dict(key),
         base_url=address,
         default_headers=dict(headers),
         default_query=dict(query),
         max_retries=0,
     )
-
-
-def _complaint(body: object) -> str:
-    if isinstance(body, dict):
-        if "error" in body:
-            return _complaint(body["error"])
-        if isinstance(body.get("message"), str):
-            details = [str(body[key]) for key in ("code", "param") if body.get(key)]
-            return f"{body['message']} ({', '.join(details)})" if details else str(body["message"])
-    return str(body or "")
-
-
-def _retry_after(header: str) -> float | None:
-    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", header):
-        return float(header)
-    with suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    return None

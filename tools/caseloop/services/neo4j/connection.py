@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseloop.errors import InputError, StageError
-from caseloop.services.environment import secret
+from caseloop.services.environment import first_secret, secret
 
 if TYPE_CHECKING:
     from neo4j import Session
@@ -22,7 +22,7 @@ _ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://([^/:?#]+|\[.+\])(:\d{1,5})?(
 
 @contextmanager
 def connect(folder: Path) -> Iterator["Session"]:
-    """A session on the user's home database. `folder` is where `.env` may be."""
+    """A session on NEO4J_DATABASE, or else the user's home database. `folder` is where `.env` may be."""
     try:
         import neo4j
         from neo4j import exceptions
@@ -33,7 +33,9 @@ def connect(folder: Path) -> Iterator["Session"]:
     import logging
 
     uri = _address(folder)
-    user, password = secret("NEO4J_USER", folder) or "neo4j", secret("NEO4J_PASSWORD", folder)
+    user_variable, user = first_secret(("NEO4J_USER", "NEO4J_USERNAME"), folder)  # Aura's file has the second
+    user, password = user or "neo4j", secret("NEO4J_PASSWORD", folder)
+    database = secret("NEO4J_DATABASE", folder)
     if not (log := logging.getLogger("neo4j")).handlers:
         log.addHandler(logging.NullHandler())  # or each retry would be printed
     try:
@@ -49,12 +51,18 @@ def connect(folder: Path) -> Iterator["Session"]:
     try:
         with driver:
             driver.verify_connectivity()  # a transaction would retry for half a minute first
-            with driver.session() as session:
+            with driver.session(database=database) as session:
                 yield session
     except exceptions.AuthError:
         cause = f'refused the password of user "{user}"' if password else "needs a password"
-        raise StageError(f"Neo4j at {uri} {cause}. Set NEO4J_USER and NEO4J_PASSWORD {_WHERE}.") from None
+        raise StageError(
+            f"Neo4j at {uri} {cause}. Set {user_variable} and NEO4J_PASSWORD {_WHERE}."
+        ) from None
     except exceptions.Neo4jError as error:
+        if database and error.code == "Neo.ClientError.Database.DatabaseNotFound":
+            raise StageError(
+                f'Neo4j at {uri} has no database "{database}". Correct NEO4J_DATABASE {_WHERE}.'
+            ) from None
         raise StageError(f"Neo4j at {uri} failed: {_brief(error.message)} ({error.code}).") from None
     except (exceptions.DriverError, OSError, ValueError) as error:
         if isinstance(error, InputError):

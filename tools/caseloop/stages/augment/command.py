@@ -10,7 +10,7 @@ from caseloop.formats.case import Case
 from caseloop.formats.document import convert, dump_json, read_json
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import dump_fixes, read_fixes
-from caseloop.formats.graph import dump_graph, read_graph
+from caseloop.formats.graph import causal_first, dump_graph, read_graph
 from caseloop.services.call import Call
 from caseloop.services.command import Command, text_file
 from caseloop.stages.augment.result import Augmented
@@ -45,7 +45,7 @@ def learn(command: Command, base: Augmented, case: Case, feedback: Feedback | No
     inputs = {
         "human_report": text_file(case.report),
         "prompt": text_file(case.query) if case.query else None,
-        "base_ckg": dump_graph(base.graph),
+        "base_ckg": dump_graph(replace(base.graph, relations=causal_first(base.graph.relations))),
         "base_fix_db": base.fix_db or (dump_fixes(base.fixes, "") if base.fixes else None),
         "feedback": dump_json(feedback_on(case, feedback)) if feedback else None,
     }

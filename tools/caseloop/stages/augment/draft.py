@@ -17,6 +17,7 @@ from caseloop.formats.graph import (
     Relation,
     RelationKey,
     RelationType,
+    causal_first,
     is_pinned,
 )
 from caseloop.matching.topology import Topology
@@ -137,7 +138,7 @@ class Draft:
 
     def graph(self) -> Graph:
         self.settle()
-        parts = tuple(self.entities.values()), (*self.relations.values(), *self._repeats)
+        parts = tuple(self.entities.values()), causal_first((*self.relations.values(), *self._repeats))
         counts = {key: len(parts[index]) for key, index in _COUNTS.items() if key in self.metadata}
         metadata = self.metadata | counts | {"format_version": FORMAT_VERSION}
         return Graph(*parts, metadata, tuple(self.bank.values()), extra=self._base.extra)
