@@ -75,7 +75,7 @@ def test_validation_is_not_fooled_by_what_the_graph_has_memorised(tmp_path):
         ([(95, 70, "untaught"), (96, 75), (96, 75)], ("ACCEPT", 3, 2)),  # it goes on while validation rises
         ([(95, 70, "untaught"), (99, 69)], ("ACCEPT", 2, 2)),  # within the noise, the taught graph is kept
         ([(99, 70, "untaught"), (95, 60)], ("ACCEPT", 2, 1)),
-        ([(80, 70), (85, 65), (85, 65), (85, 65)], ("ACCEPT_WITH_CAVEATS", 4, 1)),
+        ([(80, 70), (85, 65)], ("ACCEPT_WITH_CAVEATS", 2, 1)),  # a better training score is no gain
         ([(95, 40)], ("ACCEPT_WITH_CAVEATS", 1, 1)),
         ([(10, 10, "derived"), (10, 10, "derived")], ("ACCEPT_WITH_CAVEATS", 2, 1)),
     ],

@@ -19,6 +19,7 @@ SMALL_SHARE = 0.005  # a corpus's plateau
 
 _WEAK = Fraction(3, 5)  # validation below this is a caveat,
 _FEWEST_VALIDATED = 10  # if it rests on so many cases
+_TELLING = 50  # cases
 _NOISE = Fraction(
     1, 50
 )  # a graph that was taught its queries must validate this much worse, to be passed over
@@ -99,7 +100,11 @@ def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: 
     """The decision after `latest`, on which `spend` was spent."""
     small = _exact(SMALL_SHARE if latest.tally else loop.min_improvement)
     has_risen = bool(previous and _validation_gain(previous.latest, latest) >= small)
-    has_gained = not previous or has_risen or _gain(previous.latest, latest) >= small
+    has_gained = (
+        has_risen
+        or not previous
+        or (not _is_validated(previous.latest) and _gain(previous.latest, latest) >= small)
+    )
     stalled = previous.stalled + 1 if previous and not has_gained else 0
     total = spend + previous.spend if previous and previous.spend else spend
     best = previous.best if previous and not _is_better(latest, previous.best, loop) else latest
@@ -211,11 +216,19 @@ def _reason(
         return "unrelated"
     if not shortfalls(best, loop):
         return "accepted"
-    if (loop.patience and stalled >= loop.patience) or (latest.derived and stalled):
+    if (loop.patience and stalled >= loop.patience) or (
+        stalled and (latest.derived or _is_validated(latest))
+    ):
         return "plateau"
     if latest.iter >= loop.max_iters:
         return "max_iters"
     return "budget" if spent_limits(spend, loop) else None
+
+
+def _is_validated(standing: Standing) -> bool:
+    """Whether validation alone says if the next iteration gains: all is taught, and the cases are many."""
+    held_out = standing.validation
+    return bool(held_out and held_out.judged >= _TELLING and standing.is_free and not standing.untaught)
 
 
 def _may_rise(latest: Standing, has_risen: bool) -> bool:

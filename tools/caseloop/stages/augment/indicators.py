@@ -18,6 +18,7 @@ MOST_INDICATORS = 25
 _SETTLED = 0.95  # a case diagnosed this surely without indicators needs none
 _MOSTLY = 0.8  # reports stand in for queries only if this share of the cases have a common cause
 _FOLDS = 4
+_HANDICAP = 0.01  # of the cases: a fold's fit lacks a quarter of them, and likeness only one
 _DECISIVE = 150  # so many held-out cases are enough to give indicators up
 
 
@@ -84,9 +85,9 @@ class Fitter:
             for each in held.values():
                 own = each.case.causes
                 gain += (fitted.diagnose(each) in own) - (winner(each.totals({})) in own)
-            if gain <= 0 and len(self.unseen) >= _DECISIVE:
+            if len(self.unseen) >= _DECISIVE and gain < -2 * _HANDICAP * len(self.unseen):
                 return False
-        return gain >= 0
+        return gain >= -_HANDICAP * len(tested)
 
     def _fit(self, examples: Sequence[Example], causes: Collection[str]) -> Fitted:
         topology, observer = self._scorer.topology, self._scorer.observer

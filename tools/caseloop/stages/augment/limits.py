@@ -21,9 +21,12 @@ class Breach(NamedTuple):
 
 
 def breaches(sentence: str, seen: Observations, vocabulary: Vocabulary) -> Iterator[Breach]:
+    """A line of settings states no limit, and nor does a bare number with no side to it."""
+    if sentence.count("=") > 1:
+        return
     asked = [measure for statement in seen.statements for measure in statement.measures]
     measures, limits = read_measures(sentence, vocabulary.tokens(sentence))
-    for limit in limits:
+    for limit in (each for each in limits if each.faulty or each.typical or each.bound.unit):
         reading = _reading(limit, measures, asked)
         side = limit.side_of(reading) if reading else limit.faulty if limit.crossed else None
         named = reading or limit.bound
