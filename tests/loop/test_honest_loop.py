@@ -77,7 +77,7 @@ def test_validation_is_not_fooled_by_what_the_graph_has_memorised(tmp_path):
         ([(99, 70, "untaught"), (95, 60)], ("ACCEPT", 2, 1)),
         ([(80, 70), (85, 65)], ("ACCEPT_WITH_CAVEATS", 2, 1)),  # a better training score is no gain
         ([(95, 40)], ("ACCEPT_WITH_CAVEATS", 1, 1)),
-        ([(10, 10, "derived"), (10, 10, "derived")], ("ACCEPT_WITH_CAVEATS", 2, 1)),
+        ([(10, 10, "derived")], ("ACCEPT_WITH_CAVEATS", 1, 1)),
     ],
 )
 def test_validation_decides_when_to_stop_and_which_graph_to_keep(iterations, expected):

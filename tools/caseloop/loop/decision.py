@@ -220,6 +220,10 @@ def _reason(
         stalled and (latest.derived or _is_validated(latest))
     ):
         return "plateau"
+    if (
+        latest.derived and latest.is_free and not latest.regressions
+    ):  # it would read the same reports the same way
+        return "plateau"
     if latest.iter >= loop.max_iters:
         return "max_iters"
     return "budget" if spent_limits(spend, loop) else None

@@ -154,6 +154,8 @@ def _explanation(plan: Plan, last: Decision) -> str:
             f"iteration {last.latest.iter} reached accuracy {scores.accuracy:g} "
             f"(needs {loop.stop_accuracy:g}) and composite {scores.overall:g} (needs {loop.stop_overall:g})"
         )
+    if last.reason == "plateau" and not last.stalled:
+        return "no case has a query for feedback to teach, so one iteration is enough (plateau)"
     if last.reason == "plateau":
         stalled = f"{last.stalled} iterations in a row each" if last.stalled > 1 else "the last iteration"
         small = f"{SMALL_SHARE:.1%} of the cases" if tally else f"{loop.min_improvement:g}"

@@ -11,6 +11,8 @@ from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
 
+_MOST_DERIVED = 200
+
 
 class Agent(Step):
     stage = "agent"
@@ -55,14 +57,16 @@ class Agent(Step):
         return Product(files, headline if found else "no queries", tuple(notes))
 
     def _derived_queries(self) -> dict[str, str]:
-        """Taken from the graph's records, where the corpus's template is already set aside."""
+        """Taken from the graph's records, where the corpus's template is already set aside.
+
+        Validation tests every write-up, so of a large corpus the agent and the judge get only a sample.
+        """
         from caseloop.formats.record import records_in
         from caseloop.reader.observed import derived_query
 
         records = records_in(self._artifacts.graph(self.files).entities) if self._inputs.unasked else {}
-        queries = {
-            case: derived_query(records[case].sentences) for case in self._inputs.unasked if case in records
-        }
+        sample = sorted(records.keys() & self._inputs.unasked, key=digest_value)[:_MOST_DERIVED]
+        queries = {case: derived_query(records[case].sentences) for case in sample}
         return {case: query for case, query in queries.items() if query}
 
     def _shared(self) -> dict[str, str | None]:
