@@ -16,7 +16,8 @@ import os, sys, time
 start = time.perf_counter()
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
 _, status, usage = os.wait4(child, 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss,
+      usage.ru_utime + usage.ru_stime)
 """
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -27,7 +28,10 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Command:
-    """`prepare` runs before each timing and `verify` after it, both off the clock."""
+    """`prepare` runs before each timing and `verify` after it, both off the clock.
+
+    With `cpu`, the time is what the process and its children spent computing.
+    """
 
     name: str
     arguments: Sequence[str]
@@ -35,6 +39,7 @@ class Command:
     environment: Mapping[str, str] = field(default_factory=dict)
     prepare: Callable[[], None] = lambda: None
     verify: Callable[[], None] = lambda: None
+    cpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ def run_once(command: Command) -> Timing:
             output = log.read()[-2000:].decode(errors="replace")
             raise BenchmarkError(f"{command.name}: `{shlex.join(command.arguments)}` failed:\n{output}")
     command.verify()
-    return Timing((float(figures[1]),), int(figures[2]) * _MAXRSS_BYTES / 1e6)
+    return Timing((float(figures[3 if command.cpu else 1]),), int(figures[2]) * _MAXRSS_BYTES / 1e6)
 
 
 def interleave(commands: Sequence[Command], rounds: int) -> dict[str, Timing]:

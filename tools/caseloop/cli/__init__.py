@@ -1,9 +1,14 @@
 """The `caseloop` command. Each subcommand is the function of its name, in the module of its name."""
 
+import gc
+
 from caseloop.build.process import exit_on_signals
+
+_YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scanning them often frees nothing
 
 
 def main() -> None:
+    gc.set_threshold(_YOUNG_OBJECTS)
     exit_on_signals()  # before the slower imports, so that an early Ctrl-C leaves no traceback either
     from caseloop.cli.group import caseloop
 

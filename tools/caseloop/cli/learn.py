@@ -1,6 +1,5 @@
 """`caseloop learn`."""
 
-import gc
 import sys
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from caseloop.config.settings import load_settings
 from caseloop.html import run_page
 from caseloop.loop.learning import AGAIN, learn_into
 from caseloop.loop.outputs.terminal import Terminal
-
-_YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scanning them often frees nothing
 
 
 @click.command()
@@ -41,7 +38,6 @@ def learn(
     """
     if cases is None and base_ckg is None:
         raise click.UsageError("give CASES to learn from, --base-ckg to correct, or both.")
-    gc.set_threshold(_YOUNG_OBJECTS)
     terminal = Terminal(sys.stdout, sys.stderr, explains=False)
     try:
         _, result = learn_into(

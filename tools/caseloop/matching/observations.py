@@ -15,6 +15,7 @@ from caseloop.text.units import convert
 
 DENIED = "!"  # starts a term that is negated, or called normal
 LONGEST_PHRASE = 3
+_LONGEST_LINE = 300  # characters; a longer one is quoted sentence by sentence
 
 
 class Statement:
@@ -89,7 +90,9 @@ class Observer:
         if line not in self._lines:
             if len(self._lines) >= self._REMEMBERED:
                 self._lines.clear()
-            read = (Statement(text, line, self.vocabulary) for text in split_sentences(without_bullet(line)))
+            texts = split_sentences(without_bullet(line))
+            is_paragraph = len(line) > _LONGEST_LINE
+            read = (Statement(text, text if is_paragraph else line, self.vocabulary) for text in texts)
             self._lines[line] = [statement for statement in read if statement.words]
         return self._lines[line]
 

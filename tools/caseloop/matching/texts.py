@@ -44,9 +44,9 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
                 causes, (case,), tuple((line, 1) for line in query.split("\n")), query in record.confirmed
             )
     recorded = {case for case, (record, _) in topology.records.items() if record.sections}
+    others = {name for name, node in topology.entities.items() if recorded.isdisjoint(cited_cases(node))}
     for cause in topology.causes:
-        around = topology.surroundings(cause.id)
-        unrecorded = [node for node in around if recorded.isdisjoint(cited_cases(node))]
+        unrecorded = [node for node in topology.surroundings(cause.id) if node.id in others] if others else []
         seen = topology.sources(cause.id, "CONFIRMS")
         for nodes in ([node for node in seen if hidden.keys().isdisjoint(cited_cases(node))], unrecorded):
             if nodes:

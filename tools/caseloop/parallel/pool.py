@@ -19,8 +19,8 @@ from caseloop.errors import CaseloopError
 from caseloop.parallel.executors import Item, Result, Start, Threads
 
 MOST_PROCESSES = 8  # by default, as each holds its own copy of what the items share
-_SAMPLE_SECONDS = 0.5
-_WORTH_SECONDS = 2.5  # of work for each process, which takes up to a second to start
+_SAMPLE_SECONDS = 1.5
+_WORTH_SECONDS = 6  # of work for each process, which takes up to two seconds to start and load a graph
 
 
 class Processes(msgspec.Struct, frozen=True):

@@ -1,0 +1,22 @@
+"""The peer for speed: bm25s indexes the reports of one JSON Lines file, and answers the queries of another."""
+
+import json
+import sys
+from pathlib import Path
+
+import bm25s
+import Stemmer
+
+
+def main(reports: str, queries: str) -> None:
+    def tokens(path: str, key: str) -> object:
+        texts = [json.loads(line)[key] for line in Path(path).read_bytes().splitlines()]
+        return bm25s.tokenize(texts, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False)
+
+    index = bm25s.BM25()
+    index.index(tokens(reports, "report"), show_progress=False)
+    index.retrieve(tokens(queries, "query"), k=3, show_progress=False)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
