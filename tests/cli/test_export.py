@@ -56,3 +56,31 @@ def test_the_page_goes_to_a_file_but_never_over_the_graph(caseloop):
     assert LABEL in html.unescape(page)
     assert "<i>" not in page
     assert "would overwrite" in caseloop("export ckg.json --to html --output ckg.json", status=2).stderr
+
+
+def test_every_export_marks_doubt_and_mermaid_draws_no_record(caseloop):
+    entities = [
+        {"id": "a", "type": "RootCause", "label": "wind direction LR", "attributes": {"doubtful": True}},
+        {"id": "r", "type": "Observation", "label": "Gusts", "attributes": {"write_up": {"id": "gusts"}}},
+    ]
+    relations = [{"source": "r", "target": "a", "type": "ASSOCIATED_WITH"}]
+    Path("ckg.json").write_text(json.dumps({"entities": entities, "relations": relations}))
+    chart = caseloop("export ckg.json --to mermaid").stdout
+    assert chart == 'flowchart LR\n  n1[["wind direction#32;LR #40;doubtful#41;"]]\n'
+    graphml = caseloop("export ckg.json --to graphml").stdout
+    assert graphml.count('"node_doubtful">true') == graphml.count('"node_record">true') == 1
+    assert ">doubtful<" in caseloop("export ckg.json --to html").stdout
+
+
+@pytest.mark.parametrize("label", ["short", "😀 a long clause " * 20])
+def test_mermaid_stays_within_what_its_viewers_draw(caseloop, label):
+    entities = [{"id": f"e{n}", "type": "Symptom", "label": label} for n in range(600)]
+    entities.append({"id": "cause", "type": "RootCause", "label": "the last"})
+    relations = [{"source": f"e{n}", "target": "cause", "type": "INDICATES"} for n in range(1, 600)]
+    relations.append({"source": "cause", "target": "e0", "type": "CAUSES"})
+    Path("ckg.json").write_text(json.dumps({"entities": entities, "relations": relations}))
+    result = caseloop("export ckg.json --to mermaid")
+    assert len(result.stdout.encode("utf-16-le")) // 2 <= 50_000
+    assert result.stdout.count("->|") <= 500
+    assert "n601 -->|CAUSES| n1" in result.stdout
+    assert "a part of the graph" in result.stderr

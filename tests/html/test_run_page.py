@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from markdown_it import MarkdownIt
 
 from learning import records
 
@@ -42,7 +43,7 @@ def test_a_deleted_page_comes_back_the_same_in_a_moved_project(project, tmp_path
             records(),
             "dry_run_scores=3 max_iters=30 patience=0",
             4,
-            ["Decision needed", "Cases still wrong: 6"],
+            ["Decision needed", "DRY RUN", "synthetic"],
         ),
     ],
 )
@@ -56,3 +57,21 @@ def test_a_run_that_the_budget_cut_short_has_a_page(project):
     project.use_commands()
     project.doit("case=case2 max_seconds=0.0001", 4)
     assert "max_seconds ran out".capitalize() in page(project).read_text("utf-8")
+
+
+def test_an_id_or_a_cause_stays_text_in_every_file_that_people_read(project):
+    odd = "<b>x</b> \\<i>y \x1b]0;title\x07 [a](b)"
+    cases = [
+        each | {"id": f"{odd}{n}", "root_causes": [f"{odd} {n}"]} for n, each in enumerate(records(1)[:1] * 2)
+    ]
+    project.write_cases("many.jsonl", *cases)
+    project.start("learn many.jsonl --out ckg.json", module="caseloop").communicate()
+    printed = project.doit("diagnose --ckg ckg.json --cases many.jsonl", module="caseloop")
+    run = project.folder / ".caseloop/ckg.json"
+    comments = (run / "final_judge_comments.md").read_text("utf-8")
+    for text in (printed, comments):
+        shown = MarkdownIt().render(text)
+        assert "&lt;b&gt;x&lt;/b&gt; \\&lt;i&gt;y" in shown
+        assert not any(markup in shown for markup in ("<b>", "<i>", "<a ", "\x1b"))
+    for path in (path for kind in ("md", "txt", "html") for path in run.rglob(f"*.{kind}")):
+        assert "\x1b" not in path.read_text("utf-8"), path

@@ -12,6 +12,7 @@ from caseloop.matching.topology import Topology
 _MOST_DETAILED = 200  # causes; the rest have only their write-ups
 _SIGNS, _EFFECTS, _FIXES = 4, 3, 2
 _MOST_EDGES = 40
+_LONG_NAME = 3  # words
 _QUOTED = 5  # write-ups of one cause
 _TOLD = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS", "CONFIRMS")
 
@@ -74,8 +75,14 @@ def _details(
     """Its strongest signs, the effects and fixes that most cases had, and its edges."""
     entities = topology.entities
 
-    def first(names: Iterable[str], most: int) -> list[str]:
-        return [named(entities[name]) for name in list(dict.fromkeys(names))[:most]]
+    def first(labels: Iterable[str], most: int) -> list[str]:
+        return list(dict.fromkeys(labels))[:most]
+
+    def sign(edge: Relation) -> str:
+        """A limit that was read from a long sentence has that sentence's keywords as its name."""
+        node = entities[edge.source]
+        is_terse = len(str(node.attributes.get("metric", "")).split()) >= _LONG_NAME
+        return edge.evidence if is_terse and edge.evidence and weight_of(edge) is None else named(node)
 
     def strength(edge: Relation) -> tuple[bool, bool, float, int]:
         weight = weight_of(edge)
@@ -83,13 +90,13 @@ def _details(
 
     into = sorted(into, key=strength)
     steps = sorted(topology.steps(cause.id), key=lambda edge: -len(cited_cases(edge)))
-    signs = (edge.source for edge in into if edge.type in ("INDICATES", "CONFIRMS"))
+    signs = [edge for edge in into if edge.type in ("INDICATES", "CONFIRMS")]
     fixes = [edge for edge in into if edge.type == "PREVENTS"]
     others = [edge for edge in into if edge.type != "PREVENTS"]
     listed = [*others[: _MOST_EDGES // 2], *steps[: _MOST_EDGES // 4], *fixes[: _MOST_EDGES // 4]]
     return (
-        first((name for name in signs if not entities[name].attributes.get("absent")), _SIGNS),
-        first((edge.target for edge in steps), _EFFECTS),
-        first((edge.source for edge in fixes), _FIXES),
+        first((sign(edge) for edge in signs if not entities[edge.source].attributes.get("absent")), _SIGNS),
+        first((named(entities[edge.target]) for edge in steps), _EFFECTS),
+        first((named(entities[edge.source]) for edge in fixes), _FIXES),
         [edge_in_words(edge, entities) for edge in listed],
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -11,9 +10,9 @@ from caseloop.formats.diff import Diff, read_diff
 from caseloop.formats.feedback import Feedback, read_feedback
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful, read_graph
 from caseloop.formats.record import is_record, record_of
+from caseloop.html.stored import decoded
 from caseloop.html.wording import Edge, edge_in_words, marked, named
 from caseloop.loop.outputs.page import Finished
-from caseloop.text.decoding import read_bytes
 
 _MOST_LESSONS = 12
 _MOST_EDITS = 12
@@ -59,17 +58,17 @@ def changes_of(run: Finished, iterations: Sequence[int], best: Graph) -> list[Ch
     def graph(number: int) -> Graph:
         if number == summary.best_iter:
             return best
-        return _read(layout.iteration(number).ckg if number else layout.base_ckg)
+        return decoded(layout.iteration(number).ckg if number else layout.base_ckg, Graph, read_graph)
 
     changes = []
     for number in iterations if not summary.dry_run else ():
-        diff = read_diff(layout.iteration(number).diff)
+        diff = decoded(layout.iteration(number).diff, Diff, read_diff)
         counts = _counts(diff)
         before, after = (graph(number - 1), graph(number)) if counts else (Graph(), Graph())
         asks: dict[str, str] = {}
         asked = "It learnt from the write-ups, with no feedback yet."
         if number > 1:
-            feedback = read_feedback(layout.iteration(number - 1).feedback)
+            feedback = decoded(layout.iteration(number - 1).feedback, Feedback, read_feedback)
             guesses = {each.label for each in (before if counts else best).entities if is_doubtful(each)}
             asks = _asks(feedback, guesses, _taught(after) - _taught(before))
             asked = f"The feedback of iteration {number - 1} {_gist(feedback)}."
@@ -77,14 +76,6 @@ def changes_of(run: Finished, iterations: Sequence[int], best: Graph) -> list[Ch
         unlisted = max(0, len(asks) - _MOST_LESSONS) if counts else 0
         changes.append(Change(number, counts or "No node or edge changed.", asked, lessons, unlisted))
     return changes
-
-
-def _read(path: Path) -> Graph:
-    """A stage has checked this file, and the page needs no unknown key, so it is only decoded."""
-    try:
-        return msgspec.json.decode(read_bytes(path), type=Graph)
-    except (msgspec.DecodeError, UnicodeError):
-        return read_graph(path)
 
 
 def _counts(diff: Diff) -> str:

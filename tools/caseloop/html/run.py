@@ -1,13 +1,13 @@
 """The page of a loop's run."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
 
 from caseloop.build.receipts import Spend, read_receipt
 from caseloop.formats.case import Case
-from caseloop.formats.diff import read_diff
-from caseloop.formats.graph import Graph, RelationKey, is_doubtful
+from caseloop.formats.diff import Diff, read_diff
+from caseloop.formats.graph import Graph, RelationKey, is_doubtful, read_graph
 from caseloop.formats.verdict import Verdict
 from caseloop.html.causes import cards_of
 from caseloop.html.changes import changes_of
@@ -15,6 +15,7 @@ from caseloop.html.diagrams import diagram_of
 from caseloop.html.pages import render_page
 from caseloop.html.remedies import next_steps
 from caseloop.html.shortfalls import shortfalls_of
+from caseloop.html.stored import decoded
 from caseloop.html.wording import marked
 from caseloop.loop.outputs.page import Failed, Finished
 from caseloop.loop.steps import STEPS
@@ -40,8 +41,9 @@ def render(run: Finished | Failed) -> bytes:
         return render_page("failure.html", name=name, message=run.message)
     layout, summary = plan.layout, run.result.summary
     best, last = layout.iteration(summary.best_iter), summary.iterations
-    graph = run.artifacts.graph(best) if summary.best_iter else Graph()
+    graph = decoded(best.ckg, Graph, read_graph) if summary.best_iter else Graph()
     shown = [n for n in range(1, last + 1) if n == summary.best_iter or min(n, last + 1 - n) <= _ENDS]
+    conflicts = decoded(best.diff, Diff, read_diff).conflicts if summary.best_iter else ()
     spends = dict(_spends(run))
     values: dict[str, object] = {
         "name": name,
@@ -52,18 +54,21 @@ def render(run: Finished | Failed) -> bytes:
         "graph_file": best.ckg.relative_to(layout.root).as_posix() if summary.best_iter else "",
         "scores": [row for row in summary.scores if row.iter in shown],
         "changes": changes_of(run, shown, graph),
-        "conflicts": read_diff(best.diff).conflicts if summary.best_iter else (),
+        "conflicts": conflicts,
         "spends": spends,
         "total": sum(spends.values(), Spend()),
     }
-    return _corpus_page(run, graph, values) if layout.is_corpus else _case_page(run, graph, values)
+    if layout.is_corpus:
+        return _corpus_page(run, graph, conflicts, values)
+    return _case_page(run, graph, values)
 
 
-def _corpus_page(run: Finished, graph: Graph, values: dict[str, object]) -> bytes:
+def _corpus_page(run: Finished, graph: Graph, conflicts: Sequence[str], values: dict[str, object]) -> bytes:
     summary = run.result.summary
     is_tested = bool(summary.scores) and not summary.dry_run
-    derived = run.artifacts.derived_queries(run.plan.layout.iteration(summary.best_iter)) if is_tested else {}
-    groups = shortfalls_of(run, graph) if is_tested else {}
+    best = run.plan.layout.iteration(summary.best_iter)
+    derived = run.artifacts.derived_queries(best) if is_tested and run.inputs.unasked else {}
+    groups = shortfalls_of(run, graph, conflicts) if is_tested else {}
     opened = {each.id for kind in ("wrong", "short") for each in groups.get(kind, [])[:_OPENED]}
     return render_page(
         "corpus.html",

@@ -1,18 +1,18 @@
 """The cases of a corpus that fall short at the best iteration: how, why, and what to do about each."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from caseloop.formats.diagnosis import Diagnosis
-from caseloop.formats.diff import read_diff
-from caseloop.formats.feedback import CaseFeedback, read_feedback
+from caseloop.formats.feedback import CaseFeedback, Feedback, read_feedback
 from caseloop.formats.graph import Graph, is_doubtful
 from caseloop.formats.record import records_in
 from caseloop.html.remedies import Advice, correction
+from caseloop.html.stored import decoded, decoded_lines
 from caseloop.html.wording import marked
 from caseloop.loop.outputs.page import Finished
+from caseloop.loop.plan import Plan
 from caseloop.loop.summary import Failure
 
 _RIGHT_FROM = 7  # the accuracy below which a judge that names no error is taken to mean a wrong cause
@@ -30,11 +30,12 @@ class Shortfall(msgspec.Struct, frozen=True):
     advice: list[Advice]
 
 
-def shortfalls_of(run: Finished, graph: Graph) -> dict[str, list[Shortfall]]:
+def shortfalls_of(run: Finished, graph: Graph, conflicts: Sequence[str]) -> dict[str, list[Shortfall]]:
     """By kind: `wrong`, `short` of a threshold with the right cause, `unrelated`, `held_out`, `regressed`."""
-    summary, cases = run.result.summary, _Cases(run, graph)
-    feedback = cases.feedback
-    diagnoses = run.artifacts.diagnoses(cases.files) if summary.failures else {}
+    summary, cases = run.result.summary, _Cases(run.plan, graph, conflicts)
+    files = run.plan.layout.iteration(summary.best_iter)
+    feedback = decoded(files.feedback, Feedback, read_feedback)
+    diagnoses = {each.id: each for each in decoded_lines(files.diagnosis, Diagnosis)}
     for failure in summary.failures:
         cases.add_failure(failure, feedback.per_case[failure.id], diagnoses[failure.id])
     for case in feedback.unrelated:
@@ -50,12 +51,9 @@ def shortfalls_of(run: Finished, graph: Graph) -> dict[str, list[Shortfall]]:
 
 
 class _Cases:
-    def __init__(self, run: Finished, graph: Graph) -> None:
-        self.files = run.plan.layout.iteration(run.result.summary.best_iter)
-        self.feedback = read_feedback(self.files.feedback)
+    def __init__(self, plan: Plan, graph: Graph, conflicts: Sequence[str]) -> None:
         self.found: dict[str, list[Shortfall]] = {}
-        self._plan, self._records = run.plan, records_in(graph.entities)
-        self._conflicts = read_diff(self.files.diff).conflicts
+        self._plan, self._records, self._conflicts = plan, records_in(graph.entities), conflicts
         causes = {entity.id: entity for entity in graph.entities if entity.type == "RootCause"}
         self._guesses = {cause.label for cause in causes.values() if is_doubtful(cause)}
         self._own = {
@@ -66,8 +64,11 @@ class _Cases:
 
     def add_failure(self, failure: Failure, lesson: CaseFeedback, diagnosis: Diagnosis) -> None:
         got, own = [cause.label for cause in diagnosis.claimed], self._own.get(failure.id, [])
-        has_own = set(got) <= set(own) and not lesson.missed
-        is_right = got and not lesson.wrongly_claimed and (has_own or failure.accuracy >= _RIGHT_FROM)
+        # A judge may deny credit for a cause that the agent did name, because of what else it said.
+        is_named = bool(lesson.missed) and set(lesson.missed) == set(got)
+        is_own = set(got) <= set(own) and not lesson.missed
+        is_unopposed = not lesson.wrongly_claimed and (is_own or failure.accuracy >= _RIGHT_FROM)
+        is_right = bool(got) and (is_named or is_unopposed)
         weak = [each for each in lesson.dimensions if each.score < 10]
         weak.sort(key=lambda each: (each.score - 10) * each.weight)
         why = [f"The agent abstained. {' '.join(diagnosis.missing)}"] if diagnosis.abstained else []
@@ -84,8 +85,8 @@ class _Cases:
         group, got, own = self.found.setdefault(kind, []), list(got), self._own.get(case, [])
         advice = []
         if len(group) < _ADVISED:
-            named = re.compile(rf"(?:^| and ){re.escape(case)}[: ]") if self._conflicts else None
-            why = [f"Conflict: {text}" for text in self._conflicts if named and named.search(text)][:3] + why
+            about = [text for text in self._conflicts if _is_about(text, case)]
+            why = [f"Conflict: {text}" for text in about[:3]] + why
             advice = self._advice(kind, case, [label for label in got if label not in own])
         title = self._records[case].title if case in self._records else ""
         labels = self._listed(expected or own), self._listed(got)
@@ -115,3 +116,8 @@ class _Cases:
 
     def _listed(self, labels: Iterable[str]) -> str:
         return "; ".join(marked(label, label in self._guesses) for label in labels)
+
+
+def _is_about(conflict: str, case: str) -> bool:
+    """A conflict is a sentence that starts with the id of one case, or of two."""
+    return conflict.startswith((f"{case}: ", f"{case} and ")) or f" and {case} have " in conflict

@@ -15,7 +15,7 @@ _NAMES = {
     "CP-1": "Criteria",
     "CP-2": "Plan",
     "CP-3": "Build",
-    "CP-3v": "Component check",
+    "CP-3v": "Component",
     "CP-4": "Integration",
     "CP-5": "Acceptance",
     "CP-6": "Approval",

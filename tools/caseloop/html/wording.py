@@ -45,16 +45,15 @@ def marked(label: str, doubtful: bool) -> str:
 def edge_in_words(
     relation: Relation, entities: Mapping[str, Entity], added: int = 0, in_chain: bool = False
 ) -> Edge:
-    """No sentence shows that something is not mentioned, so such a sign has none."""
+    """No sentence shows that something is not mentioned, so such a sign has none. Nor is a label repeated."""
     source, weight = entities[relation.source], weight_of(relation)
     verb = relation.type.lower().replace("_", " ")
+    sentence = relation.evidence or next(iter(quotes(relation).values()), "")
     return Edge(
         named(source),
         verb if weight is None else _WEIGHED.get(relation.type, verb),
         named(entities[relation.target]),
-        ""
-        if source.attributes.get("absent")
-        else relation.evidence or next(iter(quotes(relation).values()), ""),
+        "" if source.attributes.get("absent") or sentence == source.label else sentence,
         cited_cases(relation)[:3],
         weight,
         bool(relation.attributes.get("inferred")),
