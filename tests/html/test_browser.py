@@ -118,7 +118,7 @@ def test_a_corpus_page_says_why_each_case_falls_short_and_its_remedy_works(proje
     assert "same query but different causes" in page.locator("#wrong summary").first.inner_text()
     assert "same query but different causes" in page.locator("#conflicts").inner_text()
     assert "belt" not in page.locator("#wrong .failure > summary b").all_inner_texts()
-    assert "The belt squeals at dawn." in page.locator("#derived details").inner_text()
+    assert "The belt squeals at dawn." in page.locator("#derived .failure").inner_text()
     card = page.locator("#causes article", has_text="damp pulley")
     assert card.locator("h3 .tag").inner_text() == "doubtful"
     assert all(text in card.inner_text() for text in ("Belt noise", "We suspect that the cause may be"))
@@ -148,7 +148,7 @@ def test_a_search_matches_what_shows_and_survives_going_back(project, visit):
     page.reload()
     found = page.locator("#causes h3:visible")
     assert HOSTILE in found.all_text_contents()
-    assert "“p90latency” is called normal or denied" in page.locator(".signs li").all_text_contents()
+    assert "“p90latency” is negated or called normal" in page.locator(".signs li").all_text_contents()
     for words, labels in (("folded", []), ("Called NORMAL", ["worn bearing"]), ("cable3", ["loose cable"])):
         page.get_by_label("Search the causes").fill(words)
         assert found.all_text_contents() == labels

@@ -112,6 +112,11 @@ class _Cases:
         advice = [correction(plan, case, "If its cause was misread", "cause", "THE REAL CAUSE")]
         if rivals and (other := self._example.get(rivals[0])):
             advice.append(correction(plan, case, f"If it had the same cause as {other}", "same_as", other))
+            advice.append(
+                correction(
+                    plan, other, f"If what was seen rules out the cause of {other}", "reject", "WHAT WAS SEEN"
+                )
+            )
         return [*advice, confirm]
 
     def _listed(self, labels: Iterable[str]) -> str:

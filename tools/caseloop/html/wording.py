@@ -30,7 +30,7 @@ def in_words(entity: Entity) -> str:
         return entity.label
     phrase = f"“{attributes['phrase']}”"
     if attributes.get("negated"):
-        return f"{phrase} is {'never ' if attributes.get('absent') else ''}called normal or denied"
+        return f"{phrase} is {'never ' if attributes.get('absent') else ''}negated or called normal"
     return f"{phrase} is {'not ' if attributes.get('absent') else ''}mentioned"
 
 
