@@ -103,7 +103,7 @@ def test_augment_is_told_what_was_missed_and_the_first_reading_never_sees_the_qu
     assert list(first.material) == ["report"]
     assert not any(seen in json.dumps(first.body) for seen in ("0 L/min", "Inlet pressure"))
     assert "a torn filter mesh" in second.material["feedback"]["missed"]
-    assert "feedback" in second.system
+    assert ["feedback" in request.system for request in (first, second)] == [False, True]
 
 
 @pytest.mark.parametrize("limit", ["max_tokens=960", "max_cost=0.016"])

@@ -40,6 +40,9 @@ class ModelEngine(Engine):
     def _model(self) -> Model:
         own = self._own
         files = {self.stage: own.prompt} | ({"excerpt": own.excerpt_prompt} if self.stage == "judge" else {})
+        prompts = {name: _prompt(self.folder, name, file) for name, file in files.items()}
+        if self.stage == "augment":  # only a second reading is told of feedback, with the user's prompt too
+            prompts["reread"] = f"{prompts['augment']}\n\n{_prompt(self.folder, 'feedback', None)}"
         temperature = own.temperature
         if temperature is None and own.samples == 1:  # several samples at 0 would all be the same
             temperature = 0
@@ -49,7 +52,7 @@ class ModelEngine(Engine):
             base_url=own.base_url,
             api_key_env=own.api_key_env,
             folder=self._settings.home or self.folder,
-            prompts={name: _prompt(self.folder, name, file) for name, file in files.items()},
+            prompts=prompts,
             parameters=Parameters(temperature, own.max_output_tokens, own.max_input_chars, own.samples),
             timeout=own.timeout,
             retries=own.retries,

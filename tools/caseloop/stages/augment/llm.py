@@ -135,7 +135,7 @@ def extract(client: Client, assignment: Assignment, vocabulary: Vocabulary) -> E
                 dropped.append(" ".join((" → ".join(fact.names) or fact.quote).split()))
         return tuple(kept)
 
-    stated = _together(list(read_in_parts(client, "augment", passage, Facts, **more)))
+    stated = _together(list(read_in_parts(client, "reread" if more else "augment", passage, Facts, **more)))
     return Extraction(
         Facts(*map(grounded, astuple(stated))), tuple(dropped), tuple(client.answered[earlier:])
     )
