@@ -1,4 +1,4 @@
-"""The peer for speed: bm25s indexes the reports of one JSON Lines file, and answers the queries of another."""
+"""The peer for speed: bm25s indexes a JSON Lines file of reports, and answers one of queries."""
 
 import json
 import sys
