@@ -21,6 +21,7 @@ from caseloop.loop.plan import Plan
 from caseloop.loop.summary import read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
 from caseloop.text.decoding import read_bytes, read_text
+from caseloop.text.inert import printable
 
 if TYPE_CHECKING:
     from caseloop.formats.graph import Graph
@@ -182,7 +183,8 @@ class Inputs:
     def snapshot(self) -> dict[Path, bytes]:
         layout = self._plan.layout
         if layout.is_corpus:
-            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _listed(self.corpus.skipped)}
+            skipped = [printable(str(each)) for each in self.corpus.skipped]
+            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _listed(skipped)}
         else:
             (case,) = self.cases
             files = {layout.human_report: _listed([case.report]), layout.prompt: _listed([case.query])}
