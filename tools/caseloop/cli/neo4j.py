@@ -9,6 +9,7 @@ from caseloop.build.files import disk_errors
 from caseloop.cli.paths import PATH, check_outputs, write_output
 from caseloop.cli.terminal import counted, note
 from caseloop.formats.document import dump_json
+from caseloop.formats.graph import dump_graph_json
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.layout import CORPUS, Layout
 from caseloop.loop.outputs.publishing import keep_copy, push_file
@@ -53,9 +54,11 @@ def pull(ckg: Path, name: str) -> None:
     """
     check_outputs({"CKG": ckg}, {})
     pulled = reading.pull(check_graph_name(name, "--graph"), Path())
-    document, data = pulled.document, dump_json(pulled.document)
+    document, data = pulled.document, dump_graph_json(pulled.document)
     with disk_errors(ckg):
         old = ckg.read_bytes() if os.path.isfile(ckg) else None  # noqa: PTH113 - Path.is_file can raise
+    if old == dump_json(document):  # the same graph, as version 0.1.0 laid it out
+        data = old
     if old and old != data:
         note(f"{ckg} had other content, which is kept in {keep_copy(old, _beside(ckg))}.")
     if old != data:

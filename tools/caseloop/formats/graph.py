@@ -147,9 +147,13 @@ def graph_to_json(graph: Graph) -> dict[str, Any]:
 
 
 def dump_graph(graph: Graph) -> bytes:
+    return dump_graph_json(graph_to_json(graph))
+
+
+def dump_graph_json(document: dict[str, Any]) -> bytes:
     """JSON with a line for each entity, relation and case, so that a diff or a search shows it whole."""
     members = []
-    for key, value in graph_to_json(graph).items():
+    for key, value in document.items():
         if key in ("entities", "relations", "cases") and value:
             text = b"[\n    " + b",\n    ".join(map(msgspec.json.encode, value)) + b"\n  ]"
         else:
