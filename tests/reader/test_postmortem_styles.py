@@ -172,3 +172,9 @@ def test_a_hinted_step_is_inferred_and_names_no_sure_cause(
     reading = read_report(sentence)
     assert [(link.cause, link.effect) for link in reading.links if link.inferred] == steps
     assert all(cause.doubtful for cause in reading.causes)
+
+
+def test_a_title_that_names_the_culprit_is_the_cause_of_a_long_report():
+    events = "\n".join(f"- 09:{minute} We looked at panel {minute}." for minute in range(10, 22))
+    report = f"# Swollen door seal causes cold store alarm\n\nThe alarm rang.\n\n## Timeline\n\n{events}\n"
+    assert read_report(report).causes[0].label == "Swollen door seal causes cold store alarm"

@@ -6,7 +6,7 @@ from caseloop.formats.diagnosis import Cause, Diagnosis, Finding, Similar
 from caseloop.text.inert import markdown_line
 
 _SHOWN_RUNNERS_UP = 2
-_RUNNER_UP_FLOOR = 0.05
+_RUNNER_UP_FLOOR = 0.1
 _SHOWN_LINES = 8
 _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
@@ -42,7 +42,8 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     reasons += _findings(diagnosis.exceeded, "Beyond its limit ({})")
     reasons += _findings(diagnosis.involved, "{} is also involved, as shown by")
     reasons += _findings(diagnosis.ruled_out, "{} is ruled out by")
-    others = [cause for cause in diagnosis.causes if not cause.claimed][:_SHOWN_RUNNERS_UP]
+    unclaimed = (cause for cause in diagnosis.causes if not cause.claimed)
+    others = sorted(unclaimed, key=lambda cause: -cause.confidence)[:_SHOWN_RUNNERS_UP]
     fixes = dict.fromkeys(fix for cause in claimed for fix in cause.fixes)
     return [
         ("Root Cause", causes),

@@ -84,14 +84,20 @@ def cause_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary, *, te
         label = (name_in if step.backward else statement_in)(step.source, vocabulary)
         if (terse or not sentence.isascii()) and is_specific(label, vocabulary):
             return label
-        if step.backward and not step.effect and len(vocabulary.terms(label)) > 1:
+        if (
+            step.backward
+            and not step.effect
+            and len(vocabulary.terms(label)) > 1
+            and is_specific(label.partition(",")[0], vocabulary)
+        ):
             return label
     else:
         label = statement_in(sentence, vocabulary)
     is_half = bool(sources) and sources[0].backward  # the fault is on the other side of "because"
     tells = located or (is_amiss(label) and not is_half)
     is_fragment = len(vocabulary.terms(label)) < (_FEWEST_TERMS if tells else _ENOUGH_TERMS)
-    if not is_specific(label, vocabulary) or (is_fragment and not terse and sentence.isascii()):
+    opens_vaguely = not is_specific(label.partition(",")[0], vocabulary)
+    if opens_vaguely or (is_fragment and not terse and sentence.isascii()):
         label = _whole(sentence, label)
     if search("pointing", label):
         return ""

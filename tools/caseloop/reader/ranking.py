@@ -7,7 +7,7 @@ from caseloop.formats.reading import Statement
 from caseloop.reader.blame import Blame, blame_in, cause_in, named_causes, says_unknown
 from caseloop.reader.cues import cues_in, folded, has, search
 from caseloop.reader.dates import without_stamp
-from caseloop.reader.labels import clauses, is_amiss, news, standing_alone
+from caseloop.reader.labels import clauses, is_amiss, news, shortened, standing_alone
 from caseloop.reader.links import Step
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import centrality, echoes, topics
@@ -28,6 +28,7 @@ _GRAMMAR = {"earlier": 0.8, "complaint": -1.5}
 _CENTRAL = 2.0
 _OPENS_SECTION = 1.5
 _OWNS_UP = 1.2
+_HEADLINE = 3.5
 _IS_FINDING = 1.2
 _AGREES = 0.3  # for each term, up to four, that the title or a fix has too
 _ECHOES_SYMPTOM = -1.0
@@ -89,6 +90,8 @@ class Ranking:
 
     def label(self, index: int) -> str:
         """A verdict's may be a bare name, unless that is only the change that set the fault off."""
+        if self._is_headline(index):
+            return shortened(self.told[index].text)
         steps = self.steps[index]
         is_trigger = any(has(step.cause, "changing") and not is_amiss(step.cause) for step in steps[:1])
         terse = self.is_short or (self.is_brief and index in self.section and not is_trigger)
@@ -132,7 +135,7 @@ class Ranking:
         if blame or line.section == "cause" or self._points_back(index + 1):
             return True
         if line.section == "title":
-            return has(line.text, "slip", "since")
+            return has(line.text, "slip", "since") or self._is_headline(index)
         return not has(line.text, "recovered") and not search("futile", line.text)
 
     def _scores(self) -> dict[int, float]:
@@ -168,7 +171,7 @@ class Ranking:
         opens_report = not line.section and not line.item and place < _OPENING and not self.is_short
         score = _SECTION.get("summary" if opens_report else line.section, 0)
         score += sum(weight for kind, weight in _WORDING.items() if kind in cues)
-        score += _OWNS_UP * self._owns_up(index)
+        score += _OWNS_UP * self._owns_up(index) + _HEADLINE * self._is_headline(index)
         score += sum(weight for name, weight in _GRAMMAR.items() if search(name, line.text))
         score += _IS_FINDING * (is_finding := line.section != "cause" and _is_finding(line.text))
         if blame == "named":
@@ -179,6 +182,12 @@ class Ranking:
         if "repairing" in cues and not blame and not is_finding:
             score += _IS_REPAIR * bool(index in self._fixes or search("repair", without_stamp(line.text)))
         return score + _BLAME[blame] + _LEADS_IN * line.text.endswith((":", "："))
+
+    def _is_headline(self, index: int) -> bool:
+        """Whether it is a title that says what did the harm. That is the writer's verdict in one line."""
+        line = self.told[index]
+        is_causal = has(line.text, "forward", "backward", "headline") and not search("root", line.text)
+        return line.section == "title" and not self.is_short and is_causal
 
     def _owns_up(self, index: int) -> bool:
         """Whether it has a word for a slip, and not merely the title's word for the symptom."""
@@ -205,7 +214,12 @@ class Ranking:
     def _has_grounds(self, index: int) -> bool:
         """Whether the report explains anything by the sentence, or only tells it."""
         line = self.told[index]
-        if self.blame[index] or self._points_back(index + 1) or has(line.text, "revealing"):
+        if (
+            self.blame[index]
+            or self._points_back(index + 1)
+            or has(line.text, "revealing")
+            or self._is_headline(index)
+        ):
             return True
         if line.section == "title" or search("complaint", line.text) or not is_amiss(news(line.text)):
             return False

@@ -115,7 +115,12 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
 
 def _is_blank_form(lines: Sequence[Line]) -> bool:
     """Whether it is a template that nobody has filled in, whose text is advice and examples."""
-    headings = {line.heading for line in lines} | {line.text for line in lines if line.section == "title"}
+    titles = {line.text for line in lines if line.section == "title"}
+    if any(
+        is_amiss(title) and not search("placeholder", title) and not has(title, "form") for title in titles
+    ):
+        return False  # someone has begun, and left some parts as they were
+    headings = {line.heading for line in lines} | titles
     return sum(bool(search("placeholder", heading)) for heading in headings) > 1
 
 

@@ -36,9 +36,8 @@ class Claims:
 
     def further(self, first: str, found: Mapping[str, Assessment], seen: Observations) -> list[str]:
         """Other faults at the same time: each explains observations that the causes before it do not."""
-        topology = self._scorer.topology
-        together = (*topology.targets(first, "CORRELATES_WITH"), *topology.sources(first, "CORRELATES_WITH"))
-        companions = {each.id for each in together if not is_doubtful(each)}
+        entities = self._scorer.topology.entities
+        companions = {each for each in self.companions(first) if not is_doubtful(entities[each])}
         claimed = [first]
         claimed += [c for c in found if c in companions and found[c].score >= _COMPANION * found[first].score]
         odds = shares({cause: each.score for cause, each in found.items()})
@@ -65,6 +64,12 @@ class Claims:
             explained.update(self.explained(cause, others[cause], rest))
         return claimed[1:_MOST_CLAIMS]
 
+    def companions(self, cause: str) -> list[str]:
+        """The causes that a write-up gives together with this one."""
+        topology = self._scorer.topology
+        linked = (*topology.targets(cause, "CORRELATES_WITH"), *topology.sources(cause, "CORRELATES_WITH"))
+        return [each.id for each in linked if each.type == "RootCause"]
+
     def explained(self, cause: str, assessment: Assessment, seen: Observations) -> list[Statement]:
         """The statements that speak for the cause, the weightiest first."""
         weights = {each: 0.0 for each, agrees in self._scorer.recurring(cause, seen).items() if agrees}
@@ -77,8 +82,7 @@ class Claims:
         """What was seen when the cause struck, and what the writer says that it led to."""
         topology, read = self._scorer.topology, self._scorer.observer.statements
         effects = (topology.entities[step.target].label for step in topology.steps(cause))
-        together = (*topology.sources(cause, "CORRELATES_WITH"), *topology.targets(cause, "CORRELATES_WITH"))
-        seen = (each for name in (cause, *(c.id for c in together)) for each in self._scorer.record(name))
+        seen = (each for name in (cause, *self.companions(cause)) for each in self._scorer.record(name))
         return [*seen, *(each for label in effects for each in read(label))]
 
     def _is_borne_out(self, cause: str, assessment: Assessment, seen: Observations) -> bool:

@@ -1,7 +1,7 @@
 """The offline agent. All that it knows is in the graph's entities and relations, and in the fix DB."""
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
 
@@ -13,7 +13,7 @@ from caseloop.formats.graph import Graph, cited_cases, is_doubtful
 from caseloop.matching.conditions import Checklist, Condition
 from caseloop.matching.likeness import Nearness
 from caseloop.matching.observations import Observations, Observer, Statement
-from caseloop.matching.scoring import Assessment, Scorer, shares
+from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
 from caseloop.matching.topology import Topology
 from caseloop.stages.agent.chains import chain_of
 from caseloop.stages.agent.claims import Claims
@@ -56,10 +56,11 @@ class Agent:
         claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found[ranked[0]], seen) else []
         claimed += self._claims.further(claimed[0], found, seen) if claimed else []
         explained = {cause: self._claims.explained(cause, found[cause], seen) for cause in claimed}
-        confidences = self._confidences(found, claimed)
+        shown = list(dict.fromkeys([*claimed, *ranked]))
+        confidences = self._confidences(found, shown, claimed)
         causes = [
             self._cause(cause, found[cause], seen, near, confidences[cause], explained.get(cause))
-            for cause in dict.fromkeys([*claimed, *ranked])
+            for cause in shown
         ]
         ruled_out, involved = self._findings(seen, found, causes)
         limits = [hit for cause in claimed for hit in found[cause].hits if hit.is_limit]
@@ -80,23 +81,26 @@ class Agent:
             similar=self._citer.similar(seen, near.cases, claimed),
         )
 
-    def _confidences(self, found: Mapping[str, Assessment], claimed: Sequence[str]) -> dict[str, float]:
-        """Faults that are claimed together are no rivals, and nor are two wordings of one fault."""
-        names = [*claimed, *heapq.nlargest(_RIVALS, found, key=lambda cause: found[cause].score)]
+    def _confidences(
+        self, found: Mapping[str, Assessment], shown: Sequence[str], claimed: Sequence[str]
+    ) -> dict[str, float]:
+        """Faults that come together are no rivals, and nor are two wordings of one fault.
+
+        A cause that scores below "none of these" is a part of that, unless it is `shown`.
+        """
+        rivals = heapq.nlargest(_RIVALS, found, key=lambda cause: found[cause].score)
+        names = [*shown, *(name for name in rivals if found[name].score > NO_CAUSE)]
         scores = {name: _TEMPER * found[name].score for name in names}
         if not scores:
             return {}
         alike = dict(zip(scores, self._scorer.likeness.alike(list(scores)), strict=True))
 
-        def chances(allies: Collection[str]) -> list[float]:
-            rivals = shares({name: score for name, score in scores.items() if name not in allies})
-            return [rivals.get(name, 0) for name in scores]
+        def confidence(name: str) -> float:
+            allies = {*claimed, *self._claims.companions(name)} - {name} if name in claimed else ()
+            chances = shares({other: score for other, score in scores.items() if other not in allies})
+            return float(alike[name] @ [chances.get(other, 0) for other in scores])
 
-        apart = chances(())
-        return {
-            name: float(alike[name] @ (chances(set(claimed) - {name}) if name in claimed else apart))
-            for name in scores
-        }
+        return {name: confidence(name) for name in shown}
 
     def _cause(
         self,

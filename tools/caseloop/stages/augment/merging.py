@@ -15,6 +15,7 @@ from caseloop.formats.record import Record, is_record, sections_of
 from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.topology import reach
+from caseloop.reader.cues import has
 from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft, node_id
 from caseloop.stages.augment.limits import breaches
@@ -91,7 +92,12 @@ class CaseMerge:
         self._symptoms(limited=self._limits())
         self._meanings()
         self._confirmations(spent=self._exclusions())
-        for fix in self._reading.fixes:
+        blaming = {self._texts[cause.sentence].rstrip(".") for cause in self._reading.causes}
+        for fix in (
+            fix
+            for fix in self._reading.fixes
+            if fix.label.rstrip(".") not in blaming or has(fix.label, "curing", "repairing")
+        ):
             action = self._merger.named("Action", fix.label, self._cite(fix.sentence))
             for cause in self._chains:
                 self._draft.edge(action, cause, "PREVENTS", self._cite(fix.sentence))
