@@ -178,3 +178,8 @@ def test_a_title_that_names_the_culprit_is_the_cause_of_a_long_report():
     events = "\n".join(f"- 09:{minute} We looked at panel {minute}." for minute in range(10, 22))
     report = f"# Swollen door seal causes cold store alarm\n\nThe alarm rang.\n\n## Timeline\n\n{events}\n"
     assert read_report(report).causes[0].label == "Swollen door seal causes cold store alarm"
+
+
+def test_a_coded_cause_is_named_by_its_code_and_gloss():
+    reading = read_report("The line stopped. The root cause was feed_jam (feeder jammed) at station 4.")
+    assert [cause.label for cause in reading.causes] == ["feed_jam (feeder jammed)"]

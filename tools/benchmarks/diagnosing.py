@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -20,15 +21,17 @@ from caseloop.stages.agent.offline import Agent
 
 FOLDS = 5
 
+_PAIRS = 20  # for each two fields, each way
+
 
 class HeldOut(NamedTuple):
-    """`first` is the top-1 of iteration 1's graphs. `causes` is the most that any fold's graph has."""
+    """`first` is the top-1 of iteration 1's graphs. `validation` is what the loop itself expected."""
 
     top1: float
     first: float
     confident: float
     confident_right: float
-    causes: int
+    validation: float
     iterations: float
 
 
@@ -43,8 +46,8 @@ def held_out(cases: Sequence[Case], settings: Settings, *, labelled: bool = True
         raise ValueError(f"only {len(last)} of {len(cases)} cases were scored")
     sure = [each for each in last if not each.abstained and each.causes[0].confidence >= SURE]
     top1, before, right = (fmean(_is_right(each, labels) for each in some) for some in (last, first, sure))
-    causes, iterations = max(fold.causes for fold in folds), fmean(fold.iterations for fold in folds)
-    return HeldOut(top1, before, len(sure) / len(last), right, causes, iterations)
+    expected, iterations = fmean(f.validation or 0 for f in folds), fmean(f.iterations for f in folds)
+    return HeldOut(top1, before, len(sure) / len(last), right, expected, iterations)
 
 
 def baseline_top1(cases: Sequence[Case]) -> float:
@@ -63,6 +66,18 @@ def baseline_top1(cases: Sequence[Case]) -> float:
 def abstentions(learnt: Sequence[Case], foreign: Sequence[Case]) -> float:
     diagnose = _agent(learnt)
     return fmean(diagnose(Query(case.id, case.query)).abstained for case in foreign)
+
+
+def mismatches_accepted(fields: Sequence[Sequence[Case]]) -> tuple[int, int]:
+    """Of unlabelled reports that are each given a query from another field: those accepted, and all."""
+    pairs = [
+        Case(told.id, told.report, asked.query)
+        for reports, queries in permutations(fields, 2)
+        for told, asked in zip(reports[:_PAIRS], queries, strict=False)
+    ]
+    with tempfile.TemporaryDirectory(prefix="caseloop-benchmark-") as folder:
+        results = [learn([case], Path(folder, str(number))) for number, case in enumerate(pairs)]
+    return sum(result.summary.decision != "ESCALATE" for result in results), len(pairs)
 
 
 def _agent(cases: Sequence[Case]) -> Callable[[Query], Diagnosis]:

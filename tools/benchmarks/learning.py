@@ -17,6 +17,7 @@ from caseloop.errors import CaseloopError
 from caseloop.reader.cases import read_cases
 
 _CUE_WORDS_F1 = 0.64  # a baseline that comes with the data, and is not measured again here
+_NEAR = 0.05
 _INCIDENTS = {"cloudops": 0.82, "telelogs": 0.91}  # with their targets
 
 
@@ -51,11 +52,32 @@ def _incidents(data: Path) -> Iterator[Row]:
         yield at_least(f"{name}, confident diagnoses", found.confident, 0.6)
         yield at_least(f"{name}, right when confident", found.confident_right, 0.92)
         yield at_least(f"{name}, other set's queries abstained", diagnosing.abstentions(cases, foreign), 0.95)
-        after = f"{found.top1:.1%} (iterations: {found.iterations:g})"
-        before = f"{found.first:.1%} (iteration 1)"
-        yield Row(
-            f"{name}, top-1 after the loop", after, before, "no lower", found.top1 >= found.first - 0.005
-        )
+        yield from _loop(name, found)
+    accidents = read_cases(data / "incidents/ntsb.jsonl")
+    yield from _loop("accident reports", diagnosing.held_out(accidents, Settings()), gain=0.02)
+    accepted, paired = diagnosing.mismatches_accepted([*sets.values(), accidents])
+    yield Row(
+        "reports with another field's query that are accepted",
+        f"{accepted} of {paired}",
+        "",
+        "none",
+        not accepted,
+    )
+
+
+def _loop(name: str, found: diagnosing.HeldOut, gain: float = -0.005) -> Iterator[Row]:
+    after, before = f"{found.top1:.1%} (iterations: {found.iterations:g})", f"{found.first:.1%} (iteration 1)"
+    yield Row(
+        f"{name}, top-1 after the loop",
+        after,
+        before,
+        f"{gain * 100:+g} or more",
+        found.top1 >= found.first + gain,
+    )
+    is_near = abs(found.validation - found.top1) <= _NEAR
+    yield Row(
+        f"{name}, the loop's validation", f"{found.validation:.1%}", "", f"within {_NEAR * 100:g}", is_near
+    )
 
 
 def _judge(data: Path) -> Iterator[Row]:

@@ -52,6 +52,7 @@ class Fold(msgspec.Struct, frozen=True):
     iterations: int
     causes: int
     spend: Spend
+    validation: float | None
 
 
 def try_graph(
@@ -121,7 +122,9 @@ def try_fold(cases: Sequence[Case], held_out: frozenset[str], settings: Settings
         trials = trials_of(result.graph)
         first = trials if result.graph == result.graphs[0] else trials_of(result.graphs[0])
     causes = sum(each.type == "RootCause" for each in graph.entities)
-    return Fold(trials, first, len(result.graphs), causes, sum(result.summary.spend.values(), call.spend))
+    summary = result.summary
+    spend, validation = sum(summary.spend.values(), call.spend), summary.validation
+    return Fold(trials, first, len(result.graphs), causes, spend, validation.top1 if validation else None)
 
 
 def _lone(tested: Sequence[Case], rest: Sequence[Case], glossary: Glossary) -> list[Case]:

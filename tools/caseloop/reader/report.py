@@ -60,7 +60,7 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     body = {index: line for index, line in told.items() if line.section != "title"}
     ranking = Ranking(blaming, steps, read_fixes(body, [], vocabulary)[:3], vocabulary)
     causes, reserves = choose_causes(ranking, [each.hypothesis for each in exclusions], key)
-    causes = [_by_its_name(cause, meanings, vocabulary) for cause in causes]
+    causes = [_by_its_name(_by_its_code(cause), meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
     symptoms = read_symptoms(blaming, steps, sure, vocabulary)
     fixes = read_fixes(body, sure, vocabulary)
@@ -174,6 +174,12 @@ def _meanings_and_exclusions(
             meanings += read_meanings(line.text, previous, index, vocabulary)
             exclusions += read_exclusions(line, previous, index, steps.get(index, ()), vocabulary)
     return meanings, exclusions
+
+
+def _by_its_code(cause: Statement) -> Statement:
+    """A code with its gloss in brackets is a whole name. What follows it is this incident's circumstance."""
+    coded = re.match(r"[^\W_]+(?:_[^\W_]+)+ \([^()]+\)", cause.label)
+    return replace(cause, label=coded[0]) if coded else cause
 
 
 def _by_its_name(cause: Statement, meanings: Sequence[Meaning], vocabulary: Vocabulary) -> Statement:
