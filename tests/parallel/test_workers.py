@@ -112,7 +112,7 @@ def test_processes_start_only_for_enough_work_and_change_nothing(project, tmp_pa
     monkeypatch.setattr(trials, "_WORTH_CHARACTERS", 0)
     monkeypatch.setattr(offline, "_LONG_CHARACTERS", 0)
     assert results("two") == in_place
-    assert pools == [2] * 4  # reading, agent, judge and folds
+    assert pools == [2] * (2 + 2 * len(in_place[1]))  # reading, folds, and each iteration's agent and judge
 
 
 def test_a_process_gives_back_its_error_or_its_end():
