@@ -20,7 +20,7 @@ from caseloop.formats.verdict import WEIGHTS, composite
 from caseloop.services.call import Call
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.transport import Overflow
-from caseloop.stages.augment.llm import extract
+from caseloop.stages.augment.llm import Assignment, extract
 from caseloop.text.terms import Vocabulary
 from stage_calls import Stages
 
@@ -82,7 +82,7 @@ def llama(engines, server):
 
 def test_augment_gets_valid_facts_and_keeps_only_those_that_quote_the_report(llama):
     call = Call()
-    found = extract(Client(llama().model("augment"), call), REPORT, Vocabulary(()))
+    found = extract(Client(llama()["augment"]._model, call), Assignment(REPORT), Vocabulary(()))
     assert call.spend.tokens > 0
     assert found.count + len(found.dropped) > 0
     facts = found.facts
