@@ -20,6 +20,8 @@ COMMANDS = (
     "correct",
     "confirm",
     "reject",
+    "serve",
+    "mcp",
     "eval",
     "judge",
     "verify",

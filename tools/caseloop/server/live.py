@@ -1,0 +1,87 @@
+"""A graph that is kept ready to answer, and that follows its file."""
+
+import gc
+import logging
+import threading
+from functools import cached_property
+from pathlib import Path
+
+from caseloop import api
+from caseloop.config.settings import Settings
+from caseloop.engines.chosen import Engines
+from caseloop.errors import CaseloopError
+from caseloop.formats.case import Query
+from caseloop.loop.dispatch.jobs import agent_job
+from caseloop.reader.query import parse_query
+from caseloop.text.terms import Vocabulary
+
+_AT_ONCE = 4  # calls to a model or a command, unless its concurrency is set
+
+_log = logging.getLogger(__name__)
+
+
+class Loaded:
+    """One version of the graph, and the configured agent on it. Any thread may use it."""
+
+    def __init__(self, graph: api.Graph, engines: Engines) -> None:
+        self.graph = graph
+        self.vocabulary = Vocabulary(engines.glossary.groups)
+        self._agent = agent_job(engines, graph).start(api.Call())
+        # An agent that only computes is not written for threads, and would gain nothing from them.
+        at_once = 1 if engines.is_free("agent") else engines.settings.concurrency(["agent"]) or _AT_ONCE
+        self._turn = threading.Semaphore(at_once)
+
+    def diagnose(self, text: str) -> api.Diagnosis:
+        return self.answer(Query("query", parse_query(text, "query")))
+
+    def answer(self, query: Query) -> api.Diagnosis:
+        with self._turn:
+            return self._agent(query).diagnosis
+
+    @cached_property
+    def cases(self) -> dict[str, api.CaseSummary]:
+        return {case.id: case for case in api.list_cases(self.graph)}
+
+
+class LiveGraph:
+    """`problem` says why the file's newest version is not the one in use, and is otherwise empty."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self.path, self.problem = path, ""
+        self._engines = Engines(settings)
+        self._loading = threading.Lock()
+        self._version = self._version_on_disk()
+        self._loaded = self._load()
+
+    def current(self, *, wait: bool = False) -> Loaded:
+        """Whoever first sees a new file loads it. The others keep the last version, unless they `wait`."""
+        if self._version != self._version_on_disk() and self._loading.acquire(blocking=wait):
+            try:
+                self._reload()
+            finally:
+                self._loading.release()
+        return self._loaded
+
+    def _reload(self) -> None:
+        # Taken before reading, so that a write during the load is seen by the next request.
+        if (version := self._version_on_disk()) == self._version:
+            return
+        try:
+            self._loaded, self.problem = self._load(), ""
+        except Exception as error:  # whatever is wrong with the new file, the old graph still answers
+            self.problem = str(error) if isinstance(error, CaseloopError) else f"{self.path}: {error!r}"
+            _log.warning("Still serving the last good graph. %s", self.problem)
+        else:
+            _log.info("Loaded %s again.", self.path)
+        self._version = version
+        gc.collect()  # an agent has cycles, and a quiet server would keep each old one for long
+
+    def _load(self) -> Loaded:
+        return Loaded(api.load_graph(self.path), self._engines)
+
+    def _version_on_disk(self) -> tuple[int, ...]:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return ()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
