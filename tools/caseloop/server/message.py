@@ -32,7 +32,8 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
         is_guess = cause.doubtful or any(cases[each].doubtful for each in cause.cases[:1] if each in cases)
         doubt = "; doubtful, as the write-up only guesses at it" * is_guess
         yield f"Likely cause: {_inert(cause.label)} (confidence {cause.confidence:.0%}{doubt})"
-        yield from (f"Past fix: {_inert(fix)}" for fix in cause.fixes[:1])
+    fixes = dict.fromkeys(cause.fixes[0] for cause in diagnosis.claimed[:_MOST_CASES] if cause.fixes)
+    yield from (f"Past fix: {_inert(fix)}" for fix in fixes)
     lead = "Closest past case, a weak match" if diagnosis.abstained else "Similar past case"
     for case in diagnosis.similar[: 1 if diagnosis.abstained else _MOST_CASES]:
         yield f"{lead}: {_cited(case)}"
