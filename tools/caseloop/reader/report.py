@@ -179,7 +179,7 @@ def _meanings_and_exclusions(
 def _by_its_code(cause: Statement) -> Statement:
     """A code with its gloss in brackets is a whole name. What follows it is this incident's circumstance."""
     coded = re.match(r"[^\W_]+(?:_[^\W_]+)+ \([^()]+\)", cause.label)
-    return replace(cause, label=coded[0]) if coded else cause
+    return Statement(coded[0], cause.sentence, cause.doubtful) if coded else cause
 
 
 def _by_its_name(cause: Statement, meanings: Sequence[Meaning], vocabulary: Vocabulary) -> Statement:
