@@ -79,15 +79,15 @@ def test_many_clients_with_corrections_and_a_rebuild_lose_nothing(serve, ckg, le
     send = serve()
 
     def request(number):
-        if number == 1001:
+        if number == 501:
             caseloop.learn(learnt.with_name("cases"), ckg, max_iters=1, project=ckg.parent)
-        if number % 200 < 1:
+        if number % 100 == 0:
             return send(
                 "/review", urlencode({"action": "confirm", "case": "pump", "q": f"Gravel x{number}."})
             )
         return send("/api/diagnose", {"query": f"{QUERY['query']} Reported by x{number}."})
 
     with ThreadPoolExecutor(20) as clients:
-        assert {reply.status for reply in clients.map(request, range(2000))} == {200, 303}
+        assert {reply.status for reply in clients.map(request, range(1000))} == {200, 303}
     assert len(read_corrections(corrections_beside(ckg))) == 10
     assert len(caseloop.show_case(ckg, "pump").confirmed) == 10

@@ -78,9 +78,11 @@ class Observer:
 
     _REMEMBERED = 20_000
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, most_characters: float = float("inf")) -> None:
+        """`most_characters` bounds the text that is remembered, which takes far more room once it is read."""
+        self.vocabulary, self._most_characters = vocabulary, most_characters
         self._lines: dict[str, list[Statement]] = {}
+        self._characters = 0
 
     def observe(self, query: str) -> Observations:
         lines = distinct_lines(query)
@@ -88,8 +90,10 @@ class Observer:
 
     def statements(self, line: str) -> list[Statement]:
         if line not in self._lines:
-            if len(self._lines) >= self._REMEMBERED:
+            if len(self._lines) >= self._REMEMBERED or self._characters >= self._most_characters:
                 self._lines.clear()
+                self._characters = 0
+            self._characters += len(line)
             texts = split_sentences(without_bullet(line))
             is_paragraph = len(line) > _LONGEST_LINE
             read = (Statement(text, text if is_paragraph else line, self.vocabulary) for text in texts)

@@ -25,6 +25,7 @@ from caseloop.text.terms import Vocabulary
 _RANKED = 5
 _RIVALS = 30
 _QUOTED = 6
+_REMEMBERED = 100_000  # characters of past queries, so that a server's memory stays level
 _MOST_UNEXPLAINED = 50
 _TOLD = 0.4  # the share of a line's words that a past case must have, to account for it
 _TEMPER = 0.9  # weights fit the learnt cases better than they will fit new ones
@@ -36,6 +37,7 @@ class Agent:
         self._key = cache(partial(key_of, vocabulary=self._vocabulary))
         self._topology = topology = Topology(graph.entities, graph.relations)
         self._scorer = Scorer(topology, Observer(self._vocabulary))
+        self._observer = Observer(self._vocabulary, _REMEMBERED)
         self._claims = Claims(self._scorer)
         self._citer = Citer(self._scorer)
         self._remedies = Remedies(topology, fixes, glossary)
@@ -49,7 +51,7 @@ class Agent:
         )
 
     def diagnose(self, query: Query) -> Diagnosis:
-        seen = self._scorer.observer.observe(query.query)
+        seen = self._observer.observe(query.query)
         near = self._scorer.likeness.of(seen.statements)
         found = self._scorer.assess(seen, near)
         ranked = heapq.nlargest(_RANKED, found, key=lambda cause: found[cause].score)
