@@ -1,5 +1,6 @@
 """`caseloop mcp`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -29,5 +30,8 @@ def mcp(ckg: Path, project: Path) -> None:
     from caseloop.server.assistant import make_server
     from caseloop.server.live import LiveGraph
 
+    # A tidy exit would wait for the thread that reads standard input, and there is nothing to save.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
     log_to_terminal()
     make_server(LiveGraph(ckg, load_settings(project))).run()

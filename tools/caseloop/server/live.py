@@ -1,8 +1,10 @@
 """A graph that is kept ready to answer, and that follows its file."""
 
+import ctypes
 import gc
 import logging
 import threading
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -74,7 +76,7 @@ class LiveGraph:
         else:
             _log.info("Loaded %s again.", self.path)
         self._version = version
-        gc.collect()  # an agent has cycles, and a quiet server would keep each old one for long
+        _release_memory()
 
     def _load(self) -> Loaded:
         return Loaded(api.load_graph(self.path), self._engines)
@@ -85,3 +87,10 @@ class LiveGraph:
         except OSError:
             return ()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _release_memory() -> None:
+    """An old agent has cycles, and glibc keeps what each thread has freed until it is told otherwise."""
+    gc.collect()
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)
