@@ -6,6 +6,7 @@ python -m benchmarks.serving CASES.jsonl [--ckg GRAPH] [--requests N]
 import argparse
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
 import threading
@@ -99,7 +100,8 @@ def _load(port: int, cases: Sequence[Case], ckg: Path, requests: int) -> Iterato
 
     def send(number: int) -> bool:
         if number == requests // 2:
-            caseloop.learn(None, ckg, base_ckg=ckg, project=ckg.parent)
+            learn = ("-m", "caseloop", "learn", "--base-ckg", ckg.name, "--out", ckg.name, "--max-iters", "1")
+            subprocess.run((sys.executable, *learn), cwd=ckg.parent, check=True, capture_output=True)
         if number % max(requests // 10, 1) == 0:
             memory.append(psutil.Process().memory_info().rss / 1e6)
         case, connection = cases[number % len(cases)], HTTPConnection("127.0.0.1", port)

@@ -18,6 +18,7 @@ from caseloop.reader.query import parse_query
 from caseloop.text.terms import Vocabulary
 
 _AT_ONCE = 4  # calls to a model or a command, unless its concurrency is set
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 _log = logging.getLogger(__name__)
 
@@ -49,6 +50,7 @@ class LiveGraph:
     """`problem` says why the file's newest version is not the one in use, and is otherwise empty."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
+        _share_one_heap()
         self.path, self.problem = path, ""
         self._engines = Engines(settings)
         self._loading = threading.Lock()
@@ -89,8 +91,14 @@ class LiveGraph:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def _share_one_heap() -> None:
+    """With a heap for each thread, every thread that loads a graph would keep room for one."""
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def _release_memory() -> None:
-    """An old agent has cycles, and glibc keeps what each thread has freed until it is told otherwise."""
+    """An old agent has cycles, and glibc keeps what is freed until it is told otherwise."""
     gc.collect()
     with suppress(AttributeError):  # another C library
         ctypes.CDLL(None).malloc_trim(0)
