@@ -9,6 +9,22 @@ from caseloop.loop.plan import plan_runs
 from caseloop.verify.audit.__main__ import main
 from caseloop.verify.audit.criteria import loop_spec
 
+DATA = Path(__file__).parents[2] / "data"
+PUMP, FREEZER = ((DATA / name).read_text("utf-8") for name in ("pump.md", "freezer.md"))
+UNASKED = """\
+# The conveyor stopped
+## Symptoms
+Motor current rose to 37 A. The belt squealed. Drive temperature was 88 °C.
+## Root cause
+A seized idler bearing overloaded the motor.
+"""
+UNRELATED = f"{UNASKED}E2E Test Query:\nNobody answers the telephone, and the invoices are printed blue.\n"
+
+
+@pytest.fixture(autouse=True)
+def _a_case_that_passes_at_once(project):
+    project.write("data/pump", PUMP)
+
 
 def edit(path, change):
     document = json.loads(path.read_text())
@@ -20,8 +36,8 @@ def append(path, text):
     path.write_text(path.read_text() + text)
 
 
-def failing(capsys):
-    (plan,) = plan_runs(load_settings(), {"case": "case2"})
+def failing(capsys, line=""):
+    (plan,) = plan_runs(load_settings(), dict(word.split("=") for word in f"case=case2 {line}".split()))
     return [each.id for each in loop_spec(plan).criteria if main(*each.verify[-2:])], capsys.readouterr().out
 
 
@@ -44,7 +60,7 @@ def failing(capsys):
     ],
 )
 def test_each_check_fails_on_a_damaged_run(job, project, capsys, pattern, damage, criterion, seen):
-    project.loop("max_iters=1 stop_accuracy=2 stop_overall=2")
+    project.loop()
     assert failing(capsys)[0] == []
     damage(project.artifact(pattern))
     failed, said = failing(capsys)
@@ -52,10 +68,35 @@ def test_each_check_fails_on_a_damaged_run(job, project, capsys, pattern, damage
     assert seen in said
 
 
+@pytest.mark.parametrize(
+    ("texts", "line", "failed", "seen"),
+    [
+        ([FREEZER], "max_iters=1", ["AC-1"], "is below 9"),
+        ([FREEZER], "", [], "iteration 2 has accuracy"),
+        ([UNRELATED], "stop_accuracy=0 stop_overall=0", ["AC-1"], "next to nothing in common"),
+        ([PUMP, UNASKED], "", [], "1 of 1 (100.0%) passing (training"),
+        ([PUMP.partition("E2E Test Query")[0], UNASKED], "", [], "2 of 2 (100.0%) passing on derived"),
+        ([PUMP, UNRELATED], "stop_accuracy=0 stop_overall=0", ["AC-1"], "1 of 2 (50.0%) pass"),
+    ],
+    ids=["withheld", "taught", "unrelated", "one derived", "all derived", "one unrelated"],
+)
+def test_the_audit_agrees_with_the_loop_on_each_kind_of_query(
+    job, project, capsys, texts, line, failed, seen
+):
+    for number, text in enumerate(texts):
+        project.write(f"cases/{number}.md", text)
+    line += " data=cases" if texts[1:] else " data=cases/0.md"
+    project.loop(line)
+    found, said = failing(capsys, line)
+    assert found == failed, said
+    assert seen in said
+    assert (project.summary()["decision"] == "ACCEPT") == (not failed)
+
+
 @pytest.mark.slow
 def test_a_loop_under_the_harness(project, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    line = "case_loop case=case2 max_iters=1 stop_accuracy=2 stop_overall=2"
+    line = "case_loop case=case2"
     project.doit(line)
     assert "caseloop.verify" not in project.doit(line)
     assert "PASSED: 4 of 4" in project.doit(f"{line} verify=on")

@@ -13,7 +13,7 @@ from caseloop.formats.case import Case
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.fixes import read_fixes
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import Standing, Tally, mean_scores, shortfalls, thresholds
+from caseloop.loop.decision import Standing, Tally, caveats, mean_scores, thresholds
 from caseloop.loop.layout import IterationFiles, Layout
 from caseloop.loop.plan import Plan
 from caseloop.loop.steps import STEPS
@@ -48,18 +48,24 @@ class _Audit:
         return self._layout.iteration(self._summary.best_iter)
 
     def thresholds(self) -> Finding:
-        goals, verdicts = self._run.goals, list(self._artifacts.verdicts(self._best).values())
-        scores, tally = mean_scores(verdicts), None
-        if scores is None:
+        """As in the loop, derived queries count only if no case has its own, and an unrelated one fails."""
+        goals, feedback = self._run.goals, read_feedback(self._best.feedback)
+        verdicts, derived = self._artifacts.verdicts(self._best), self._artifacts.derived_queries(self._best)
+        own = {case: each for case, each in verdicts.items() if case not in derived}
+        counted, tally, held_out = own or verdicts, None, None
+        if (scores := mean_scores(list(counted.values()))) is None:
             return ["no case was judged"], ""
         seen = f"accuracy {scores.accuracy:g} and composite {scores.overall:g}"
         if self._layout.is_corpus:
-            tally = Tally(sum(passes(verdict, thresholds(goals)) for verdict in verdicts), len(verdicts))
-            seen = f"{tally} passing"
-        regressed = tuple(each.id for each in read_feedback(self._best.feedback).regressions)
-        best = Standing(self._summary.best_iter, scores, regressed, tally)
+            passed = {case for case, each in counted.items() if passes(each, thresholds(goals))}
+            tally = Tally(len(passed.difference(feedback.unrelated)), len(counted))
+            seen = f"{tally} passing" + ("" if own else " on derived queries")
+            if validation := feedback.validation:
+                held_out = Tally(validation.cases - len(validation.misses), validation.cases)
+        regressed = tuple(each.id for each in feedback.regressions)
+        best = Standing(self._summary.best_iter, scores, regressed, tally, held_out, feedback.unrelated)
         kind = "synthetic" if self._summary.dry_run else "training"
-        return shortfalls(best, goals), f"iteration {best.iter} has {seen} ({kind} scores)"
+        return caveats(best, goals), f"iteration {best.iter} has {seen} ({kind} scores)"
 
     def graph(self) -> Finding:
         graph = self._artifacts.graph(self._best)  # reading it checks types, ids and the ends of relations
@@ -105,7 +111,7 @@ class _Audit:
         if not self._layout.is_corpus:
             return {self._run.case: read_text(self._layout.prompt)}
         cases = msgspec.json.Decoder(Case).decode_lines(read_bytes(self._layout.prompt))
-        return {case.id: case.query for case in cases}
+        return {case.id: case.query for case in cases} | self._artifacts.derived_queries(self._best)
 
 
 def main(check: str, run: str) -> int:
