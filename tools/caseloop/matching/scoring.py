@@ -158,7 +158,7 @@ class Scorer:
         scores = {
             cause: best * share**_CONTRAST * self._scales[cause] for cause, share in near.causes.items()
         }
-        for cause in islice(scores, _CHECKED):
+        for cause in set(islice(scores, _CHECKED)) - self.topology.common:
             if scores[cause] > NO_CAUSE and (verdicts := list(self.recurring(cause, seen).values())):
                 scores[cause] *= (sum(verdicts) / len(verdicts)) ** 2
         return {cause: score for cause, score in scores.items() if score > 0}

@@ -47,7 +47,7 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
     others = {name for name, node in topology.entities.items() if recorded.isdisjoint(cited_cases(node))}
     for cause in topology.causes:
         unrecorded = [node for node in topology.surroundings(cause.id) if node.id in others] if others else []
-        seen = topology.sources(cause.id, "CONFIRMS")
+        seen = () if cause.id in topology.common else topology.sources(cause.id, "CONFIRMS")
         for nodes in ([node for node in seen if hidden.keys().isdisjoint(cited_cases(node))], unrecorded):
             if nodes:
                 cases = dict.fromkeys(case for node in nodes for case in cited_cases(node))

@@ -1,10 +1,13 @@
 """Which nodes of a graph belong to which cause."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from caseloop.formats.graph import Entity, Relation, cited_cases
 from caseloop.formats.record import Record, is_record, record_of
+
+EXAMPLES = 3  # so many queries of a cause are kept line by line; past that, its cases speak together
 
 _DOWNSTREAM = frozenset({"CAUSES", "ENABLES", "LEADS_TO"})
 _MOST_STEPS = 200
@@ -30,6 +33,12 @@ class Topology:
             record, linked = record_of(entity), self.targets(entity.id, "ASSOCIATED_WITH")
             found[record.id] = record, tuple(each.id for each in linked if each.type == "RootCause")
         return found
+
+    @cached_property
+    def common(self) -> set[str]:
+        """The causes with so many write-ups that their first few queries are no longer typical of them."""
+        sizes = Counter(cause for _, causes in self.records.values() for cause in causes)
+        return {cause for cause, size in sizes.items() if size > EXAMPLES}
 
     def sources(self, target: str, *types: str) -> Iterator[Entity]:
         return (self.entities[each.source] for each in self._into.get(target, ()) if each.type in types)

@@ -7,11 +7,11 @@ from caseloop.formats.graph import RelationType
 from caseloop.matching.conditions import Checklist, Condition
 from caseloop.matching.observations import Observer
 from caseloop.matching.scoring import Scorer, shares
+from caseloop.matching.topology import EXAMPLES
 from caseloop.reader.observed import observed_in
 from caseloop.stages.augment.blocks import blocks
 from caseloop.stages.augment.draft import Citation, Draft, with_attributes
 from caseloop.stages.augment.examples import Example, Feature, Weighted, pattern_of, winner
-from caseloop.stages.augment.merging import EXAMPLES
 
 MOST_INDICATORS = 25
 

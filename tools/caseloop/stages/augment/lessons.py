@@ -16,11 +16,17 @@ _NO_CLAIM = "(missed)"
 def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
     """Mark each misdiagnosed case, so that the fit minds it more and may weigh against its rivals."""
     causes = {entity.label: name for name, entity in draft.entities.items() if entity.type == "RootCause"}
+    common = draft.topology().common
+    learnt = {cause for case in draft.bank.values() for cause in case.causes}
     for case_id, lesson in feedback.per_case.items():
-        if case_id in draft.bank and not draft.bank[case_id].withheld and lesson.is_miss:
+        if not lesson.is_miss or case_id not in draft.bank or draft.bank[case_id].withheld:
+            continue
+        # Among many cases some are always missed, and bending the fit to those loses more new ones.
+        rivals = {causes[label] for label in lesson.wrongly_claimed if label in causes}
+        if not common.issuperset(draft.bank[case_id].causes) or not learnt.issuperset(rivals):
             _correct(draft, case_id, lesson.wrongly_claimed, causes)
-            if not lesson.wrongly_claimed:
-                _explain(draft, case_id, lesson.unexplained, observer)
+        if not lesson.wrongly_claimed:
+            _explain(draft, case_id, lesson.unexplained, observer)
     for regression in feedback.regressions:
         if regression.id in draft.bank:
             draft.bank[regression.id] = _taught(draft.bank[regression.id])

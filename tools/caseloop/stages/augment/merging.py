@@ -14,7 +14,7 @@ from caseloop.formats.reading import Reading
 from caseloop.formats.record import Record, is_record, sections_of
 from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations, Observer, Statement
-from caseloop.matching.topology import reach
+from caseloop.matching.topology import EXAMPLES, reach
 from caseloop.reader.cues import has
 from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft, node_id
@@ -22,8 +22,6 @@ from caseloop.stages.augment.limits import breaches
 from caseloop.text.measurements import threshold_label
 from caseloop.text.names import Key, key_of, opposed
 from caseloop.text.terms import fold, has_digit
-
-EXAMPLES = 3  # so many cases of a cause are kept line by line; past that, its indicators speak for it
 
 _STEP_TYPES = ("Symptom", "Observation", "Component", "Conclusion")
 _OPENING = 30  # sentences; a later limit ends a chain only if the chain speaks of it
