@@ -20,15 +20,12 @@ from caseloop.formats.glossary import read_glossary
 from caseloop.formats.graph import parse_graph
 from caseloop.formats.verdict import parse_verdict
 from caseloop.reader.cases import read_cases
+from manual import blocks, follow_tutorial
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = re.compile(r"(caseloop|doit|python -m orchastrator|echo|cd|cp) ")
 NEEDS_MORE = re.compile(r"neo4j|dask|API_KEY")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def commands(page):
@@ -55,11 +52,16 @@ def shell(tmp_path):
     return run
 
 
-@named([page for page in PAGES if commands(page)])
+@named([page for page in PAGES if commands(page) and page.name != "tutorial.md"])
 def test_the_commands_run_in_order(page, shell):
     said = shell("\n".join(commands(page)))
     for shown in blocks(page, "markdown") if page.name == "README.md" else ():
         assert shown in said
+
+
+def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
+    pytest.importorskip("uvicorn")
+    follow_tutorial(Path(sys.executable).parent, tmp_path)
 
 
 def test_the_python_example_runs(shell, tmp_path):

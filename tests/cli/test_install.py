@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from manual import follow_tutorial
+
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
@@ -32,19 +34,19 @@ def clone(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_caseloop_starts_a_project_that_runs(tmp_path, clone, source):
+def test_an_installed_caseloop_runs_the_tutorial_and_the_loop(tmp_path, clone, source):
     scripts = tmp_path / "env/bin"
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     requirement = f"git+{clone.as_uri()}"
     if source == "wheel":
         run(scripts / "pip", "wheel", "--no-deps", clone, cwd=tmp_path)
-        (requirement,) = tmp_path.glob("*.whl")
-    run(scripts / "pip", "install", "--no-compile", requirement, cwd=tmp_path)
+        requirement = next(tmp_path.glob("*.whl")).as_uri()
+    run(scripts / "pip", "install", "--no-compile", f"caseloop[serve] @ {requirement}", cwd=tmp_path)
     clone.rename(tmp_path / "out of reach")
 
-    run(scripts / "caseloop", "init", "project", cwd=tmp_path)
-    run(scripts / "doit", "case_loop", "case=case2", cwd=tmp_path / "project")
-    assert decision(tmp_path / "project") == "ACCEPT"
+    follow_tutorial(scripts, tmp_path)
+    run(scripts / "doit", "case_loop", "case=case2", cwd=tmp_path / "incidents")
+    assert decision(tmp_path / "incidents") == "ACCEPT"
 
 
 def test_the_readmes_command_works_in_a_fresh_clone(clone):

@@ -1,0 +1,63 @@
+"""The file kind and the language of docs/extending.md, added to a copy of the source."""
+
+import json
+import shutil
+from email.message import EmailMessage
+from pathlib import Path
+
+import pytest
+
+import caseloop
+from manual import DOCS, blocks
+
+PAGE = DOCS / "extending.md"
+GERMAN = """\
+# Ofen bleibt kalt
+## Symptome
+Der Ofen erreicht nur 120 °C.
+## Ursache
+Ein gebrochener Heizstab führte zu Wärmeverlust.
+## Behebung
+Heizstab ersetzt.
+"""
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "source"))
+    return shutil.copytree(Path(caseloop.__file__).parent, tmp_path / "source/caseloop")
+
+
+def learnt_answer(project, query):
+    project.write("query.txt", query)
+    project.doit("learn cases --out ckg.json", module="caseloop")
+    return json.loads(project.doit("diagnose --ckg ckg.json query.txt --json", module="caseloop"))
+
+
+def test_a_file_kind(source, project):
+    _, reader, branch = blocks(PAGE, "python")
+    (source / "reader/files/mail.py").write_text(reader)
+    kinds = source / "reader/files/kinds.py"
+    start = "def _read(path: Path, kind: str) -> list[Document]:\n"
+    kinds.write_text(kinds.read_text().replace(start, start + branch).replace('".pdf"}', '".pdf", ".eml"}'))
+    mail = EmailMessage()
+    mail["subject"] = "The kiln stays cold"
+    mail.set_content(
+        "<p>The kiln stayed cold.</p><p>Root cause: a <b>cracked element</b></p>", subtype="html"
+    )
+    project.write("cases/kiln.eml", mail.as_string())
+
+    answer = learnt_answer(project, "The kiln is cold.")
+
+    assert answer["causes"][0]["label"] == "cracked element"
+    assert answer["similar"][0]["title"] == "The kiln stays cold"
+
+
+def test_a_language(source, project):
+    (source / "text/tables/reports.de.toml").write_text(blocks(PAGE, "toml")[1], "utf-8")
+    project.write("cases/ofen.md", GERMAN)
+
+    (cause,) = learnt_answer(project, "Der Ofen bleibt kalt.")["causes"]
+
+    assert cause["chain"][:2] == ["Ein gebrochener Heizstab", "Wärmeverlust"]
+    assert cause["fixes"] == ["Heizstab ersetzt."]
