@@ -27,7 +27,9 @@ class Job:
 
     def second_criterion(self, script, deliverable=None):
         self.scripts(other=script)
-        self.spec["criteria"].append({"id": "AC-2", "criterion": "More", "verify": ["sh", "other.sh"]})
+        self.spec["criteria"].append(
+            {"id": "AC-2", "criterion": "It is polite", "verify": ["sh", "other.sh"]}
+        )
         if deliverable:
             self.spec["tasks"].append(
                 {"covers": "AC-2", "run": f"touch {deliverable}", "deliverable": deliverable}
@@ -40,7 +42,10 @@ class Job:
 
     def verify(self, status=0, *options):
         self.save()
-        result = CliRunner().invoke(caseloop, ["verify", "spec.yaml", *options], catch_exceptions=False)
+        return self.given("spec.yaml", status, *options)
+
+    def given(self, spec, status=0, *options):
+        result = CliRunner().invoke(caseloop, ["verify", str(spec), *options], catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result.output
 

@@ -143,7 +143,7 @@ def test_a_fix_that_breaks_what_had_passed_does_not_pass(job):
     [
         ("echo the service is down; exit 3", "the service is down"),
         ("kill -9 $$", "killed by signal 9"),
-        ("sleep 60", "timed out after 0.5 s"),
+        ("sleep 60; exit 1", "timed out after 0.5 s"),
     ],
 )
 def test_any_other_ending_escalates_at_once(job, script, seen):

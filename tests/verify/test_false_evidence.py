@@ -23,7 +23,7 @@ def test_a_worker_cannot_write_its_own_evidence(job):
 @pytest.mark.parametrize("who", ["build", "fix"])
 def test_rewriting_the_verifier_earns_no_pass(job, who):
     scripts = {"build": "echo bye > out.txt", "fix": ""}
-    job.scripts(**scripts | {who: scripts[who] + "\necho true > check.sh"})
+    job.scripts(**scripts | {who: scripts[who] + "\necho ls out.txt > check.sh"})
     for _ in range(2):
         assert "rewrote check.sh" in job.verify(4)
 
@@ -79,7 +79,7 @@ def test_text_stays_text_in_the_ledger_and_the_tables(job):
     job.spec |= {"task": HOSTILE, "root_cause": HOSTILE, "lane": "bug"}
     job.spec["criteria"][0] |= {
         "criterion": HOSTILE,
-        "verify": ["printf", "%s", "<script>1</script> | PASS\t|"],
+        "verify": ["sh", "-c", 'test -e out.txt && printf %s "$0"', "<script>1</script> | PASS\t|"],
     }
     job.verify()
     assert [len(row) for row in job.rows()] == [5, 5]

@@ -24,7 +24,7 @@ def test_a_deliverable_changed_after_its_pass_is_checked_again(job):
     [
         (lambda job: Path("out.txt").touch(), ""),
         (lambda job: Path("more.txt").write_text("x"), "other other"),
-        (lambda job: job.scripts(check="true"), "check check"),
+        (lambda job: job.scripts(check="test -s out.txt"), "check check"),
         (lambda job: job.spec["criteria"][1].update(criterion="Reworded"), "other other"),
         (lambda job: Path("expected").write_text("y"), "other other"),
         (lambda job: Path("out.txt").unlink(), "build"),
@@ -33,7 +33,7 @@ def test_a_deliverable_changed_after_its_pass_is_checked_again(job):
 )
 def test_only_stale_checks_are_redone(job, change, redone):
     job.second_criterion("", deliverable="more.txt")
-    job.spec["integration"] = ["true"]
+    job.spec["integration"] = ["test", "-e", "out.txt"]
     job.spec["criteria"][1]["deps"] = "expected"
     Path("expected").write_text("x")
     job.verify()
@@ -54,7 +54,7 @@ def test_a_file_that_a_command_names_and_writes_is_not_its_input(job):
 
 def test_the_project_itself_can_be_the_deliverable(job):
     job.spec["tasks"] = [{"covers": ["AC-1"], "deliverable": "."}]
-    job.spec["criteria"][0]["verify"] = ["ls", "."]
+    job.spec["criteria"][0]["verify"] = ["ls", ".", "data"]
     job.verify()
     assert "Nothing to do" in job.verify()
     Path("data/new").write_text("")
@@ -63,7 +63,7 @@ def test_the_project_itself_can_be_the_deliverable(job):
 
 def test_an_artifact_inside_a_deliverable_is_still_part_of_it(job):
     job.spec["tasks"] = [{"covers": ["AC-1"], "deliverable": "data"}]
-    job.spec["criteria"][0] |= {"verify": ["true"], "artifact": "data/pump"}
+    job.spec["criteria"][0] |= {"verify": ["ls", "data"], "artifact": "data/pump"}
     job.verify()
     Path("data/pump").write_text("changed")
     assert "the deliverable changed" in job.verify()

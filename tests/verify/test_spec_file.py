@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from caseloop.errors import InputError
-from caseloop.verify.spec.lanes import classify
 from caseloop.verify.spec.reading import parse_spec, read_spec
 
 MANUAL = (Path(__file__).parents[2] / "docs/verification.md").read_text("utf-8")
@@ -72,25 +71,3 @@ VALUES = st.recursive(st.none() | st.text(), lambda inner: st.lists(inner) | st.
 def test_any_document_is_a_spec_or_an_input_error(raw):
     with suppress(InputError):
         assert parse_spec(raw | {"task": "x"}, "spec").task == "x"
-
-
-@pytest.mark.parametrize(
-    ("task", "lane"),
-    [
-        ("Fix a typo in the PRODUCTION config", "full"),
-        ("Rotate the API key", "full"),
-        ("Fix the bug behind the typo", "bug"),
-        ("A one-liner", "tiny"),
-        ("Debug the product's typography for its author", "normal"),
-        ("Add a reproduction for the secretary", "normal"),
-        ("修复导出的bug", "bug"),
-        ("更換資料庫密碼", "full"),
-    ],
-)
-def test_a_task_is_classified_by_whole_words(task, lane):
-    assert classify(task)[0] == lane
-
-
-@given(st.text(), st.text())
-def test_no_other_word_lowers_a_risky_task(before, after):
-    assert classify(f"{before} security {after}")[0] == "full"

@@ -1,30 +1,30 @@
 """`caseloop verify`."""
 
 import sys
-from pathlib import Path
 
 import click
 
 from caseloop.build.process import Interrupted
-from caseloop.cli.paths import PATH
 from caseloop.html import verification_page
 from caseloop.loop.outputs.terminal import Terminal
-from caseloop.verify.harness import harness_for
+from caseloop.verify.opening import harness_for
 
 
 @click.command()
-@click.argument("spec", type=PATH)
+@click.argument("spec")
 @click.option("--run-id", metavar="ID", help="Names the folder of evidence (default: the spec's name).")
 @click.option("--approve", is_flag=True, help="Approve the work that the last run asked you about.")
-def verify(spec: Path, run_id: str | None, approve: bool) -> None:
+def verify(spec: str, run_id: str | None, approve: bool) -> None:
     """Build a task, and verify it against its acceptance criteria.
 
-    SPEC is a YAML or Markdown file. Its commands run in the current folder, and the evidence goes to
-    output/harness/runs/ID. The same command resumes a run, and redoes only the checks that are stale.
+    SPEC is a YAML or Markdown file, or a task in quotes, for which a spec is drafted. Its commands run in the
+    current folder, and the evidence goes to output/harness/runs/ID. The same command resumes a run, and
+    redoes only the checks that are stale.
 
     The exit status is 0 if every criterion passes, and 4 if a person has to decide or approve.
 
     \b
+      caseloop verify "Add a header row to the export"
       caseloop verify export.yaml
       caseloop verify export.yaml --approve
     """

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from doit.task import Task
 
@@ -14,7 +13,7 @@ from caseloop.tasks.internals import Invocation, Staleness
 from caseloop.tasks.reporting import report
 from caseloop.tasks.session import Session
 from caseloop.text.suggestions import unknown_name
-from caseloop.verify.harness import harness_for
+from caseloop.verify.opening import harness_for
 from caseloop.verify.spec.lanes import CHECKPOINTS
 
 _VARIABLES = ("spec", "run_id")
@@ -26,7 +25,7 @@ class _Verification(Session):
 
     def __init__(self, asked: Invocation) -> None:
         super().__init__((), asked)
-        spec, run_id = Path(asked.variables["spec"]), asked.variables.get("run_id") or None
+        spec, run_id = asked.variables["spec"], asked.variables.get("run_id") or None
         self.harness = harness_for(spec, run_id, self.terminal, enter=bool(asked.location))
 
     def advance(self, checkpoint: str, force: bool) -> None:

@@ -1,18 +1,13 @@
 """One verification, from CP-0 to its end. Every door drives it through this class."""
 
 import os
-import re
-import shlex
-import shutil
-import sys
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from caseloop.build.receipts import NEVER_RAN
-from caseloop.config.settings import check_name
 from caseloop.errors import CaseloopError, InputError
 from caseloop.loop.outputs.escalation import Escalation
 from caseloop.loop.outputs.terminal import Terminal
@@ -25,8 +20,16 @@ from caseloop.verify.checks.workers import Work
 from caseloop.verify.evidence import documents
 from caseloop.verify.evidence.bundle import OUTPUT_ROOT, Bundle
 from caseloop.verify.evidence.event_log import Marked, Opened, now
-from caseloop.verify.evidence.publishing import Page, publish_ending, publish_event_log, show_ending
+from caseloop.verify.evidence.matrix import Matrix
+from caseloop.verify.evidence.publishing import (
+    Page,
+    publish_criteria,
+    publish_ending,
+    publish_event_log,
+    show_ending,
+)
 from caseloop.verify.evidence.record import (
+    AWAITING,
     Approval,
     CheckpointRow,
     CheckpointStatus,
@@ -34,10 +37,9 @@ from caseloop.verify.evidence.record import (
     Outcome,
     Record,
 )
-from caseloop.verify.spec.faults import criteria_faults, plan_faults, root_cause_faults, task_faults
+from caseloop.verify.faults import faults_by_checkpoint, still_needed
 from caseloop.verify.spec.lanes import CHECKPOINTS, why_skipped
 from caseloop.verify.spec.model import Spec
-from caseloop.verify.spec.reading import read_spec
 
 MOST_FIXES = 2
 
@@ -52,16 +54,18 @@ class _Stop(Exception):
 
 
 class Harness:
-    """Nothing is written until `advance`. `approving` is the command with which a person approves."""
+    """Nothing is written until `advance`. `again` is the command with which a person resumes the run."""
 
     def __init__(
-        self, spec: Spec, run_id: str, terminal: Terminal, approving: str = "", *, approve: bool = False
+        self, spec: Spec, run_id: str, terminal: Terminal, again: str = "", *, approve: bool = False
     ) -> None:
         self.spec = spec = with_default_criterion(spec)
         self.record: Record | None = None
-        self._terminal, self._approving, self._approve = terminal, approving, approve
+        self._terminal, self._again, self._approve = terminal, again, approve
         self._bundle = Bundle(run_id)
-        self._file_states = FileStates(OUTPUT_ROOT)
+        self._matrix = Matrix(spec, self._bundle.ledger)
+        self._file_states = FileStates(OUTPUT_ROOT, self._matrix)
+        self._faults = faults_by_checkpoint(spec)
         self._work = Work(spec, self._bundle, self._file_states, self._say)
         self._verifier = Verifier(spec, self._bundle, self._file_states)
         self._reached: dict[str, CheckpointRow] = {}
@@ -83,7 +87,7 @@ class Harness:
             return [NEVER_RAN]
         if self.why_skipped(checkpoint):
             return []
-        reasons = self._faults(checkpoint)
+        reasons = [*self._faults.get(checkpoint, ())]
         for task in self.spec.tasks if checkpoint == "CP-3" else ():
             reasons += [f"{task.id}: {reason}" for reason in self._work.why_stale(task)]
         for check in checks_at(checkpoint, self.spec):
@@ -116,6 +120,7 @@ class Harness:
         record = replace(
             record, outcome=outcome, approval=self._approval(), escalation=self._escalation(record)
         )
+        self._publish_criteria(record, is_final=True)
         has_page = publish_ending(record, self._bundle, page)
         show_ending(
             record, self._bundle, self._terminal, has_page, self._bundle.event_log.serial == self._opened_at
@@ -136,33 +141,41 @@ class Harness:
             raise InputError(f"{bundle.root}: holds the evidence of {last.source}. Choose another run id.")
         if last != opened:
             bundle.event_log.add(opened)
+        if spec.is_bare and self._matrix.is_in(str(bundle.criteria)) and not bundle.criteria.exists():
+            bundle.publish({bundle.criteria: documents.draft(spec.task, is_bug=spec.lane == "bug")})
         self._opened_at = bundle.event_log.serial
         self._terminal.say(f"{' '.join(spec.task.split())}\nLane: {spec.lane} ({spec.lane_reason})")
 
     def _visit(self, name: str, force: bool) -> None:
-        self._at, serial = name, self._bundle.event_log.serial
+        self._at, since = name, (self._bundle.event_log.serial, time.monotonic())
         skipped = self.why_skipped(name)
         try:
-            if faults := self._faults(name):
-                raise InputError("\n".join(f"{self.spec.source}: {name}: {fault}" for fault in faults))
+            if self._faults.get(name):
+                raise self._refusal()
             note = skipped if skipped and name != "CP-0" else self._step(name, force)()
         except _Stop as stop:
             self._stop = stop
-            self._mark("FAIL", stop.note, serial)
+            self._mark("FAIL", stop.note, since)
         except CaseloopError as error:
-            self._mark("FAIL", str(error), serial)
+            self._mark("FAIL", str(error), since)
             outcome = "refused" if isinstance(error, InputError) else "failed"
-            publish_ending(self._current_record(), self._bundle, None, outcome)
+            self._publish_criteria(record := self._current_record())
+            publish_ending(record, self._bundle, None, outcome)
             raise
         else:
-            self._mark("SKIP" if skipped else "PASS", note, serial)
+            self._mark("SKIP" if skipped else "PASS", note, since)
 
-    def _faults(self, name: str) -> list[str]:
+    def _refusal(self) -> Exception:
+        """It tells of the later checkpoints too, so that one edit can be enough."""
         spec = self.spec
-        if spec.lane == "tiny":  # it has no gates, but what cannot be run is still refused
-            return [*criteria_faults(spec), *task_faults(spec)] if name == "CP-3" else []
-        gate = {"CP-0": root_cause_faults, "CP-1": criteria_faults, "CP-2": plan_faults}
-        return list(gate[name](spec)) if name in gate else []
+        if spec.is_bare:
+            needs = still_needed(spec)
+            question = (
+                f"what must hold when this is done? In {spec.source}, write {needs}. Then run: {self._again}"
+            )
+            return _Stop(f"the task still needs {needs}", question)
+        lines = (f"{spec.source}: {name}: {each}" for name, faults in self._faults.items() for each in faults)
+        return InputError("\n".join(lines))
 
     def _step(self, name: str, force: bool) -> Step:
         count = len(self.spec.criteria)
@@ -182,10 +195,9 @@ class Harness:
         return self.spec.lane + (f": {self.spec.root_cause}" if self.spec.lane == "bug" else "")
 
     def _plan(self) -> str:
-        record, bundle = self._current_record(), self._bundle
-        bundle.publish(
-            {bundle.page("CP-2"): documents.plan(record), bundle.criteria: documents.criteria(record)}
-        )
+        record = self._current_record()
+        self._bundle.publish({self._bundle.page("CP-2"): documents.plan(record)})
+        self._publish_criteria(record)
         return "; ".join(
             f"{task.id} covers {', '.join(task.covers) or 'nothing'}" for task in self.spec.tasks
         )
@@ -237,24 +249,29 @@ class Harness:
             self._say(remark)
         if approval := self._approval():
             return f"approved by {approval.by}"
-        question = f"do you approve {', '.join(self.spec.deliverables)}? If so, run: {self._approving}"
-        raise _Stop("awaiting approval", question, "awaiting approval")
+        question = f"do you approve {', '.join(self.spec.deliverables)}? If so, run: {self._again} --approve"
+        raise _Stop(AWAITING, question, AWAITING)
 
     def _approval(self) -> Approval | None:
         return standing_approval(self.spec, self._bundle.event_log, self._file_states)
 
-    def _mark(self, status: CheckpointStatus, note: str, serial: int) -> None:
-        """A checkpoint that did no work since `serial`, and has nothing new to say, adds no row."""
-        event_log, name = self._bundle.event_log, self._at
+    def _mark(self, status: CheckpointStatus, note: str, since: tuple[int, float]) -> None:
+        """One that did no work `since` it began, and has nothing new to say, adds no row."""
+        event_log, name, (serial, started) = self._bundle.event_log, self._at, since
         last = event_log.latest(Marked, name)
         is_same = last is not None and (last.row.status, last.row.note) == (status, note)
         if last is None or not is_same or event_log.serial != serial:
-            last = Marked(name=name, row=CheckpointRow(time=now(), checkpoint=name, status=status, note=note))
+            row = CheckpointRow(time=now(), checkpoint=name, status=status, note=note)
+            last = Marked(name=name, row=row, seconds=round(time.monotonic() - started, 3))
             event_log.add(last)
             if status == "PASS":
                 self._say(f"PASS: {note}")
         self._reached[name] = last.row
         publish_event_log(self._bundle)
+
+    def _publish_criteria(self, record: Record, *, is_final: bool = False) -> None:
+        if (obstacle := publish_criteria(record, self._bundle, self._matrix)) and is_final:
+            self._terminal.error(f"{self.spec.source}: its matrix was not updated, as {obstacle}.")
 
     def _current_record(self) -> Record:
         return current_record(self.spec, self._bundle, self._verifier, list(self._reached.values()))
@@ -279,26 +296,3 @@ def _failure(failing: Sequence[Evidence], when: str, choice: str) -> _Stop:
     worst = next((row for row in failing if row.verdict == "FAIL:escalate"), failing[0])
     note = f"{', '.join(dict.fromkeys(row.criterion for row in failing))} failed{when}"
     return _Stop(note, f"{worst.criterion} failed{when} ({worst.observation:.200}): {choice}")
-
-
-def harness_for(
-    path: Path, run_id: str | None, terminal: Terminal, *, approve: bool = False, enter: bool = False
-) -> Harness:
-    """With `enter`, the user is in another folder, so a printed command must lead to this one."""
-    spec = read_spec(path)
-    name = re.sub(r"[^\w-]+", "_", Path(spec.source).stem).strip("_-")[:60] or "spec"
-    name = name if run_id is None else check_name(run_id, "the run id")
-    approving = shlex.join([*_program(), "verify", spec.source, "--run-id", name, "--approve"])
-    approving = f"cd {shlex.quote(str(Path.cwd()))} && {approving}" if enter else approving
-    return Harness(spec, name, terminal, approving, approve=approve)
-
-
-def _program() -> list[str]:
-    """PATH is no guide in a checkout, where the launcher has added to it."""
-    own = Path(sys.executable).with_name("caseloop")
-    if not own.exists():
-        return [sys.executable, "-m", "caseloop"]
-    if own.is_relative_to(Path.cwd()):
-        return [f"./{own.relative_to(Path.cwd())}"]
-    found = shutil.which("caseloop")
-    return ["caseloop" if found and own.samefile(found) else str(own)]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError
+from caseloop.verify.evidence.matrix import Matrix
 
 # Tools write these merely by reading a folder. Other hidden files count: `.env` may be the very deliverable.
 _BY_PRODUCT = re.compile(r"\.git|\.venv|__pycache__|\.\w+_cache|\.hypothesis|\.coverage|\.DS_Store")
@@ -30,9 +31,13 @@ Stamps = dict[str, Stamp]
 
 
 class FileStates:
-    """`hidden` is no part of a folder that holds it. A file is hashed once for each stamp."""
+    """A file is hashed once for each stamp.
 
-    def __init__(self, hidden: Path) -> None:
+    What the harness itself writes does not count: the folder `hidden`, and the results in the `matrix`.
+    """
+
+    def __init__(self, hidden: Path, matrix: Matrix) -> None:
+        self._matrix = matrix
         self._hidden = os.path.realpath(hidden)
         self._digests: dict[tuple[str, Stamp], str] = {}
 
@@ -67,6 +72,10 @@ class FileStates:
         digests = [self.digest(path) or "missing" for path in paths]
         return digests[0] if len(digests) == 1 else digest_value(digests)
 
+    def last_change(self, paths: Iterable[str]) -> int:
+        stamps = self.stamps(paths).items()
+        return max((stamp.changed for name, stamp in stamps if not self._matrix.is_in(name)), default=0)
+
     def _walk(self, path: str, real: str) -> Iterator[tuple[str, Stamp]]:
         try:
             status = os.lstat(real)
@@ -92,6 +101,8 @@ class FileStates:
             if not stat.S_ISREG(stamp.mode):  # reading a pipe would never end
                 return "not a file"
             with Path(name).open("rb") as file:
+                if self._matrix.is_in(name):
+                    return sha256(self._matrix.without_results(file.read())).hexdigest()
                 found = file_digest(file, sha256).hexdigest()
         except OSError as error:
             raise _unreadable(name, error) from None

@@ -60,6 +60,7 @@ def current_record(
         ),
         checkpoints=tuple(reached),
         evidence=evidence,
+        checks=tuple(check.name for check in checks),
         fixes=len(bundle.event_log.all(Fixed)),
         approval=None,
         escalation=None,

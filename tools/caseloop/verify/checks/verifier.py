@@ -13,13 +13,12 @@ from caseloop.verify.checks.commands import Ending, launch, named_paths, scripts
 from caseloop.verify.checks.file_states import FileStates, within, written
 from caseloop.verify.checks.selection import Check
 from caseloop.verify.evidence.bundle import Bundle
-from caseloop.verify.evidence.event_log import Checked, Fixed, Rigged, now
+from caseloop.verify.evidence.event_log import FIXES, Checked, Fixed, Rigged, now
 from caseloop.verify.evidence.record import Evidence, Verdict
 from caseloop.verify.spec.model import Spec
 
 _OBSERVATION_LENGTH = 1000
 _ARTIFACT_BYTES = 64 * MEGABYTE
-_FIXES = "the number of fixes"  # a fix may have touched anything, so it outdates every check
 
 
 class Verifier:
@@ -34,6 +33,8 @@ class Verifier:
         """Why the latest result, pass or fail, says nothing of the files as they are."""
         if (last := self.latest(check)) is None:
             return why_stale(None, {}, ())
+        if not check.deliverables and check.name not in self._ran:
+            return ["it is tied to no deliverable"]
         kept = {self._bundle.root / name for row in last.rows for name in (row.log, row.artifact)}
         return why_stale(last.receipt, self._fingerprint(check, last.writes), sorted(kept))
 
@@ -84,7 +85,7 @@ class Verifier:
                 observation=observation if each.id == check.label else f"{check.label}: {observation}",
                 artifact=(artifact or log).relative_to(bundle.root).as_posix(),
                 log=log.relative_to(bundle.root).as_posix(),
-                checked=checked,
+                checked=checked if check.deliverables else "",
                 is_image=bool(artifact) and (check.visual or _is_image(read_bytes(artifact or log))),
             )
             for each in check.criteria
@@ -137,8 +138,7 @@ class Verifier:
     def _predates(self, image: str, deliverables: Collection[str]) -> bool:
         if any(within(image, each) for each in deliverables):
             return False
-        newest = max((stamp.changed for stamp in self._file_states.stamps(deliverables).values()), default=0)
-        return Path(image).stat().st_ctime_ns < newest
+        return Path(image).stat().st_ctime_ns < self._file_states.last_change(deliverables)
 
     def _fingerprint(self, check: Check, writes: Collection[str]) -> dict[str, str | None]:
         named = (name for name in self._named(check) if name not in writes)
@@ -152,7 +152,7 @@ class Verifier:
             "the deliverable": checked,
             "its command": digest_value(check.command),
             "the criterion": digest_value((criteria, check.artifact, check.visual)),
-            _FIXES: str(len(self._bundle.event_log.all(Fixed))),
+            FIXES: str(len(self._bundle.event_log.all(Fixed))),
         }
 
     def _named(self, check: Check) -> list[str]:

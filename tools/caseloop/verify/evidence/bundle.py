@@ -19,6 +19,7 @@ _PAGES = {
     "CP-4": "integration",
     "CP-5": "acceptance",
     "CP-6": "approval",
+    "CP-7": "retro",
 }
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import yaml
+
 from caseloop.verify.evidence.record import Approval, CheckpointRow, Evidence, Record
 
 _INVISIBLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -29,7 +31,8 @@ def evidence_line(row: Evidence) -> str:
 def ledger(title: str, rows: Iterable[Evidence]) -> bytes:
     """More rows only add to its end."""
     entries = (
-        f"\n{row.time}, {row.verdict}, on sha256:{row.checked}\n\n{evidence_line(row)}\n" for row in rows
+        f"\n{row.time}, {row.verdict}{row.checked and f', on sha256:{row.checked}'}\n\n{evidence_line(row)}\n"
+        for row in rows
     )
     return (f"# {title}\n" + "".join(entries)).encode()
 
@@ -58,38 +61,51 @@ def criteria(record: Record) -> bytes:
     # For each criterion, a failure if it has one, and else its row from the latest checkpoint.
     rows = sorted(record.evidence, key=lambda row: (not row.passed, row.checkpoint))
     proofs = {row.criterion: row.artifact for row in rows if row.current}
-    return _page(
+    return page(
         f"# {as_markdown(record.task)}",
         f"Lane: {record.lane} ({as_markdown(record.lane_reason)})",
         "## Acceptance criteria",
-        _table(("ID", "Criterion", "Verify method"), ((c.id, c.text, c.verify) for c in record.criteria)),
+        table(("ID", "Criterion", "Verify method"), ((c.id, c.text, c.verify) for c in record.criteria)),
         "## Traceability matrix",
-        _table(
+        table(
             ("ID", "Tasks", "Status", "Evidence"),
             ((c.id, ", ".join(c.tasks), c.status, proofs.get(c.id, "")) for c in record.criteria),
         ),
     )
 
 
+def draft(task: str, *, is_bug: bool) -> bytes:
+    """A spec for a person to fill in."""
+    return page(
+        f"---\n{yaml.safe_dump({'task': task}, allow_unicode=True)}# tasks: [{{deliverable: out.csv}}]\n---",
+        *(["## Root cause"] if is_bug else []),
+        "## Acceptance criteria",
+        "<!-- A row for each, such as: AC-1 | out.csv starts with a header row | `python check.py` -->",
+        table(("ID", "Criterion", "Verify method"), ()),
+        "## Traceability matrix",
+        table(("ID", "Status", "Evidence"), ()),
+    )
+
+
 def plan(record: Record) -> bytes:
     rows = ((t.id, ", ".join(t.covers), t.run, ", ".join(t.deliverables)) for t in record.tasks)
-    return _page("# CP-2: plan", _table(("Task", "Covers", "Worker", "Deliverable"), rows))
+    return page("# CP-2: plan", table(("Task", "Covers", "Worker", "Deliverable"), rows))
 
 
 def root_cause(text: str) -> bytes:
-    return _page("# CP-0: root cause", *(as_markdown(line) for line in text.splitlines() if line.strip()))
+    return page("# CP-0: root cause", *(as_markdown(line) for line in text.splitlines() if line.strip()))
 
 
 def approvals(given: Iterable[Approval]) -> bytes:
     lines = (f"{each.time}, approved by {as_markdown(each.by)}, on sha256:{each.checked}" for each in given)
-    return _page("# CP-6: approval", *lines)
+    return page("# CP-6: approval", *lines)
 
 
-def _page(*blocks: str) -> bytes:
+def page(*blocks: str) -> bytes:
     return ("\n\n".join(blocks) + "\n").encode()
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(
         f"| {' | '.join(map(as_markdown, row))} |" for row in (header, ["---"] * len(header), *rows)
     )

@@ -10,6 +10,8 @@ from caseloop.build.journal import Entry, Journal
 from caseloop.build.receipts import Receipt, Spend
 from caseloop.verify.evidence.record import Approval, CheckpointRow, Evidence
 
+FIXES = "the number of fixes"  # an input of every check, since a fix may have touched anything
+
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, tag=True):
     """`name` says what it is about: a task, a check or a checkpoint."""
@@ -49,7 +51,10 @@ class Rigged(Event, frozen=True):
 
 
 class Marked(Event, frozen=True):
+    """`seconds` is None in a log from version 0.1.0."""
+
     row: CheckpointRow
+    seconds: float | None = None
 
 
 class Asked(Event, frozen=True):

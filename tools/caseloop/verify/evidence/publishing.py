@@ -6,9 +6,16 @@ from caseloop.loop.outputs.terminal import Terminal
 from caseloop.verify.evidence import documents
 from caseloop.verify.evidence.bundle import Bundle, add_to_loop_ledger
 from caseloop.verify.evidence.event_log import Asked, Checked, Marked, now
+from caseloop.verify.evidence.matrix import Matrix
 from caseloop.verify.evidence.record import Record
+from caseloop.verify.evidence.retrospective import retrospective
 
 Page = Callable[[Record], bytes]
+
+_UNTIED = (
+    "Still needed: a deliverable. Until the spec names one, every run checks again, and the evidence is of "
+    'no particular version. Add "tasks: [{deliverable: PATH}]".'
+)
 
 
 def publish_event_log(bundle: Bundle) -> None:
@@ -26,9 +33,16 @@ def publish_event_log(bundle: Bundle) -> None:
     bundle.publish(files)
 
 
+def publish_criteria(record: Record, bundle: Bundle, matrix: Matrix) -> str:
+    """Why the spec's own matrix could not be updated, if it could not. A bare task's spec is criteria.md."""
+    if not matrix.is_in(str(bundle.criteria)):
+        bundle.publish({bundle.criteria: documents.criteria(record)})
+    return matrix.update({each.id: each.status for each in record.criteria if each.id})
+
+
 def publish_ending(record: Record, bundle: Bundle, page: Page | None, outcome: str = "") -> bool:
     """Whether there is a report. `outcome` is given for a run that an error cut short."""
-    files = {bundle.criteria: documents.criteria(record)}
+    files = {bundle.page("CP-7"): retrospective(record.task, bundle.event_log.events, record.checks)}
     if record.escalation:
         files[bundle.escalation] = record.escalation.render().encode()
     if page and record.lane == "full":
@@ -53,6 +67,9 @@ def show_ending(
             f"{count} of {count} criteria verified" if count else "the task ran, with nothing to verify"
         )
         lines += [f"PASSED: {verified}.", f"Evidence: {bundle.evidence}/"]
+        lines.append(f"Retrospective (CP-7): {bundle.page('CP-7')}")
+        if record.criteria and not any(task.deliverables for task in record.tasks):
+            lines.append(_UNTIED)
     lines += [f"Report: {bundle.report}"] if has_page else []
     if was_current and not record.escalation:
         lines.append("Nothing to do: every check is up to date.")

@@ -14,6 +14,8 @@ Verdict = Literal["PASS", "FAIL:fixable", "FAIL:escalate"]
 CriterionStatus = Literal["pending", "verified", "failed"]
 CheckpointStatus = Literal["PASS", "FAIL", "SKIP"]
 
+AWAITING: Outcome = "awaiting approval"  # also the note of CP-6 meanwhile
+
 
 class CriterionRow(msgspec.Struct, frozen=True, kw_only=True):
     """`verify` and `accept` are commands as a shell would take them. `tasks` are the ids that cover it."""
@@ -46,7 +48,8 @@ class CheckpointRow(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):
-    """A row of the ledger. `checked` is the SHA-256 of the deliverables that the verifier was given.
+    """A row of the ledger. `checked` is the SHA-256 of the deliverables that the verifier was given,
+    and is empty if the spec names none.
 
     `artifact` and `log` are relative to the run's folder, and are the same file unless the criterion names an
     artifact. A row is `current` unless a later one has replaced it, or what it checked has changed.
@@ -77,6 +80,7 @@ class Approval(msgspec.Struct, frozen=True, kw_only=True):
 class Record(msgspec.Struct, frozen=True, kw_only=True):
     """`checkpoints` has the latest row of each that was reached, and `evidence` every row, oldest first.
 
+    `checks` are the names of those that the spec has now.
     `approval` is None unless it holds for the present deliverables. `escalation` is None only after a pass.
     """
 
@@ -91,6 +95,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     tasks: tuple[TaskRow, ...]
     checkpoints: tuple[CheckpointRow, ...]
     evidence: tuple[Evidence, ...]
+    checks: tuple[str, ...]
     fixes: int
     approval: Approval | None
     escalation: Escalation | None

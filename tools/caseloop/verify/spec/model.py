@@ -11,7 +11,7 @@ Lane = Literal["tiny", "normal", "full", "bug"]
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True):
-    """Without `run`, its deliverables are there already."""
+    """Without `run`, its deliverables are there already, and it need not name them."""
 
     id: str
     covers: tuple[str, ...] = ()
@@ -46,6 +46,11 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     integration: Command = ()
     fix: Command = ()
     timeout: float = 600
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it only names the task."""
+        return not (self.tasks or self.criteria)
 
     @property
     def deliverables(self) -> tuple[str, ...]:
