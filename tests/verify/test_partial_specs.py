@@ -18,7 +18,7 @@ RUNS = Path("output/harness/runs")
         ("a.md", HEADING + TABLE),
         (
             "a.md",
-            f"{HEADING}{TABLE}\n- A remark\n### Traceability matrix\n|AC|Status|\n|-|-|\n|AC-1|pending|",
+            f"{HEADING}{TABLE}\n- A remark\n- AC-1 is new\n### Traceability\n|AC|Status|\n|-|-|\n|AC-1||",
         ),
         ("a.md", HEADING + "- AC-1: It says hello. Verify: `sh check.sh`"),
         ("a.md", HEADING + "- [ ] **AC-1:** It says *hello* (verify: sh check.sh)"),

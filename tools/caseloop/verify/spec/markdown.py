@@ -112,10 +112,13 @@ def _title(blocks: Sequence[tuple[str, Node]]) -> str:
 
 
 def _chosen(rows: list[dict[str, str]], bullets: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Beside criteria that have ids, a bullet with no id and no verify method is a remark."""
+    """Beside a table, a bullet is a remark unless it has a new id or a verify method."""
     if not rows and not any("id" in each for each in bullets):
         return [{"id": f"AC-{number}"} | each for number, each in enumerate(bullets, 1)]
-    return rows + [each for each in bullets if not rows or "id" in each or "verify" in each]
+    known = {"", *(row.get("id") for row in rows)}
+    return rows + [
+        each for each in bullets if not rows or each.get("id", "") not in known or "verify" in each
+    ]
 
 
 def _bullets(block: Node) -> Iterator[dict[str, str]]:
