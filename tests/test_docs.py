@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -59,6 +60,7 @@ def test_the_commands_run_in_order(page, shell):
         assert shown in said
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="the tutorial uses curl")
 def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
     pytest.importorskip("uvicorn")
     follow_tutorial(Path(sys.executable).parent, tmp_path)

@@ -13,7 +13,7 @@ from caseloop.formats.record import records_in
 from caseloop.loop.decision import Standing, Tally, stop_check
 from caseloop.loop.learning import learn
 from caseloop.reader.cases import read_case
-from learning import claimed
+from learning import ask, claimed
 
 FREEZER = read_case(Path(__file__).parents[2] / "data" / "freezer.md")
 STORIES = {
@@ -68,12 +68,23 @@ def test_validation_is_not_fooled_by_what_the_graph_has_memorised(tmp_path):
     assert "held out" in summary.caveats[0]
 
 
+def test_a_cause_that_misled_on_held_out_cases_is_not_given_surely(tmp_path):
+    seen = {"hum": "The motor hums and the shaft stands still.", "drip": "Oil drips from the gearbox cover."}
+    kinds = [("hum", "open winding")] * 9 + [("hum", "seized brake")] * 3 + [("drip", "split gasket")] * 9
+    cases = [Case(f"c{n}", seen[sign], seen[sign], (cause,)) for n, (sign, cause) in enumerate(kinds)]
+    graph = read_graph(learn(cases, tmp_path).graph)
+    mixed, clear = (ask(graph, query).causes[0] for query in seen.values())
+    assert (mixed.label, clear.label) == ("open winding", "split gasket")
+    assert mixed.confidence < 0.8 < clear.confidence
+
+
 @pytest.mark.parametrize(
     ("iterations", "expected"),
     [
         ([(95, 70)], ("ACCEPT", 1, 1)),
         ([(95, 70, "untaught"), (96, 75), (96, 75)], ("ACCEPT", 3, 2)),  # it goes on while validation rises
-        ([(95, 70, "untaught"), (99, 69)], ("ACCEPT", 2, 2)),  # within the noise, the taught graph is kept
+        ([(95, 70, "untaught"), (99, 70)], ("ACCEPT", 2, 2)),  # the taught graph wins a tie
+        ([(95, 70, "untaught"), (99, 69)], ("ACCEPT", 2, 1)),
         ([(99, 70, "untaught"), (95, 60)], ("ACCEPT", 2, 1)),
         ([(80, 70), (85, 65)], ("ACCEPT_WITH_CAVEATS", 2, 1)),  # a better training score is no gain
         ([(95, 40)], ("ACCEPT_WITH_CAVEATS", 1, 1)),

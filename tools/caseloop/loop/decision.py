@@ -266,6 +266,8 @@ def _is_better(latest: Standing, best: Standing, loop: LoopSettings) -> bool:
         return is_met
     gain = _validation_gain(best, latest)
     if latest.tally and best.untaught and not latest.untaught:
+        if is_met and _is_validated(latest):
+            return gain >= 0
         return gain >= -_NOISE or _rank(latest) > _rank(best)
     return gain > 0 if gain else _rank(latest) > _rank(best)
 

@@ -155,10 +155,13 @@ class Checklist(Generic[_T]):
                 self._always.append(number)
             for trigger in triggers or ():
                 self._by_trigger.setdefault(trigger, []).append(number)
+        self._long = [frozenset(trigger.split(" ")) for trigger in self._by_trigger if " " in trigger]
 
     def touched_by(self, seen: Observations) -> Iterator[tuple[Condition, _T]]:
         numbers = set(self._always)
-        for trigger in (self._by_trigger.keys() & seen.phrases.keys()).union(*seen.readings):
+        may_have_long = any(map(seen.terms.issuperset, self._long))  # listing a query's phrases is slow
+        present = seen.phrases.keys() if may_have_long else seen.terms
+        for trigger in (self._by_trigger.keys() & present).union(*seen.readings):
             numbers.update(self._by_trigger.get(trigger, ()))
         return map(self.items.__getitem__, sorted(numbers))
 

@@ -19,6 +19,7 @@ Counts = Mapping[str, float]
 
 _PAIR = 0.6  # the weight of two neighbouring terms, against one
 _MOST_REPEATS = 3  # of a term in a query: a log repeats what matters least
+_MOST_PAIRED = 2500  # rows, whose pairs take 50 MB
 _COMPOUND = re.compile(r"(?<![A-Za-z])[A-Z]*+[a-z]++[A-Z][A-Za-z]*+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -73,6 +74,24 @@ class Index:
             return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), np.intp)
         columns = np.searchsorted(self.hashes, wanted).clip(max=len(self.hashes) - 1)
         return columns, self.spread[columns] * (self.hashes[columns] == wanted)
+
+
+class Pairs:
+    """The cosines between rows. Once many have been asked for, all pairs are compared at once."""
+
+    def __init__(self, rows: sparse.csr_array) -> None:
+        self._rows, self._height = rows, rows.shape[0]
+        self._all: Floats | None = None
+        self._asked = 0
+
+    def among(self, chosen: NDArray[np.intp]) -> Floats:
+        self._asked += len(chosen)
+        if self._all is None and self._height <= min(_MOST_PAIRED, self._asked):
+            self._all = (self._rows @ self._rows.T).toarray()
+        if self._all is not None:
+            return np.asarray(self._all.take(chosen[:, None] * self._height + chosen))
+        rows = self._rows[chosen]
+        return np.asarray((rows @ rows.T).toarray())
 
 
 def count_terms(weighted: Iterable[tuple[Statement, float]], *, strict: bool = False) -> Counts:

@@ -10,12 +10,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from caseloop.formats.graph import Entity
 from caseloop.matching.cache import indexed
-from caseloop.matching.index import Floats, Index, count_terms
+from caseloop.matching.index import Floats, Index, Pairs, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
 from caseloop.matching.reviews import Reviews
 from caseloop.matching.texts import Passages, texts_of
@@ -31,7 +30,6 @@ _MOSTLY = 0.6
 _PADDING = 12
 _OWN_WORD = 0.01  # so that no wording is empty
 _MOST_CAUSES = 30
-_WHOLE_GRAM = 2500  # texts; for fewer, many queries are served sooner by comparing all pairs once
 
 _Searched = tuple[Index, sparse.csc_array]  # an index, and its rows by term
 
@@ -79,8 +77,8 @@ class Likeness:
         self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
         self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])
         self._reviews = Reviews(topology, texts, observer, self.index)
-        self._gram: Floats | None = None
-        self._asked = 0
+        self._text_pairs, self._wording_pairs = Pairs(self.index.rows), Pairs(self._wordings)
+        self._by_word = self._wordings.T
 
     def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
         """`without` is a case to leave out, as if it had not been learnt."""
@@ -94,13 +92,13 @@ class Likeness:
             return Nearness(0, {}, {}, heeded.rejected)
         cosines = cosines[near]
         with one_thread():
-            shares = np.linalg.solve(self._compared(near) + _RIDGE * np.eye(len(near)), cosines)
+            shares = np.linalg.solve(self._text_pairs.among(near) + _RIDGE * np.eye(len(near)), cosines)
         owners = self._owners[near]
         counts = np.diff(owners.indptr)
         nearest = np.zeros(len(self._causes))
         np.maximum.at(nearest, owners.indices, np.repeat(cosines, counts))
         votes = np.bincount(owners.indices, np.repeat(shares / np.sqrt(counts.clip(1)), counts), len(nearest))
-        votes = self._wordings @ (votes @ self._wordings)  # causes that are worded alike vote for each other
+        votes = self._wordings @ (self._by_word @ votes)  # causes that are worded alike vote for each other
         scores = (votes / self._sizes**_BALANCE + _NEAREST * nearest) * self._standing * (nearest > 0)
         best = [n for n in np.argsort(-scores.round(9), kind="stable")[:_MOST_CAUSES] if scores[n] > 0]
         cases: dict[str, float] = {}
@@ -112,8 +110,7 @@ class Likeness:
 
     def alike(self, causes: Sequence[str]) -> Floats:
         """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
-        wordings = self._wordings[[self._numbers[cause] for cause in causes]]
-        return np.asarray((wordings @ wordings.T).toarray())
+        return self._wording_pairs.among(np.array([self._numbers[cause] for cause in causes], np.intp))
 
     def _matches(self, statements: Sequence[Statement], without: str, among: _Searched) -> Floats:
         cosines = self._cosines(statements, without, among, strict=False)
@@ -133,15 +130,6 @@ class Likeness:
         cosines[: by_term.shape[0]] = by_term[:, columns] @ weights
         cosines[self._texts_of.get(without, [])] = 0
         return cosines
-
-    def _compared(self, rows: NDArray[np.intp]) -> Floats:
-        self._asked += 1
-        texts = self.index.rows
-        if self._gram is None and texts.shape[0] <= min(_WHOLE_GRAM, self._asked * _NEIGHBOURS):
-            self._gram = (texts @ texts.T).toarray()
-        if self._gram is not None:
-            return self._gram[np.ix_(rows, rows)]
-        return np.asarray((texts[rows] @ texts[rows].T).toarray())
 
 
 def _wording(cause: Entity) -> Passages:

@@ -68,6 +68,10 @@ class Observations:
                 self.readings.setdefault(measure.name, []).append(Reading(measure, statement))
 
     @cached_property
+    def terms(self) -> set[str]:
+        return {word.term for each in self.statements for word in each.words}
+
+    @cached_property
     def phrases(self) -> dict[str, Statement]:
         """Each phrase, with the first statement that has it."""
         return {phrase: each for each in reversed(self.statements) for phrase in each.phrases}

@@ -10,15 +10,7 @@ from caseloop.config.settings import ENGINE_STAGES
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.loop import digests
-from caseloop.loop.decision import (
-    Standing,
-    Tally,
-    has_budget,
-    mean_scores,
-    read_decision,
-    stop_check,
-    thresholds,
-)
+from caseloop.loop.decision import Standing, has_budget, read_decision, stop_check, thresholds
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 
@@ -36,7 +28,7 @@ class StopCheck(Step):
     def fingerprint(self) -> Fingerprint:
         loop = self._plan.settings.loop
         found = {
-            "the stage's version": version_of(__file__, "caseloop.loop.decision", "caseloop.stages.feedback"),
+            "the stage's version": version_of(__file__, "caseloop.loop.standing"),
             # Only whether this is the last iteration counts, so raising the cap redoes one check.
             "max_iters": "reached" if self.iteration >= loop.max_iters else "not reached",
             "a stopping rule": digest_value(replace(loop, max_iters=1)),
@@ -59,26 +51,12 @@ class StopCheck(Step):
         return Product({self.files.decision: dump_json(decision)}, headline, goes_on=not decision.stops)
 
     def _standing(self) -> Standing:
-        """Derived queries are counted only where no case has its own."""
-        from caseloop.stages.feedback import passes
+        from caseloop.loop.standing import standing_of
 
         feedback, verdicts = read_feedback(self.files.feedback), self._artifacts.verdicts(self.files)
-        derived = {case for case, lesson in feedback.per_case.items() if lesson.derived}
-        counted = {case: each for case, each in verdicts.items() if case not in derived} or verdicts
-        goal, held_out = thresholds(self._plan.settings.loop), feedback.validation
-        passed = {case for case, each in counted.items() if passes(each, goal)}.difference(feedback.unrelated)
-        is_corpus = self._is_corpus and bool(counted)
-        return Standing(
-            self.iteration,
-            mean_scores(list(counted.values())),
-            tuple(each.id for each in feedback.regressions),
-            Tally(len(passed), len(counted)) if is_corpus else None,
-            Tally(held_out.cases - len(held_out.misses), held_out.cases) if is_corpus and held_out else None,
-            unrelated=feedback.unrelated,
-            derived=bool(derived) and len(derived) == len(verdicts),
-            untaught=feedback.untaught > 0,
-            is_free=self._is_free(),
-        )
+        goal = thresholds(self._plan.settings.loop)
+        standing = standing_of(self.iteration, verdicts, feedback, goal, is_corpus=self._is_corpus)
+        return replace(standing, is_free=self._is_free())
 
     def _is_free(self) -> bool:
         return all(map(self._engines.is_free, ENGINE_STAGES))

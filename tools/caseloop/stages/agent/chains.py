@@ -37,7 +37,7 @@ def chain_of(
             best[node.id] = (worth + _CROSSED, (node.label, *rest)) if node.id in crossed else (-1, ())
         else:
             terms = vocabulary.terms(label)
-            borne_out = sum(term in seen.phrases for term in terms) / max(len(terms), 1)
+            borne_out = sum(term in seen.terms for term in terms) / max(len(terms), 1)
             best[node.id] = (worth + _STEP + borne_out - _STEP * (label != node.label), (label, *rest))
         return best[node.id]
 

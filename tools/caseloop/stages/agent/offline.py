@@ -10,7 +10,7 @@ from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph, cited_cases, is_doubtful
-from caseloop.matching.conditions import Checklist, Condition
+from caseloop.matching.conditions import Checklist, Condition, number_in
 from caseloop.matching.likeness import Nearness
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
@@ -120,9 +120,10 @@ class Agent:
             self._cases[name] = dict.fromkeys(cited_cases(entity))
         closest = [case for case in near.cases if case in self._cases[name] and case in records]
         evidence = explained or [hit.statement for hit in hits if hit.statement]
+        ceiling = 1 if assessment.vouched else number_in(entity, "held_out_precision", 1)
         return Cause(
             label=entity.label,
-            confidence=min(round(confidence, 3), 0.99),
+            confidence=min(round(confidence, 3), max(ceiling, 0), 0.99),
             evidence=_lines(evidence or self._likest(name, closest[:1], seen))[:_QUOTED],
             chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
             cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),

@@ -38,7 +38,7 @@ class Citer:
 
     def rarities(self, seen: Observations) -> dict[str, float]:
         """What each of the query's terms is worth in a match."""
-        terms = sorted({word.term.removeprefix(DENIED) for each in seen.statements for word in each.words})
+        terms = sorted({term.removeprefix(DENIED) for term in seen.terms})
         return dict(zip(terms, self._scorer.likeness.index.rarity_of(terms).tolist(), strict=True))
 
     def passages(self, case: str) -> dict[Sentence, frozenset[str]]:

@@ -32,12 +32,12 @@ class Fitted:
         self._checks = Checklist((Condition(pattern_of(each.feature), observer), each) for each in indicators)
         self._metrics = {condition.metric for condition, _ in self._checks.items}
 
-    def diagnose(self, example: Example) -> str:
+    def scores(self, example: Example) -> dict[str, float]:
         scores = example.totals(self.scales)
         for condition, each in self._checks.touched_by(example.seen):
             if condition.check(example.seen, self._metrics).holds:
                 scores[each.cause] = scores.get(each.cause, 0) + each.weight
-        return winner(scores)
+        return scores
 
 
 class Fitter:
@@ -84,7 +84,7 @@ class Fitter:
             self.unseen |= dict.fromkeys(held, fitted)
             for each in held.values():
                 own = each.case.causes
-                gain += (fitted.diagnose(each) in own) - (winner(each.totals({})) in own)
+                gain += (winner(fitted.scores(each)) in own) - (winner(each.totals({})) in own)
             if len(self.unseen) >= _DECISIVE and gain < -2 * _HANDICAP * len(self.unseen):
                 return False
         return gain >= -_HANDICAP * len(tested)

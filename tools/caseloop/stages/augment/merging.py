@@ -99,7 +99,8 @@ class CaseMerge:
             action = self._merger.named("Action", fix.label, self._cite(fix.sentence))
             for cause in self._chains:
                 self._draft.edge(action, cause, "PREVENTS", self._cite(fix.sentence))
-        opening = Citation(self._case.id, next(iter(self._texts), "")[:_LONGEST_OPENING])
+        first = next(iter(self._texts), "")
+        opening = Citation(self._case.id, f"{first} "[:_LONGEST_OPENING].rsplit(" ", 1)[0])
         self._record(opening)
         for one, other in combinations(sorted(self._chains), 2):
             self._draft.edge(one, other, "CORRELATES_WITH", opening)

@@ -29,7 +29,7 @@ from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.retraction import check_retraction, retracted
 from caseloop.stages.augment.rules import check_rules
-from caseloop.stages.augment.validation import validate
+from caseloop.stages.augment.validation import forget_precision, validate
 from caseloop.text.terms import Vocabulary
 
 Reader = Callable[[Case, Vocabulary], Reading]
@@ -145,6 +145,7 @@ def _derive(draft: Draft, observer: Observer, *, validated: bool) -> list[str]:
     """Work out afresh what depends on all the cases. Returns the conflicts among them."""
     draft.remove(is_derived)
     weigh_likeness(draft, {cause for case in draft.bank.values() for cause in case.causes}, 1)
+    forget_precision(draft)
     conflicts = check_rules(draft, observer)
     scorer = Scorer(draft.topology(), observer)
     fitter = Fitter(draft, scorer)

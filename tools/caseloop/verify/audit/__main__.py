@@ -13,12 +13,12 @@ from caseloop.formats.case import Case
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.fixes import read_fixes
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import Standing, Tally, caveats, mean_scores, thresholds
+from caseloop.loop.decision import caveats, thresholds
 from caseloop.loop.layout import IterationFiles, Layout
 from caseloop.loop.plan import Plan
+from caseloop.loop.standing import standing_of
 from caseloop.loop.steps import STEPS
 from caseloop.loop.summary import read_summary
-from caseloop.stages.feedback import passes
 from caseloop.text.decoding import read_bytes, read_text
 
 _ESCALATE = 2  # no fix can mend a run
@@ -48,22 +48,14 @@ class _Audit:
         return self._layout.iteration(self._summary.best_iter)
 
     def thresholds(self) -> Finding:
-        """As in the loop, derived queries count only if no case has its own, and an unrelated one fails."""
         goals, feedback = self._run.goals, read_feedback(self._best.feedback)
-        verdicts, derived = self._artifacts.verdicts(self._best), self._artifacts.derived_queries(self._best)
-        own = {case: each for case, each in verdicts.items() if case not in derived}
-        counted, tally, held_out = own or verdicts, None, None
-        if (scores := mean_scores(list(counted.values()))) is None:
+        verdicts, number = self._artifacts.verdicts(self._best), self._summary.best_iter
+        best = standing_of(number, verdicts, feedback, thresholds(goals), is_corpus=self._layout.is_corpus)
+        if best.scores is None:
             return ["no case was judged"], ""
-        seen = f"accuracy {scores.accuracy:g} and composite {scores.overall:g}"
-        if self._layout.is_corpus:
-            passed = {case for case, each in counted.items() if passes(each, thresholds(goals))}
-            tally = Tally(len(passed.difference(feedback.unrelated)), len(counted))
-            seen = f"{tally} passing" + ("" if own else " on derived queries")
-            if validation := feedback.validation:
-                held_out = Tally(validation.cases - len(validation.misses), validation.cases)
-        regressed = tuple(each.id for each in feedback.regressions)
-        best = Standing(self._summary.best_iter, scores, regressed, tally, held_out, feedback.unrelated)
+        seen = f"accuracy {best.scores.accuracy:g} and composite {best.scores.overall:g}"
+        if best.tally:
+            seen = f"{best.tally} passing" + " on derived queries" * best.derived
         kind = "synthetic" if self._summary.dry_run else "training"
         return caveats(best, goals), f"iteration {best.iter} has {seen} ({kind} scores)"
 
