@@ -11,12 +11,13 @@ from caseloop.stages.augment.draft import Citation, Draft
 from caseloop.stages.augment.merging import quote
 
 _NO_CLAIM = "(missed)"
+_MANY = 50  # cases
 
 
 def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
     """Mark each misdiagnosed case, so that the fit minds it more and may weigh against its rivals."""
     causes = {entity.label: name for name, entity in draft.entities.items() if entity.type == "RootCause"}
-    common = draft.topology().common
+    common = draft.topology().common if len(draft.bank) >= _MANY else set()
     learnt = {cause for case in draft.bank.values() for cause in case.causes}
     for case_id, lesson in feedback.per_case.items():
         if not lesson.is_miss or case_id not in draft.bank or draft.bank[case_id].withheld:
