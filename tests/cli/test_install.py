@@ -37,7 +37,7 @@ def clone(tmp_path):
 def test_an_installed_caseloop_runs_the_tutorial_and_the_loop(tmp_path, clone, source):
     scripts = tmp_path / "env/bin"
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
-    requirement = f"git+{clone.as_uri()}"
+    requirement = "git+" + clone.as_uri().replace("://", "://localhost")  # an older pip wants a host
     if source == "wheel":
         run(scripts / "pip", "wheel", "--no-deps", clone, cwd=tmp_path)
         requirement = next(tmp_path.glob("*.whl")).as_uri()
