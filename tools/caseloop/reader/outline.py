@@ -20,6 +20,7 @@ _FIELD = re.compile(
 _CLOSED = re.compile(r"[.!?:。！？：．][\"'”’)）]*$")
 _WRAPPED_FROM = 50  # characters; a shorter English line was ended by its writer
 _LONGEST_TITLE = 100
+_MOST_SCRAPS = 3
 _LONGEST_SENTENCE = 1500  # anything longer is pasted, not written
 _PLAIN = 7  # the rank of a heading that has no marks; each list around it adds one
 _CLOSABLE = ("cause", "fix", "about", "symptom", "summary")
@@ -114,6 +115,9 @@ class _Sections:
         self._is_empty = False  # whether the last line was a bare label
 
     def place(self, blocks: list[Block]) -> Iterator[tuple[Line, bool]]:
+        if top := _above_title(blocks):
+            yield from ((Line(block.text, "about", prose=False), True) for block in blocks[:top])
+            blocks = blocks[top:]
         for index, block in enumerate(blocks):
             is_alone = block.opens and all(each.opens for each in blocks[index + 1 : index + 2])
             if not index and _is_title(blocks, is_alone):
@@ -240,6 +244,16 @@ def _label(block: Block) -> tuple[str, str]:
         if section_named(label, whole=True) and not (rest and label.lower() in _ONLY_ALONE):
             return label, rest
     return "", ""
+
+
+def _above_title(blocks: list[Block]) -> int:
+    """How many scraps, such as a breadcrumb or a logo's text, stand above the only top heading."""
+    tops = [index for index, block in enumerate(blocks) if block.kind == "heading" and block.level == 1]
+    if len(tops) != 1 or tops[0] > _MOST_SCRAPS or section_named(blocks[tops[0]].text, whole=True):
+        return 0
+    scraps = blocks[: tops[0]]
+    is_told = any(_CLOSED.search(each.text) or len(each.text.split()) > 6 or _label(each)[0] for each in scraps)
+    return 0 if is_told else len(scraps)
 
 
 def _is_title(blocks: list[Block], is_alone: bool) -> bool:

@@ -9,6 +9,7 @@ from caseloop.reader.cues import cues_in, folded, has, search
 from caseloop.reader.dates import without_stamp
 from caseloop.reader.labels import clauses, is_amiss, news, shortened, standing_alone
 from caseloop.reader.links import Step
+from caseloop.reader.narrative import narrative_scores
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import centrality, echoes, topics
 from caseloop.text.terms import Vocabulary
@@ -153,6 +154,10 @@ class Ranking:
             opening = [index for index in opening if not has(self.told[index].text, "changing", "slip")]
             for index in {*echoes(terms, symptoms), *opening}:  # a summary opens with what was seen
                 scores[index] += _ECHOES_SYMPTOM * (not self.blame[index])
+            if not self.is_short:
+                verdicts = {i for i in self.told if self.blame[i] in ("named", "blamed") or self._is_headline(i)}
+                for index, score in narrative_scores(self.told, terms, verdicts).items():
+                    scores[index] += score
         for index in self.section[:1]:
             text = self.told[index].text
             is_verdict = self.is_brief and (self.blame[index] or not has(text, "auxiliary"))

@@ -7,12 +7,15 @@ _END = re.compile(
     r"[。！？；．]+[”’）]*|(?<![.!?])[.!?]++[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]"
     r"|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
 )
+_ANY_END = re.compile(rf"{_END.pattern}|(?<=\w{{3}})(?<!etc)\.(?= [a-z]+ )")
+_UNCAPITALISED = re.compile(r"[\d: ]*[a-z]+ (?!.*\. [A-Z][a-z])")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.[A-Z]|e\.g|i\.e|vs|Mr|Mrs|Ms|Dr|St|approx|incl|ca|cf|No|Fig)\.$")
 
 
 def split_sentences(text: str) -> list[str]:
+    """A text that opens in lower case may have no capitals to go by."""
     sentences, start = [], 0
-    for end in _END.finditer(text):
+    for end in (_ANY_END if _UNCAPITALISED.match(text) else _END).finditer(text):
         if not _ABBREVIATION.search(text, max(start, end.end() - 8), end.end()):
             sentences.append(text[start : end.end()])
             start = end.end()

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise, takewhile
 from statistics import median
 
 from caseloop.reader.files.pdf_lines import Font, Line
@@ -16,7 +16,8 @@ _PAGE_NUMBER = re.compile(r"\W*(?:page|p\.|第)? ?\d+ ?(?:(?:/|of) ?\d+)? ?[頁�
 _OPENING = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d|[A-Z]\w*(?: \w+){0,2}: ")  # a time, a date or a label
 _SENTENCE_ENDS = tuple(".!?:。！？：")
 _SMALL_PRINT = 8.5
-_MARGIN, _EDGE = 0.11, 0.05  # shares of a page's height
+_MARGIN, _EDGE, _LEAP = 0.11, 0.05, 0.25  # shares of a page's height
+_NARROW = 0.6  # of the main column's width
 
 
 @dataclass
@@ -34,7 +35,11 @@ class Block:
 
 
 def blocks_of(lines: Sequence[Line]) -> list[Block]:
-    lines = _without_furniture(lines)
+    main, side = _side_column(_without_furniture(lines))
+    return _blocks(main) + _blocks(side)
+
+
+def _blocks(lines: Sequence[Line]) -> list[Block]:
     edge = max((line.right for line in lines if not line.glyphs[-1].font.is_code), default=0)
     lines = list(_with_marks(lines, edge))
     fonts = [font_of([line]) for line in lines]
@@ -90,6 +95,26 @@ def _without_furniture(lines: Sequence[Line]) -> list[Line]:
             )
         )
     ]
+
+
+def _side_column(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:
+    """The text, and apart from it a narrow column of facts that would interrupt it at the foot of a page."""
+    main: list[Line] = []
+    side: list[Line] = []
+    for _, group in groupby(lines, lambda line: line.page):
+        page = list(group)
+        leaps = (
+            place
+            for place, (above, line) in enumerate(pairwise(page), 1)
+            if line.baseline - above.baseline > _LEAP * line.page_height and line.left > above.right
+        )
+        start = next(leaps, len(page))
+        run = list(takewhile(lambda line: line.left > page[start].left - 2, page[start:]))  # noqa: B023
+        room = page[start].left - min(line.left for line in page) if run else 0
+        is_narrow = all(line.right - run[0].left < _NARROW * room for line in run)
+        main += page[:start] + page[start + len(run) * is_narrow :]
+        side += run * is_narrow
+    return main, side
 
 
 def _with_marks(lines: Sequence[Line], edge: float) -> Iterator[Line]:
