@@ -23,9 +23,7 @@ from caseloop.text.terms import Vocabulary
 # "The root cause was X"; "this was caused by X"; "X caused Y"; or no cause is spoken of.
 Blame = Literal["named", "blamed", "linked", ""]
 
-# For a label to stand alone in a long report: if it says that something is wrong, and if it does not.
-_FEWEST_TERMS = 3
-_ENOUGH_TERMS = 6
+_FEWEST_TERMS = 3  # for a label that says that something is wrong to stand alone in a long report
 
 
 def named_causes(sentence: str, vocabulary: Vocabulary) -> list[str]:
@@ -95,7 +93,7 @@ def cause_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary, *, te
         label = statement_in(sentence, vocabulary)
     is_half = bool(sources) and sources[0].backward  # the fault is on the other side of "because"
     tells = located or (is_amiss(label) and not is_half)
-    is_fragment = len(vocabulary.terms(label)) < (_FEWEST_TERMS if tells else _ENOUGH_TERMS)
+    is_fragment = not tells or len(vocabulary.terms(label)) < _FEWEST_TERMS
     opens_vaguely = not is_specific(label.partition(",")[0], vocabulary)
     if opens_vaguely or (is_fragment and not terse and sentence.isascii()):
         label = _whole(sentence, label)
@@ -128,7 +126,9 @@ def _whole(sentence: str, fragment: str) -> str:
     text = text.rstrip(". ") if reason and ", " in text else tidy(text)  # "Due to X, Y" needs its opening
     if len(text.split()) > LONGEST and fragment not in shortened(text) and fragment in text:
         text = text[text.index(fragment) :]
-    return shortened(text)
+    starts = [joint.end() for joint in pattern("coordinating").finditer(text)]
+    parts = [shortened(text), *(shortened(tidy(text[start:])) for start in starts)]
+    return max(parts, key=lambda part: has(part, "fault", "slip", "lingering"))
 
 
 def _naming(sentence: str) -> re.Match[str] | None:

@@ -21,21 +21,27 @@ _SECTIONS = {
 _LEAST = 2.0
 _OUTCOME_WORDS = 7  # "Error rates returned to normal" is no fix
 _MOST_FIXES = 5
+_ENOUGH = 3
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
 
 
 def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vocabulary) -> list[Statement]:
-    """What is only planned is offered last, and only if the report tells of nothing that was done."""
+    """What is only planned is offered last, and only if the report tells of nothing that was done.
+
+    Once the `causes` are known, a deed that the story tells after them counts too, behind any surer fix.
+    """
     order = list(told)
-    broken = frozenset().union(*(topics(cause.label, vocabulary) for cause in causes))
-    blaming = {cause.sentence for cause in causes}
+    sure = [cause for cause in causes if not cause.doubtful]
+    broken = frozenset().union(*(topics(cause.label, vocabulary) for cause in sure))
+    blaming = {cause.sentence for cause in sure}
     is_concluded = (
         any(told[index].section == "cause" for index in order[-1:]) and not told[order[-1]].labelled
     )
     done: list[tuple[float, Statement]] = []
-    planned = []
+    planned, deeds = [], []
     for place, (index, line) in enumerate(told.items()):
-        if line.section != "fix" and not has(line.text, "repairing", "curing"):
+        is_deed = bool(causes) and not is_concluded and _is_deed(told, index, causes[0].sentence)
+        if line.section != "fix" and not is_deed and not has(line.text, "repairing", "curing"):
             continue
         following = [told[each].text for each in order[place + 1 : place + 1 + _SOON]]
         text = _successful_part(without_stamp(line.text))
@@ -59,20 +65,39 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         score += (
             0.5 * min(2, len(topics(text, vocabulary) & broken)) * (index not in blaming and not line.item)
         )
+        is_plain = True
         if line.section not in ("fix", "plans", "lessons", "cause"):
             recovers, closes = any(map(_tells_of_recovery, [text, *following])), 0 < place >= len(order) - 2
             is_logged = text != line.text or without_stamp(line.heading) != line.heading
             is_told = line.section == "summary" or has(text, "curing")
-            if not (is_told or is_logged or (not is_concluded and (recovers or closes))):
-                continue  # a story tells of many changes, and the cause is often one
+            # A story tells of many changes, and the cause is often one.
+            is_plain = is_told or is_logged or (not is_concluded and (recovers or closes))
             score += 1.5 * recovers + 1.0 * closes + 0.5 * is_logged
-        if line.section == "plans":
+        is_plain = is_plain and (line.section == "fix" or has(line.text, "repairing", "curing"))
+        if line.section == "plans" and not is_deed:
             planned.append((score, Statement(text, index)))
-        elif score >= _LEAST or (line.section == "fix" and index not in blaming):
-            done.append((score, Statement(text, index)))
-    ranked = sorted(done or planned, key=lambda each: -each[0])
+        elif is_plain and (score >= _LEAST or (line.section == "fix" and index not in blaming)):
+            done.append((score + is_deed, Statement(text, index)))
+        elif is_deed:
+            deeds.append((score - _SECTIONS.get(line.section, 0), Statement(text, index)))
+    ranked = sorted(done, key=lambda each: -each[0])
+    if not any(told[fix.sentence].section == "fix" for _, fix in done):
+        ranked += sorted(deeds, key=lambda each: -each[0])[: max(0, _ENOUGH - len(done))]
+    ranked = ranked or sorted(planned, key=lambda each: -each[0])
     best = {fix.sentence: fix for _, fix in reversed(ranked)}.values()
     return list({fix.label: fix for _, fix in ranked if fix in best}.values())[:_MOST_FIXES]
+
+
+def _is_deed(told: Mapping[int, Line], index: int, cause: int) -> bool:
+    """Whether it tells of a repair that was made, later than the cause or in a part of its own."""
+    line, text = told[index], without_stamp(told[index].text)
+    if line.section in ("lessons", "symptom", "factors") or index == cause or not search("deed", text):
+        return False
+    if not has(text, "repairing", "curing") or has(text, "planning", "unreal", "habitual"):
+        return False
+    if cause > index and cause in told and told[cause].heading == line.heading:
+        return False
+    return not search("earlier", text) and index - 1 in told
 
 
 def _wording(text: str) -> float:

@@ -25,7 +25,9 @@ _VERDICT = 1.0
 _ANY, _UNSEEN, _PLANNED = (0.2, 16), (0.2, 6), (0.35, 4)
 
 
-def narrative_scores(told: Mapping[int, Line], terms: Mapping[int, Topics], verdicts: Set[int]) -> dict[int, float]:
+def narrative_scores(
+    told: Mapping[int, Line], terms: Mapping[int, Topics], verdicts: Set[int]
+) -> dict[int, float]:
     """What each sentence gains by its place in the story. The `verdicts` blame something in so many words."""
     counts = Counter(term for own in terms.values() for term in own)
     planned = Counter(term for i, line in told.items() if line.section == "plans" for term in terms[i])

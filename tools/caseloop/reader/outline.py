@@ -252,7 +252,9 @@ def _above_title(blocks: list[Block]) -> int:
     if len(tops) != 1 or tops[0] > _MOST_SCRAPS or section_named(blocks[tops[0]].text, whole=True):
         return 0
     scraps = blocks[: tops[0]]
-    is_told = any(_CLOSED.search(each.text) or len(each.text.split()) > 6 or _label(each)[0] for each in scraps)
+    is_told = any(
+        _CLOSED.search(each.text) or len(each.text.split()) > 6 or _label(each)[0] for each in scraps
+    )
     return 0 if is_told else len(scraps)
 
 

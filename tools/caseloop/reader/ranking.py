@@ -36,6 +36,8 @@ _ECHOES_SYMPTOM = -1.0
 _IS_REPAIR = -2.0
 _LEADS_IN = -2.0
 
+_FAINT, _CLEAR = 3.5, 9.0  # scores that settle whether a long report's cause is doubtful
+
 _SHORT = 8  # sentences, or twice as many with no headings or lists
 _BRIEF = 3  # sentences
 _OPENING = 5  # sentences; with no heading over them, they are a long report's summary
@@ -84,7 +86,8 @@ class Ranking:
             outright = is_named or line.section == "cause"
             for label in named_causes(line.text, self.vocabulary) if is_named else [self.label(index)]:
                 if label and not search("promise", label):
-                    doubtful = self.is_guess(index) or not (outright or self._has_grounds(index))
+                    is_grounded = outright or self._has_grounds(index, scores[index])
+                    doubtful = self.is_guess(index) or not is_grounded
                     yield Candidate(
                         scores[index], Statement(self._in_full(label, index), index, doubtful), outright
                     )
@@ -155,7 +158,9 @@ class Ranking:
             for index in {*echoes(terms, symptoms), *opening}:  # a summary opens with what was seen
                 scores[index] += _ECHOES_SYMPTOM * (not self.blame[index])
             if not self.is_short:
-                verdicts = {i for i in self.told if self.blame[i] in ("named", "blamed") or self._is_headline(i)}
+                verdicts = {
+                    i for i in self.told if self.blame[i] in ("named", "blamed") or self._is_headline(i)
+                }
                 for index, score in narrative_scores(self.told, terms, verdicts).items():
                     scores[index] += score
         for index in self.section[:1]:
@@ -216,9 +221,11 @@ class Ranking:
         fixed = frozenset().union(*(terms for place, terms in self._fixes.items() if place != index))
         return fixed and fixed & topics(self.told[index].text, self.vocabulary)
 
-    def _has_grounds(self, index: int) -> bool:
+    def _has_grounds(self, index: int, score: float) -> bool:
         """Whether the report explains anything by the sentence, or only tells it."""
         line = self.told[index]
+        if not (self.is_short or self.is_brief or _FAINT <= score < _CLEAR):
+            return score >= _CLEAR
         if (
             self.blame[index]
             or self._points_back(index + 1)

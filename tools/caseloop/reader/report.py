@@ -63,7 +63,7 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     causes = [_by_its_name(_by_its_code(cause), meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
     symptoms = read_symptoms(blaming, steps, sure, vocabulary)
-    fixes = read_fixes(body, sure, vocabulary)
+    fixes = read_fixes(body, causes, vocabulary)
 
     ruled_out = {key(each.hypothesis) for each in exclusions}
     guessed = {cause.sentence for cause in causes}  # any other guess is no step
