@@ -122,3 +122,10 @@ def test_a_page_that_a_browser_printed_is_read_back():
         "- [x] Rail",
     ]
     assert read_pdf(data, "f").text.split("\n\n") == expected
+
+
+def test_a_side_column_does_not_interrupt_the_text_at_the_foot_of_a_page():
+    side = [at(680, "Duration", x=480), at(660, "52m", x=480)]
+    first = [at(700, "Lift stuck", size=20), at(120, "The brake dragged."), *side]
+    found = blocks(first, [at(680, "Its spring had broken.")])
+    assert found == ["# Lift stuck", "The brake dragged.", "Its spring had broken.", "Duration 52m"]

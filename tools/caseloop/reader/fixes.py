@@ -38,7 +38,7 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         any(told[index].section == "cause" for index in order[-1:]) and not told[order[-1]].labelled
     )
     done: list[tuple[float, Statement]] = []
-    planned, deeds = [], []
+    planned, deeds, pending = [], [], []
     for place, (index, line) in enumerate(told.items()):
         is_deed = bool(causes) and not is_concluded and _is_deed(told, index, causes[0].sentence)
         if line.section != "fix" and not is_deed and not has(line.text, "repairing", "curing"):
@@ -76,6 +76,8 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         is_plain = is_plain and (line.section == "fix" or has(line.text, "repairing", "curing"))
         if line.section == "plans" and not is_deed:
             planned.append((score, Statement(text, index)))
+        elif line.item and has(line.heading, "pending") and not search("done", text):
+            pending.append((score, Statement(text, index)))
         elif is_plain and (score >= _LEAST or (line.section == "fix" and index not in blaming)):
             done.append((score + is_deed, Statement(text, index)))
         elif is_deed:
@@ -83,7 +85,7 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
     ranked = sorted(done, key=lambda each: -each[0])
     if not any(told[fix.sentence].section == "fix" for _, fix in done):
         ranked += sorted(deeds, key=lambda each: -each[0])[: max(0, _ENOUGH - len(done))]
-    ranked = ranked or sorted(planned, key=lambda each: -each[0])
+    ranked = ranked + pending or sorted(planned, key=lambda each: -each[0])
     best = {fix.sentence: fix for _, fix in reversed(ranked)}.values()
     return list({fix.label: fix for _, fix in ranked if fix in best}.values())[:_MOST_FIXES]
 

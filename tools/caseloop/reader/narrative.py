@@ -11,16 +11,17 @@ from caseloop.reader.cues import cues_in, has, search
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import Topics
 
-_SECTION = {"summary": -1.0, "fix": -0.7}
+_SECTION = {"summary": -1.0, "fix": -0.7, "lessons": -1.0, "plans": -2.0}
 _WORDING = {
-    "lingering": 1.0, "negating": -0.7, "habitual": -1.0, "contrasting": -1.2, "reporting": -1.3,
-    "backward": -1.3,
+    "lingering": 1.0, "recovered": -1.0, "negating": -0.7, "habitual": -1.0, "contrasting": -1.2,
+    "reporting": -1.3, "backward": -1.3,
 }  # fmt: skip
 _GRAMMAR = {"past": 0.6, "conditional": -1.2}
 _INQUIRY = 1.3
 _LATE = 1.2
 _EDGE = -1.0  # for opening a paragraph, and for closing one
 _VERDICT = 1.0
+_USUAL = 12  # terms; a verdict loses nothing by being shorter
 # For each of a sentence's terms, and the most terms that count.
 _ANY, _UNSEEN, _PLANNED = (0.2, 16), (0.2, 6), (0.35, 4)
 
@@ -38,7 +39,7 @@ def narrative_scores(
     for place, (index, line) in enumerate(told.items()):
         unseen, cues = terms[index] - seen, cues_in(line.text)
         sizes = {
-            _ANY: len(terms[index]),
+            _ANY: max(len(terms[index]), _USUAL * (index in verdicts)),
             _UNSEEN: sum(counts[term] > 1 for term in unseen),
             _PLANNED: sum(planned[term] > (line.section == "plans") for term in unseen),
         }

@@ -1,0 +1,67 @@
+"""Model-written reports in which no sentence says "the cause was"."""
+
+import pytest
+
+from caseloop.reader.report import read_report
+
+GREENHOUSE = """\
+Site notes > Reviews
+
+# Seedlings wilted in house 2
+
+## Summary
+
+For two days the seedlings in house 2 wilted, and growers reported dry trays. Because the benches are heated,
+a missed watering normally results in wilting within hours.
+
+## Timeline
+
+- 06:10 Growers report dry trays.
+- 06:40 We check the mains pressure, which is fine.
+- 08:15 We look at the controller. The watering schedule was still on the default winter programme after
+  the battery swap, so the valves opened only once a week. Nobody had looked at it since.
+- 08:30 Summer schedule restored on the controller
+- 12:00 The trays are damp.
+
+## What didn't go so well?
+
+We spent a long time on the pump and the filter and the mains and the hoses, all of which had failed before.
+
+## Corrective actions
+
+- Check the schedule after each battery swap
+- Buy a moisture probe
+"""
+
+
+def test_the_explanation_beats_the_background_and_the_lessons():
+    (cause, *_) = read_report(GREENHOUSE).causes
+    assert "default winter programme" in cause.label
+
+
+def test_a_repair_in_the_timeline_comes_before_what_is_still_to_do():
+    assert [fix.label for fix in read_report(GREENHOUSE).fixes] == [
+        "Summer schedule restored on the controller",
+        "Check the schedule after each battery swap",
+        "Buy a moisture probe",
+    ]
+
+
+def test_a_breadcrumb_is_not_the_title():
+    assert read_report(GREENHOUSE).title == "Seedlings wilted in house 2"
+
+
+@pytest.mark.parametrize("admission", ["I honestly don't know what it was.", "We have no explanation."])
+def test_a_last_word_of_ignorance_makes_the_cause_doubtful(admission):
+    causes = read_report(f"{GREENHOUSE}\n## Conclusion\n\n{admission}\n").causes
+    assert causes
+    assert all(cause.doubtful for cause in causes)
+
+
+def test_a_writer_who_uses_no_capitals_still_has_sentences():
+    sentences = read_report("the oven stayed cold. the fuse had blown. we replaced it.").sentences
+    assert [each.text for each in sentences] == [
+        "the oven stayed cold.",
+        "the fuse had blown.",
+        "we replaced it.",
+    ]
