@@ -9,6 +9,7 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph
 from caseloop.loop.learning import learn
 from caseloop.reader.cases import read_cases
+from caseloop.services.call import Call
 from caseloop.stages.augment import offline
 from learning import records
 from stage_calls import Stages
@@ -39,12 +40,12 @@ def test_only_an_edited_case_is_read_again_and_the_graph_is_the_same(cases, read
 @pytest.mark.parametrize("change", ["glossary", "reader", "damage"])
 def test_what_makes_every_case_be_read_again(cases, read, tmp_path, monkeypatch, change):
     path, glossary = tmp_path / "readings", Glossary()
-    Stages(Settings()).augment(cases, Graph(), readings=path)
+    Stages(Settings()).augment(cases, Graph(), Call(readings=path))
     if change == "glossary":
         glossary = Glossary((("filter", "strainer"),))
     elif change == "reader":
         monkeypatch.setattr(reading_cache, "digest_code", lambda _: "another")
     else:
         path.write_bytes(path.read_bytes()[:-1])
-    Stages(Settings(), glossary).augment(cases, Graph(), readings=path)
+    Stages(Settings(), glossary).augment(cases, Graph(), Call(readings=path))
     assert read == [case.id for case in cases] * 2

@@ -37,7 +37,7 @@ SendFile = Callable[[str | None], str | None]
 
 
 class Material(msgspec.Struct, frozen=True):
-    """What augment learns from. `readings` is a file in which to keep what was read from each report."""
+    """What augment learns from."""
 
     cases: Sequence[Case]
     base: "Graph"
@@ -45,7 +45,6 @@ class Material(msgspec.Struct, frozen=True):
     feedback: Feedback | None = None
     retract: Collection[str] = ()
     withhold: bool = False
-    readings: Path | None = None
 
 
 class Engine:

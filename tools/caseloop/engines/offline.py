@@ -31,9 +31,9 @@ class OfflineEngine(Engine):
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
         from caseloop.engines.reading_cache import ReadingCache
 
-        cache = ReadingCache(material.readings, self._glossary, material.cases)
-        if unread := cache.lacking(fresh_in(material)):
-            cache.add(self._read_all(unread, call, runner))
+        cache = ReadingCache(call.readings, self._glossary)
+        if unread := [case for case in fresh_in(material) if not cache.has(case)]:
+            cache.add(self._read_all(unread, call, runner), material.cases)
         return self._merge(material, lambda case, _: cache.reading(case))
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
@@ -42,10 +42,17 @@ class OfflineEngine(Engine):
         return with_report(offline.Agent(graph, fixes, self._glossary).diagnose)
 
     def judge(self, call: Call) -> Judge:
+        from caseloop.engines.reading_cache import ReadingCache
         from caseloop.stages.judge import offline
         from caseloop.stages.judge.result import Judged
 
-        return lambda item: Judged(offline.judge(*item, self._glossary))
+        cache = ReadingCache(call.readings, self._glossary)
+
+        def judge(item: tuple[Case, str]) -> Judged:
+            reading = cache.reading(item[0]) if cache.has(item[0]) else None
+            return Judged(offline.judge(*item, self._glossary, reading))
+
+        return judge
 
     def _read_all(self, cases: Sequence[Case], call: Call, runner: Runner) -> "dict[str, Reading]":
         from caseloop.formats.reading import Reading

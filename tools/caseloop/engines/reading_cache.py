@@ -19,31 +19,35 @@ _DIGEST_BYTES = 64
 class ReadingCache:
     """A reading's key covers its report, the glossary and the reader's code.
 
-    The file starts with the digest of the rest, and a damaged one counts as empty. It keeps the readings of
-    `cases` alone, so it does not grow with edits. Without a `path`, nothing outlasts this object.
+    The file starts with the digest of the rest, and a damaged one counts as empty. Without a `path`, nothing
+    outlasts this object.
     """
 
-    def __init__(self, path: Path | None, glossary: Glossary, cases: Sequence[Case]) -> None:
-        reader = digest_value((glossary, path and digest_code("caseloop.reader.report")))
+    def __init__(self, path: Path | None, glossary: Glossary) -> None:
+        self._reader = digest_value((glossary, path and digest_code("caseloop.reader.report")))
         self._path = path
-        self._keys = {case.id: digest_value((reader, case.report)) for case in cases}
         self._kept: dict[str, msgspec.Raw] = {}
         with suppress(OSError):
             data = path.read_bytes() if path else b""
             if data[:_DIGEST_BYTES] == digest(body := data[_DIGEST_BYTES:]).encode():
                 self._kept = msgspec.msgpack.decode(body, type=dict[str, msgspec.Raw])
 
-    def lacking(self, cases: Sequence[Case]) -> list[Case]:
-        return [case for case in cases if self._keys[case.id] not in self._kept]
+    def has(self, case: Case) -> bool:
+        return self._key(case) in self._kept
 
     def reading(self, case: Case) -> Reading:
-        return msgspec.msgpack.decode(self._kept[self._keys[case.id]], type=Reading)
+        return msgspec.msgpack.decode(self._kept[self._key(case)], type=Reading)
 
-    def add(self, readings: Mapping[str, Reading]) -> None:
-        """By case id."""
+    def add(self, readings: Mapping[str, Reading], cases: Sequence[Case]) -> None:
+        """`readings` are by case id. Only those of `cases` are written, so edits do not grow the file."""
+        keys = {case.id: self._key(case) for case in cases}
         for name, reading in readings.items():
-            self._kept[self._keys[name]] = msgspec.Raw(msgspec.msgpack.encode(reading))
+            self._kept[keys[name]] = msgspec.Raw(msgspec.msgpack.encode(reading))
         if self._path:
-            current = {key: self._kept[key] for key in self._keys.values() if key in self._kept}
-            body = msgspec.msgpack.encode(current)
+            body = msgspec.msgpack.encode(
+                {key: self._kept[key] for key in keys.values() if key in self._kept}
+            )
             write_atomic(self._path, digest(body).encode() + body)
+
+    def _key(self, case: Case) -> str:
+        return digest_value((self._reader, case.report))

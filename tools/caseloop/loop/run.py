@@ -236,6 +236,7 @@ class Run:
         workspace.retire(log)
         progress = partial(self._terminal.progress, step.name)
         call = Call(step.iteration, workspace.staging, log, progress=progress, fresh=self._fresh)
+        call.readings = self.plan.layout.readings
         started = time.monotonic()
         try:
             product = step.produce(call)

@@ -18,7 +18,8 @@ class Call(msgspec.Struct):
     """`fix_db` is the file that the given fixes came from. A paid engine adds to `spend`.
 
     Without a `scratch` folder and a `log`, an engine that needs them uses temporary ones, and adds what it
-    logged to `output`. A `fresh` call takes nothing from a cache.
+    logged to `output`. A `fresh` call takes nothing from a cache. `readings` is the file in which the
+    run keeps what was read from each report.
     """
 
     iteration: int = 1
@@ -29,3 +30,4 @@ class Call(msgspec.Struct):
     progress: Progress = no_progress
     fresh: bool = False
     output: bytes = b""
+    readings: Path | None = None

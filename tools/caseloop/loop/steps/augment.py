@@ -51,7 +51,6 @@ class Augment(Step):
             feedback=read_feedback(last.feedback) if last else None,
             retract=() if last else self._plan.retract,
             withhold=True,
-            readings=self._plan.layout.readings,
         )
         learnt = self._engines[self.stage].augment(material, call, self._calls(call, self._shared()))
         learnt = corrections.completed(learnt, base, self._inputs.corrections)
