@@ -65,3 +65,11 @@ def test_a_writer_who_uses_no_capitals_still_has_sentences():
         "the fuse had blown.",
         "we replaced it.",
     ]
+
+
+def test_the_change_that_began_the_trouble_is_not_offered_as_its_fix():
+    summary = "The timer was upgraded on Monday. Its valves then failed to open. The timer was rolled back."
+    report = GREENHOUSE.replace("## Summary\n", f"## Summary\n\n{summary}\n")
+    fixes = [fix.label for fix in read_report(report).fixes]
+    assert "The timer was rolled back." in fixes
+    assert "The timer was upgraded on Monday." not in fixes

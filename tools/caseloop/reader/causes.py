@@ -164,7 +164,8 @@ def _rival(ranking: Ranking, best: Candidate, others: list[Candidate]) -> list[S
     """A long report seldom has all of its cause in one sentence."""
     for each in (each.cause for each in others if each.score >= _RIVAL * best.score):
         text = ranking.told[each.sentence].text
-        is_minor = search("complaint", text) or (ranking.is_brief and has(text, "secondary"))
+        is_noticed = search("complaint", text) or (has(each.label, "reporting") and not has(text, "slip"))
+        is_minor = is_noticed or (ranking.is_brief and has(text, "secondary"))
         if not is_minor and (
             ranking.blame[each.sentence] or is_amiss(each.label) or has(each.label, "changing")
         ):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from caseloop.formats.reading import Statement
 from caseloop.reader.cues import cues_in, has, pattern, search, without
 from caseloop.reader.dates import without_stamp
+from caseloop.reader.labels import is_amiss
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import topics
 from caseloop.text.terms import Vocabulary
@@ -39,7 +40,11 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
     )
     done: list[tuple[float, Statement]] = []
     planned, deeds, pending = [], [], []
+    onsets = {line.section: index for index, line in reversed(list(told.items())) if is_amiss(line.text)}
     for place, (index, line) in enumerate(told.items()):
+        is_early = line.section in ("summary", "story") and index < onsets.get(line.section, 0)
+        if is_early and has(line.text, "changing") and not has(line.text, "curing", "recovered"):
+            continue  # a change that comes before any trouble is what began it
         is_deed = bool(causes) and not is_concluded and _is_deed(told, index, causes[0].sentence)
         if line.section != "fix" and not is_deed and not has(line.text, "repairing", "curing"):
             continue

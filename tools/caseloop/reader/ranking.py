@@ -136,6 +136,9 @@ class Ranking:
             and not (line.section == "cause" and has(line.text, "fault"))
         ):
             return False
+        is_impact = line.section == "symptom" and not (is_amiss(line.text) or has(line.text, "changing"))
+        if is_impact and blame in ("", "linked") and not self.is_short:
+            return False
         if blame or line.section == "cause" or self._points_back(index + 1):
             return True
         if line.section == "title":
