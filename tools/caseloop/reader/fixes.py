@@ -43,7 +43,7 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
     onsets = {line.section: index for index, line in reversed(list(told.items())) if is_amiss(line.text)}
     for place, (index, line) in enumerate(told.items()):
         is_early = line.section in ("summary", "story") and index < onsets.get(line.section, 0)
-        if is_early and has(line.text, "changing") and not has(line.text, "curing", "recovered"):
+        if is_early and not has(line.text, "curing"):
             continue  # a change that comes before any trouble is what began it
         is_deed = bool(causes) and not is_concluded and _is_deed(told, index, causes[0].sentence)
         if line.section != "fix" and not is_deed and not has(line.text, "repairing", "curing"):
