@@ -125,3 +125,10 @@ def test_an_abstention_fails_and_an_empty_report_is_an_error():
     assert judge(OVEN, "## Mode\nABSTAIN").accuracy == 1
     with pytest.raises(InputError, match="empty"):
         judge(OVEN, " \n")
+
+
+@pytest.mark.parametrize(("claim", "passes"), [("E17", True), ("NOT E17", False)])
+def test_a_denied_code_is_not_rescued_by_its_gloss(claim, passes):
+    case = Case("kiln", "The kiln stayed cold. The root cause is E17: the flame sensor is sooty.")
+    verdict = judge(case, f"## Root Cause\n1. {claim}\n   The flame sensor is sooty")
+    assert (verdict.accuracy >= 9) is passes

@@ -170,10 +170,8 @@ def _squeezed(text: str) -> str:
 
 
 def identifier_of(name: str) -> str:
-    """The identifier that a name opens with and then glosses, as in "disk_full (no space left)"."""
-    main, *others = spellings(name)
-    others = others if len(main.split()) <= _LONGEST_GLOSSED else []
-    glossed = re.match(r"\s*(\w+_\w+) \(", name, re.ASCII)
+    """The identifier that a name opens with and then glosses: "disk_full (no space)", or "E17: no signal"."""
+    glossed = re.match(r"\s*(\w+_\w+(?= \()|[A-Z]+\d+(?=: ))", name, re.ASCII)
     return glossed[1] if glossed else ""
 
 
