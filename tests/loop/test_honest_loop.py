@@ -44,6 +44,10 @@ def test_an_unrelated_query_is_never_taught_and_escalates_with_its_reason(tmp_pa
     assert "Payroll" not in str(read_graph(result.graph).entities)
 
 
+def test_a_number_relates_a_query_to_a_terse_report(tmp_path):
+    assert learn([Case("c", "Root cause: fault 3.", "Lamp 3 is lit.")], tmp_path).summary.decision == "ACCEPT"
+
+
 def test_a_label_vouches_for_its_query(tmp_path):
     case = Case("kiln", BARE[1].report, "Payroll exports fail on Fridays.", ("sensor",))
     assert learn([case], tmp_path).summary.decision == "ACCEPT"

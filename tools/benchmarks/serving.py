@@ -48,7 +48,7 @@ def main() -> int:
         if given.ckg:
             shutil.copy(given.ckg, ckg)
         else:
-            caseloop.learn(given.cases, ckg, project=folder)
+            _learn(ckg, str(given.cases.resolve()))
         app = make_app(LiveGraph(ckg, Settings(ckg.parent)))
         app.router.routes.append(route("POST", "/bm25s", _peer(cases)))
         listener = listen("127.0.0.1", 0)
@@ -58,6 +58,12 @@ def main() -> int:
         rows += _load(port, cases, ckg, given.requests) if given.requests else ()
     print(table(rows))
     return int(any(row.met is False for row in rows))
+
+
+def _learn(ckg: Path, *arguments: str) -> None:
+    """In another process, so that its memory is not taken for the server's."""
+    command = (sys.executable, "-m", "caseloop", "learn", *arguments, "--out", ckg.name)
+    subprocess.run(command, cwd=ckg.parent, check=True, capture_output=True)
 
 
 def _peer(cases: Sequence[Case]) -> Handler:
@@ -100,8 +106,7 @@ def _load(port: int, cases: Sequence[Case], ckg: Path, requests: int) -> Iterato
 
     def send(number: int) -> bool:
         if number == requests // 2:
-            learn = ("-m", "caseloop", "learn", "--base-ckg", ckg.name, "--out", ckg.name, "--max-iters", "1")
-            subprocess.run((sys.executable, *learn), cwd=ckg.parent, check=True, capture_output=True)
+            _learn(ckg, "--base-ckg", ckg.name, "--max-iters", "1")
         if number % max(requests // 10, 1) == 0:
             memory.append(psutil.Process().memory_info().rss / 1e6)
         case, connection = cases[number % len(cases)], HTTPConnection("127.0.0.1", port)

@@ -11,6 +11,7 @@ _LONGEST_ASKED = 600  # characters of each
 _TELLING = 120  # bytes; a longer sentence is no better
 _SYMPTOM = 2  # what a symptom is worth, against the rest of the story
 _MOST_SHARED = 0.35  # of a query's terms, which even a long report need have
+_TERSE = 10  # terms; any longer report may have a query's small number by chance
 _CHANCE = 250  # a report with this many terms would have most of any query's common words
 
 
@@ -41,8 +42,7 @@ def is_asked(sentence: str, query: str) -> bool:
 
 def is_related(query: str, report: str, vocabulary: Vocabulary) -> bool:
     """Whether they share more terms, identifiers or numbers than any two texts of their sizes would."""
-    asked, told = (
-        {term for term in vocabulary.terms(text) if not (term.isdigit() and len(term) < 3)}
-        for text in (query, report)
-    )
+    asked, told = set(vocabulary.terms(query)), set(vocabulary.terms(report))
+    if len(told) > _TERSE:
+        asked = {term for term in asked if not (term.isdigit() and len(term) < 3)}
     return len(asked & told) >= max(1, len(asked) * min(_MOST_SHARED, len(told) / _CHANCE))
