@@ -140,3 +140,9 @@ def test_any_text_gives_labelled_statements(pieces):
     assert all(link.cause and link.effect and link.cause != link.effect for link in reading.links)
     cited = (*reading.causes, *reading.links, *reading.symptoms, *reading.fixes, *reading.exclusions)
     assert all(reading.sentences[each.sentence].text for each in cited)
+
+
+@pytest.mark.parametrize("cause", ["error 502", "bug #1234", "fault 3"])
+def test_a_root_cause_line_may_give_only_a_numbered_fault(cause):
+    (read,) = read_report(f"The kiln stayed cold.\n\nRoot cause: {cause}.").causes
+    assert (read.label, read.doubtful) == (cause, False)

@@ -51,7 +51,8 @@ def given_cause(text: str, vocabulary: Vocabulary) -> str:
     is_bare = (
         label.isascii() and label.isalpha() and has(label, "fault", "changing")
     )  # "Root cause: bug" is an answer too
-    return label if is_bare or is_specific(label, vocabulary) else ""
+    is_numbered = re.fullmatch(r"[^\W\d]+ #?\d+", label)  # and so is "error 502"
+    return label if is_bare or is_numbered or is_specific(label, vocabulary) else ""
 
 
 def says_unknown(sentence: str) -> bool:
