@@ -126,3 +126,10 @@ def test_ctrl_c_ends_quietly(engine):
     process = start(f"{DIAGNOSE} data/first")
     assert process.communicate(timeout=30)[1] == b""
     assert process.returncode == 128 + signal.SIGINT
+
+
+def test_the_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "caseloop", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "caseloop.formats" in imported
+    assert "numpy" not in imported

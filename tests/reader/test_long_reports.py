@@ -73,3 +73,9 @@ def test_the_change_that_began_the_trouble_is_not_offered_as_its_fix():
     fixes = [fix.label for fix in read_report(report).fixes]
     assert "The timer was rolled back." in fixes
     assert "The timer was upgraded on Monday." not in fixes
+
+
+def test_what_made_things_worse_is_not_offered_as_the_fix():
+    told = "The valves failed, and a timer was removed. This caused a flood that was only solved by draining."
+    fixes = read_report(GREENHOUSE.replace("## Summary\n", f"## Summary\n\n{told}\n")).fixes
+    assert not any("timer was removed. This caused" in fix.label for fix in fixes)

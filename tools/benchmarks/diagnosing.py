@@ -10,10 +10,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from caseloop.config.settings import Settings
-from caseloop.evaluation.figures import SURE
 from caseloop.evaluation.trials import cross_validate, split
 from caseloop.formats.case import Case, Query
-from caseloop.formats.diagnosis import Diagnosis
+from caseloop.formats.diagnosis import SURE, Diagnosis
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import read_graph
 from caseloop.loop.learning import learn

@@ -15,8 +15,8 @@ from statistics import fmean
 
 import caseloop
 from benchmarks.rows import Row, at_least, table
-from caseloop.evaluation.figures import SURE
 from caseloop.formats.case import Case
+from caseloop.formats.diagnosis import SURE
 from caseloop.formats.document import dump_json_lines
 from caseloop.reader.cases import read_cases
 from caseloop.reader.records import read_queries

@@ -6,14 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import overload
 
-from caseloop.build.receipts import Spend
+from caseloop.build.receipts import Spend as Spend
 from caseloop.config.settings import Settings, load_settings
-from caseloop.engines.base import Engine
+from caseloop.engines.base import Engine as Engine
 from caseloop.errors import InputError
-from caseloop.formats.case import Case, Query
+from caseloop.formats.case import Case as Case
+from caseloop.formats.case import Query
 from caseloop.formats.corrections import Correction, checked
-from caseloop.formats.diagnosis import Diagnosis
-from caseloop.formats.graph import Graph, read_graph
+from caseloop.formats.diagnosis import Diagnosis as Diagnosis
+from caseloop.formats.graph import Graph as Graph
+from caseloop.formats.graph import read_graph
 from caseloop.html import run_page
 from caseloop.loop.dispatch.jobs import diagnose_all
 from caseloop.loop.learning import learn_into
@@ -22,31 +24,12 @@ from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan, plan_runs
 from caseloop.loop.run import Run
 from caseloop.reader.query import parse_query
-from caseloop.review.cases import CaseDetail, CaseSummary, detail, summaries
-from caseloop.review.recording import Recorded, record
-from caseloop.services.call import Call
-
-__all__ = [
-    "Call",
-    "Case",
-    "CaseDetail",
-    "CaseSummary",
-    "Diagnosis",
-    "Engine",
-    "Graph",
-    "Outcome",
-    "Recorded",
-    "Spend",
-    "confirm",
-    "correct",
-    "diagnose",
-    "learn",
-    "list_cases",
-    "load_graph",
-    "reject",
-    "run_loop",
-    "show_case",
-]
+from caseloop.review.cases import CaseDetail as CaseDetail
+from caseloop.review.cases import CaseSummary as CaseSummary
+from caseloop.review.cases import detail, summaries
+from caseloop.review.recording import Recorded as Recorded
+from caseloop.review.recording import record
+from caseloop.services.call import Call as Call
 
 _Path = str | PathLike[str]
 

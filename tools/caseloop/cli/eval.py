@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,12 +11,14 @@ from caseloop.cli.terminal import counted, emit, note, note_spend, show
 from caseloop.config.settings import load_settings
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
-from caseloop.evaluation.figures import SURE, Figures, add_up
-from caseloop.evaluation.trials import Trial, cross_validate, try_graph
+from caseloop.formats.diagnosis import SURE
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.reader.cases import read_corpus
 from caseloop.services.call import Call
+
+if TYPE_CHECKING:
+    from caseloop.evaluation.figures import Figures
 
 _NAMED = 3
 
@@ -35,6 +38,9 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
       caseloop eval held-out/ --ckg ckg.json
       caseloop eval incidents.jsonl --folds 5
     """
+    from caseloop.evaluation.figures import add_up
+    from caseloop.evaluation.trials import Trial, cross_validate, try_graph
+
     if (ckg is None) == (folds is None):
         raise click.UsageError("give either --ckg, the graph to test, or --folds.")
     settings, corpus, call = load_settings(), read_corpus(cases, [ckg] if ckg else []), Call()
@@ -64,7 +70,7 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
     note_spend(call.spend)
 
 
-def _lines(figures: Figures) -> Iterator[str]:
+def _lines(figures: "Figures") -> Iterator[str]:
     before = figures.top1_first_iteration
     yield f"Cases      {figures.cases:6,}"
     yield f"Top-1      {figures.top1:6.1%}" + (
@@ -87,7 +93,7 @@ def _lines(figures: Figures) -> Iterator[str]:
             yield f"  {each.count:4,}  {each.expected} → {each.diagnosed}  ({_some(each.cases, 1)})"
 
 
-def _warnings(figures: Figures) -> Iterator[str]:
+def _warnings(figures: "Figures") -> Iterator[str]:
     for kind, ids, what in (
         ("Warning", figures.learnt_from, "also learnt from, so the figures flatter the graph"),
         ("Warning", figures.same_query, "with the very query of a case that was learnt from"),

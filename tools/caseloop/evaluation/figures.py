@@ -8,9 +8,9 @@ from statistics import fmean
 import msgspec
 
 from caseloop.evaluation.trials import Trial
+from caseloop.formats.diagnosis import SURE
 
 FORMAT_VERSION = 1
-SURE = 0.8
 
 _EDGES = (0, 0.5, SURE, 0.95, 1)
 _CONFUSIONS = 10

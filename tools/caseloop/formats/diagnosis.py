@@ -6,6 +6,8 @@ import msgspec
 
 from caseloop.formats.document import convert, read_json
 
+SURE = 0.8  # from this confidence on, an answer counts as confident
+
 
 class Cause(msgspec.Struct, frozen=True):
     """A ranked cause. It is `claimed` if the agent puts it forward, rather than as a runner-up.

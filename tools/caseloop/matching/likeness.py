@@ -5,7 +5,6 @@ one case for each cause that is a search. With hundreds it is a linear classifie
 """
 
 import zlib
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -72,7 +71,7 @@ class Likeness:
             (np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T), (len(texts), len(self._causes))
         )
         self._wordings = indexed(list(map(_wording, topology.causes)), observer, 0).rows
-        sizes = Counter(cause for _, causes in topology.records.values() for cause in causes)
+        sizes = topology.sizes
         chief = {causes[0] for _, causes in topology.records.values() if causes}
         self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
         self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])

@@ -35,10 +35,14 @@ class Topology:
         return found
 
     @cached_property
+    def sizes(self) -> Counter[str]:
+        """How many write-ups give each cause."""
+        return Counter(cause for _, causes in self.records.values() for cause in causes)
+
+    @cached_property
     def common(self) -> set[str]:
         """The causes with so many write-ups that their first few queries are no longer typical of them."""
-        sizes = Counter(cause for _, causes in self.records.values() for cause in causes)
-        return {cause for cause, size in sizes.items() if size > EXAMPLES}
+        return {cause for cause, size in self.sizes.items() if size > EXAMPLES}
 
     def sources(self, target: str, *types: str) -> Iterator[Entity]:
         return (self.entities[each.source] for each in self._into.get(target, ()) if each.type in types)

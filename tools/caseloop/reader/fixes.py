@@ -50,7 +50,8 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
             continue
         following = [told[each].text for each in order[place + 1 : place + 1 + _SOON]]
         text = _successful_part(without_stamp(line.text))
-        if search("pointing", text) and has(text, "curing") and index - 1 in told:  # "This fixed it"
+        is_verdict = search("pointing", text) and has(text, "curing") and not has(text, "forward")
+        if is_verdict and index - 1 in told:  # "This fixed it"
             deed = told[index - 1]
             if deed.section != "cause" and not search("futile", deed.text):
                 text, index = f"{without_stamp(deed.text)} {text}", index - 1

@@ -4,6 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from caseloop.formats.diagnosis import SURE
 from caseloop.formats.graph import BankedCase, is_pinned
 from caseloop.matching.likeness import Likeness
 from caseloop.matching.scoring import Scorer, shares
@@ -12,7 +13,6 @@ from caseloop.stages.augment.draft import Draft, with_attributes
 from caseloop.stages.augment.examples import Example, winner
 from caseloop.stages.augment.indicators import Fitter
 
-_SURE = 0.8
 _TRUST = 2  # right answers that a cause is credited with before any is tested
 
 
@@ -35,7 +35,7 @@ def validate(draft: Draft, scorer: Scorer, fitter: Fitter) -> None:
                 continue
             scores = _left_out(case, query, scorer, fitter)
             _mark(draft, case, top := winner(scores))
-            if top in fitter.common and shares(scores)[top] >= _SURE:
+            if top in fitter.common and shares(scores)[top] >= SURE:
                 sure.setdefault(top, []).append(top in case.causes)
         elif query := case.query or held_out_query(sentences):
             lone[case.id] = query
