@@ -103,3 +103,13 @@ def test_validation_decides_when_to_stop_and_which_graph_to_keep(iterations, exp
         latest = Standing(number, scores, (), *tallies, is_free=True, **dict.fromkeys(flags, True))
         decision = stop_check(decision, latest, Spend(), LoopSettings(patience=2))
     assert (decision.decision, decision.latest.iter, decision.best.iter) == expected
+
+
+def test_many_cases_of_rare_causes_get_no_indicators_that_cannot_be_tested(tmp_path):
+    seen = [f"The pump in hall h{n // 2}x hums. Lamp l{n}z is lit." for n in range(60)]
+    cases = [
+        Case(f"c{n}", f"Root cause: worn part p{n}y. The pump hums.", each) for n, each in enumerate(seen)
+    ]
+    graph = read_graph(learn(cases, tmp_path).graph)
+    assert not [edge for edge in graph.relations if edge.attributes.get("weight") is not None]
+    assert claimed(graph, seen[7])[:1] == ["worn part p7y"]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from caseloop.formats.graph import Entity, cited_cases
 from caseloop.formats.reading import Role
-from caseloop.matching.topology import Topology
+from caseloop.matching.topology import MANY, Topology
 from caseloop.reader.observed import is_asked
 
 Passages = tuple[tuple[str, float], ...]
@@ -30,11 +30,13 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
 
     `hidden` has a query for each of some cases. They are given without it, as a test of the rest.
     """
+    told_by: dict[str, str] = {}
     for case, (record, causes) in topology.records.items():
         asked = hidden.get(case, "")
         sentences = [(text, _WEIGHTS[each.role]) for each in record.sections for text in each.text]
         sentences = [each for each in sentences if not is_asked(each[0], asked)] if asked else sentences
         told = "\n".join(text for text, _ in sentences).casefold()
+        told_by[case] = told
         names = (record.title, *(topology.entities[cause].label for cause in causes))
         untold = [(name, 1.0) for name in names if name.casefold() not in told]
         if record.sections:
@@ -47,11 +49,18 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
     others = {name for name, node in topology.entities.items() if recorded.isdisjoint(cited_cases(node))}
     for cause in topology.causes:
         unrecorded = [node for node in topology.surroundings(cause.id) if node.id in others] if others else []
-        seen = () if cause.id in topology.common else topology.sources(cause.id, "CONFIRMS")
+        seen = [] if cause.id in topology.common else list(topology.sources(cause.id, "CONFIRMS"))
+        if len(told_by) >= MANY:  # a second copy of what a write-up says would count its case twice
+            seen = [node for node in seen if not _is_told(node, told_by)]
         for nodes in ([node for node in seen if hidden.keys().isdisjoint(cited_cases(node))], unrecorded):
             if nodes:
                 cases = dict.fromkeys(case for node in nodes for case in cited_cases(node))
                 yield Text((cause.id,), tuple(cases), tuple((text, 1) for text in wording_of(nodes)))
+
+
+def _is_told(node: Entity, told_by: Mapping[str, str]) -> bool:
+    quoted = (node.source_text or node.label).casefold()
+    return any(quoted in told_by.get(case, "") for case in cited_cases(node))
 
 
 def wording_of(nodes: Iterable[Entity]) -> Iterator[str]:

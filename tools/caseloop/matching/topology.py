@@ -8,6 +8,7 @@ from caseloop.formats.graph import Entity, Relation, cited_cases
 from caseloop.formats.record import Record, is_record, record_of
 
 EXAMPLES = 3  # so many queries of a cause are kept line by line; past that, its cases speak together
+MANY = 50  # cases; among so many, some are always missed, and mending those one by one loses new ones
 
 _DOWNSTREAM = frozenset({"CAUSES", "ENABLES", "LEADS_TO"})
 _MOST_STEPS = 200

@@ -7,7 +7,7 @@ from caseloop.formats.graph import RelationType
 from caseloop.matching.conditions import Checklist, Condition
 from caseloop.matching.observations import Observer
 from caseloop.matching.scoring import Scorer, shares
-from caseloop.matching.topology import EXAMPLES
+from caseloop.matching.topology import EXAMPLES, MANY
 from caseloop.reader.observed import observed_in
 from caseloop.stages.augment.blocks import blocks
 from caseloop.stages.augment.draft import Citation, Draft, with_attributes
@@ -67,6 +67,11 @@ class Fitter:
         """Common causes get indicators only if that helps on cases that the fit has not seen."""
         examples = list(self.examples.values())
         unsettled = [each for each in examples if each.case.corrections or not _is_settled(each)]
+        usual = sum(self.common.issuperset(each.case.causes) for each in examples)
+        if len(examples) >= MANY and usual < _MOSTLY * len(examples):
+            # Most causes are too rare to test a fit by, so only a rule that misleads is fitted against.
+            taught = {cause for each in examples for cause in each.case.causes}
+            unsettled = [each for each in unsettled if not taught.issuperset(each.case.rivals)]
         # A cause that no banked case teaches is left alone, until feedback shows that it misleads.
         causes = {cause for each in unsettled for cause in (*each.case.causes, *each.case.rivals)}
         if causes & self.common and self._helps(examples, causes | self.common):

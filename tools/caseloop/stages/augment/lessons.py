@@ -7,22 +7,21 @@ from msgspec.structs import replace
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.graph import BankedCase
 from caseloop.matching.observations import Observer
+from caseloop.matching.topology import MANY
 from caseloop.stages.augment.draft import Citation, Draft
 from caseloop.stages.augment.merging import quote
 
 _NO_CLAIM = "(missed)"
-_MANY = 50  # cases
 
 
 def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
     """Mark each misdiagnosed case, so that the fit minds it more and may weigh against its rivals."""
     causes = {entity.label: name for name, entity in draft.entities.items() if entity.type == "RootCause"}
-    common = draft.topology().common if len(draft.bank) >= _MANY else set()
+    common = draft.topology().common if len(draft.bank) >= MANY else set()
     learnt = {cause for case in draft.bank.values() for cause in case.causes}
     for case_id, lesson in feedback.per_case.items():
         if not lesson.is_miss or case_id not in draft.bank or draft.bank[case_id].withheld:
             continue
-        # Among many cases some are always missed, and bending the fit to those loses more new ones.
         rivals = {causes[label] for label in lesson.wrongly_claimed if label in causes}
         if not common.issuperset(draft.bank[case_id].causes) or not learnt.issuperset(rivals):
             _correct(draft, case_id, lesson.wrongly_claimed, causes)
