@@ -1,5 +1,6 @@
 """The `caseloop` command. Each subcommand is the function of its name, in the module of its name."""
 
+import atexit
 import gc
 
 from caseloop.build.process import exit_on_signals
@@ -9,6 +10,7 @@ _YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scan
 
 def main() -> None:
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # or the interpreter would scan and free them one by one as it ends
     exit_on_signals()  # before the slower imports, so that an early Ctrl-C leaves no traceback either
     from caseloop.cli.group import caseloop
 

@@ -15,6 +15,7 @@ from caseloop.matching.observations import DENIED, Statement
 from caseloop.text.terms import has_digit, term_of
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
 Counts = Mapping[str, float]
 
 _PAIR = 0.6  # the weight of two neighbouring terms, against one
@@ -84,7 +85,7 @@ class Pairs:
         self._all: Floats | None = None
         self._asked = 0
 
-    def among(self, chosen: NDArray[np.intp]) -> Floats:
+    def among(self, chosen: Rows) -> Floats:
         self._asked += len(chosen)
         if self._all is None and self._height <= min(_MOST_PAIRED, self._asked):
             self._all = (self._rows @ self._rows.T).toarray()
@@ -103,7 +104,8 @@ def count_terms(weighted: Iterable[tuple[Statement, float]], *, strict: bool = F
     for statement, weight in weighted:
         terms = [word.term for word in statement.words]
         plain = terms if strict else [term.removeprefix(DENIED) for term in terms]
-        parts = (part for word in _COMPOUND.findall(statement.text) for part in _PART.findall(word))
+        compounds = () if statement.text[1:].islower() else _COMPOUND.findall(statement.text)
+        parts = (part for word in compounds for part in _PART.findall(word))
         for term in dict.fromkeys(
             (*terms, *map(" ".join, pairwise(plain)), *map(term_of, map(str.lower, parts)))
         ):
@@ -114,7 +116,7 @@ def count_terms(weighted: Iterable[tuple[Statement, float]], *, strict: bool = F
 
 
 def _hashes(terms: Iterable[str]) -> NDArray[np.uint32]:
-    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
+    return np.fromiter(map(zlib.crc32, map(str.encode, terms)), np.uint32)
 
 
 def _weights(counts: Counts, most: float = np.inf) -> Floats:

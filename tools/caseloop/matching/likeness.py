@@ -13,7 +13,7 @@ from scipy import sparse
 
 from caseloop.formats.graph import Entity
 from caseloop.matching.cache import indexed
-from caseloop.matching.index import Floats, Index, Pairs, count_terms
+from caseloop.matching.index import Floats, Index, Pairs, Rows, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
 from caseloop.matching.reviews import Reviews
 from caseloop.matching.texts import Passages, texts_of
@@ -67,13 +67,12 @@ class Likeness:
             for case in text.cases:
                 self._texts_of.setdefault(case, []).append(row)
         pairs = [(row, self._numbers[cause]) for row, text in enumerate(texts) for cause in text.causes]
-        self._owners = sparse.csr_array(
-            (np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T), (len(texts), len(self._causes))
-        )
+        self._owners = np.array(pairs, np.intp).reshape(-1, 2).T
+        self._split = np.array([max(len(text.causes), 1) ** -0.5 for text in texts])
         self._wordings = indexed(list(map(_wording, topology.causes)), observer, 0).rows
         sizes = topology.sizes
         chief = {causes[0] for _, causes in topology.records.values() if causes}
-        self._sizes = np.array([max(sizes[cause], 1) for cause in self._causes])
+        self._balance = np.array([max(sizes[cause], 1) ** -_BALANCE for cause in self._causes])
         self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])
         self._reviews = Reviews(topology, texts, observer, self.index)
         self._text_pairs, self._wording_pairs = Pairs(self.index.rows), Pairs(self._wordings)
@@ -86,30 +85,34 @@ class Likeness:
         if like := list(heeded.confirming):
             cosines[like] = self._matches(statements, without, self._all)[like]
         cosines[list(heeded.barred)] = 0
-        near = np.argsort(-cosines.round(9), kind="stable")[: min(_NEIGHBOURS, np.count_nonzero(cosines))]
+        near = _highest(cosines, _NEIGHBOURS)
         if not len(near):
             return Nearness(0, {}, {}, heeded.rejected)
-        cosines = cosines[near]
-        with one_thread():
-            shares = np.linalg.solve(self._text_pairs.among(near) + _RIDGE * np.eye(len(near)), cosines)
-        owners = self._owners[near]
-        counts = np.diff(owners.indptr)
-        nearest = np.zeros(len(self._causes))
-        np.maximum.at(nearest, owners.indices, np.repeat(cosines, counts))
-        votes = np.bincount(owners.indices, np.repeat(shares / np.sqrt(counts.clip(1)), counts), len(nearest))
-        votes = self._wordings @ (self._by_word @ votes)  # causes that are worded alike vote for each other
-        scores = (votes / self._sizes**_BALANCE + _NEAREST * nearest) * self._standing * (nearest > 0)
-        best = [n for n in np.argsort(-scores.round(9), kind="stable")[:_MOST_CAUSES] if scores[n] > 0]
+        scores = self._scores(np.sort(near), cosines)
+        best = _highest(scores, _MOST_CAUSES).tolist()
         cases: dict[str, float] = {}
-        for row, cosine in zip(near.tolist(), cosines.tolist(), strict=True):
+        for row, cosine in zip(near.tolist(), cosines[near].tolist(), strict=True):
             if len(self._cases[row]) == 1:
                 cases.setdefault(self._cases[row][0], cosine)
         causes = {self._causes[number]: float(scores[number] / scores[best[0]]) for number in best}
-        return Nearness(float(cosines[0]), causes, cases, heeded.rejected, heeded.vouched)
+        return Nearness(float(cosines[near[0]]), causes, cases, heeded.rejected, heeded.vouched)
 
     def alike(self, causes: Sequence[str]) -> Floats:
         """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
         return self._wording_pairs.among(np.array([self._numbers[cause] for cause in causes], np.intp))
+
+    def _scores(self, near: Rows, cosines: Floats) -> Floats:
+        """Of each cause, given the query's cosine with each text."""
+        system, shares = self._text_pairs.among(near), np.zeros(len(cosines))
+        system.flat[:: len(near) + 1] += _RIDGE
+        with one_thread():
+            shares[near] = np.linalg.solve(system, cosines[near])
+        texts, causes = self._owners[:, shares[self._owners[0]] != 0]
+        nearest = np.zeros(len(self._causes))
+        np.maximum.at(nearest, causes, cosines[texts])
+        votes = np.bincount(causes, shares[texts] * self._split[texts], len(nearest))
+        votes = self._wordings @ (self._by_word @ votes)  # causes that are worded alike vote for each other
+        return np.asarray((votes * self._balance + _NEAREST * nearest) * self._standing * (nearest > 0))
 
     def _matches(self, statements: Sequence[Statement], without: str, among: _Searched) -> Floats:
         cosines = self._cosines(statements, without, among, strict=False)
@@ -129,6 +132,14 @@ class Likeness:
         cosines[: by_term.shape[0]] = by_term[:, columns] @ weights
         cosines[self._texts_of.get(without, [])] = 0
         return cosines
+
+
+def _highest(values: Floats, most: int) -> Rows:
+    """The places of the highest positive values, best first. The earlier one wins a tie."""
+    rounded = values.round(9)
+    least = np.partition(rounded, -most)[-most] if len(values) > most else 0
+    places = np.flatnonzero((rounded >= least) & (values > 0))
+    return places[np.argsort(-rounded[places], kind="stable")[:most]]
 
 
 def _wording(cause: Entity) -> Passages:

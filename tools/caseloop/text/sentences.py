@@ -3,6 +3,7 @@
 import re
 
 _ITEM = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}(?:[.)]\s+|、))")
+_MARK = re.compile("[.!?。！？；．]")
 _END = re.compile(
     r"[。！？；．]+[”’）]*|(?<![.!?])[.!?]++[\"”)]*(?=\s+[^a-z\s]|\s*[\u3400-\u9fff]"
     r"|\s+\S{0,40}[_\d])|(?<=[\u3400-\u9fff%])\.(?!\d)"
@@ -15,7 +16,8 @@ _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.[A-Z]|e\.g|i\.e|vs|Mr|Mrs|Ms|Dr|St|appr
 def split_sentences(text: str) -> list[str]:
     """A text that opens in lower case may have no capitals to go by."""
     sentences, start = [], 0
-    for end in (_ANY_END if _UNCAPITALISED.match(text) else _END).finditer(text):
+    first = mark.start() if (mark := _MARK.search(text)) else len(text)  # far quicker to find than an end
+    for end in (_ANY_END if _UNCAPITALISED.match(text) else _END).finditer(text, first):
         if not _ABBREVIATION.search(text, max(start, end.end() - 8), end.end()):
             sentences.append(text[start : end.end()])
             start = end.end()

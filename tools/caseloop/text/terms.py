@@ -19,12 +19,12 @@ _INVISIBLE = "\u00ad\u200b-\u200d\u2060\ufeff"
 _LETTER = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u1fff\u3040-\u30ff\uac00-\ud7af\ufb00-\ufb06"
 _WORD = rf"[{_LETTER}]++(?:[{_INVISIBLE}]++[{_LETTER}]++)*+(?:'[a-z]{{1,2}}\b|(?<=[a-z])(?:\+\+|#)(?!\w))?"
 _TOKEN = (
-    r"((?:(?<![a-z0-9_)%°℃℉-])-)?(?:(?<![\w.)\]])\.)?(?=\d))"  # before a number's first digit
-    rf"|({_WORD})"
+    rf" ?+(?:((?!\d){_WORD})"
+    r"|((?:(?<![a-z0-9_)%°℃℉-])-)?(?:(?<![\w.)\]])\.)?(?=\d))"  # before a number's first digit
     r"|([,;:()!?=<>≥≤@~。、→]|\.(?![a-z0-9]))"
-    rf"|([{_HAN}]+)"
+    rf"|([{_HAN}]+))"
 )
-_BEFORE_NUMBER, _A_WORD, _A_MARK = 1, 2, 3
+_A_WORD, _BEFORE_NUMBER, _A_MARK = 1, 2, 3
 _ACCENT = re.compile(f"(?<=[a-z])[\u0300-\u036f]+|[{_INVISIBLE}]")
 _MINUS_WORDS, _UNIT_NOUNS = NUMBER_WORDS["minus"], NUMBER_WORDS["nouns"]
 _REMEMBERED = 100_000
@@ -134,6 +134,7 @@ def content(tokens: Iterable[Token]) -> tuple[str, ...]:
     return tuple(token.term for token in tokens if token.kind in (WORD, NUMBER))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def term_of(word: str) -> str:
     return _classify(word)[0]
 
@@ -154,7 +155,7 @@ def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
     add, new = tokens.append, tuple.__new__
     end, prefix = 0, -1
     while match := search(folded, end):
-        (start, end), group = match.span(), match.lastindex
+        start, end = match.span(group := match.lastindex or 0)
         if group == _BEFORE_NUMBER:
             if number := _number(text, folded, start, end, offset, tokens):
                 add(number)

@@ -10,7 +10,7 @@ from caseloop.formats.reading import OBSERVED, Sentence
 from caseloop.formats.record import Record
 from caseloop.matching.observations import DENIED, Observations
 from caseloop.matching.scoring import Scorer
-from caseloop.text.terms import term_of
+from caseloop.text.terms import fold, term_of
 
 _WORD = re.compile("[a-z0-9]+")
 _CITED = 3
@@ -50,8 +50,8 @@ class Citer:
 
     def _terms(self, text: str) -> frozenset[str]:
         """Plain words are enough to choose a passage by, and are read ten times as fast."""
-        if text.isascii():
-            return frozenset(map(term_of, _WORD.findall(text.lower())))
+        if (plain := fold(text)).isascii():
+            return frozenset(map(term_of, _WORD.findall(plain)))
         return frozenset(self._scorer.observer.vocabulary.terms(text))
 
     def _cite(self, record: Record, cosine: float, rarity: Mapping[str, float]) -> Similar:
