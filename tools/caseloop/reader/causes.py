@@ -95,7 +95,7 @@ def _listed(ranking: Ranking) -> list[Statement]:
     if not section and ranking.is_short and not any(ranking.blame.values()):
         section = [index for index, line in told.items() if line.section == "factors"]
     items = [index for index in section if told[index].item]
-    if not items or any(ranking.blame[index] == "named" for index in section):
+    if not items or _opens_unsolved(ranking) or any(ranking.blame[index] == "named" for index in section):
         return []
     lead = section[: section.index(items[0])]
     if lead and not search("promise", told[lead[-1]].text):
@@ -186,11 +186,15 @@ def _further(ranking: Ranking, best: Candidate, others: list[Candidate], key: Ke
     return [each.cause for each in linked if not any(_explains(ranking, e, each, key) for e in linked)][:1]
 
 
+def _opens_unsolved(ranking: Ranking) -> bool:
+    verdict = ranking.told[ranking.section[0]].text if ranking.section else ""
+    return is_unknown(verdict) or says_unknown(verdict)
+
+
 def _is_unsolved(ranking: Ranking, best: Candidate) -> bool:
     """Whether the report's last word is that the cause is not known."""
     index = best.cause.sentence
-    verdict = ranking.told[ranking.section[0]].text if ranking.section else ""
-    if is_unknown(verdict) or says_unknown(verdict):
+    if _opens_unsolved(ranking):
         return ranking.blame[index] != "named" or index < ranking.section[0]
     last = max(each for each, blame in ranking.blame.items() if blame or each == index)
     return not best.outright and any(

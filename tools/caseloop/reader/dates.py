@@ -7,6 +7,7 @@ from datetime import date
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? (?=~?\d\d?:\d\d|\d\d? \w+ \d)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 # 01/02/2024 is left unread: it is two different days on the two sides of the Atlantic.
 _DATES = (
@@ -16,11 +17,12 @@ _DATES = (
 )
 _PATTERNS = [re.compile(pattern, re.IGNORECASE) for pattern in _DATES]
 _STAMP = re.compile(
-    rf"(?:[\[(]?(?:(?:at|on|around|by) |~)?(?:\d{{4}}[-/]\d\d?[-/]\d\d?T?|\d\d?/\d\d?/\d{{2,4}}"
+    rf"(?:[\[(]?(?:(?:at|on|around|by) |~)?(?:{_WEEKDAY}|\d{{4}}[-/]\d\d?[-/]\d\d?T?|\d\d?/\d\d?/\d{{2,4}}"
     rf"|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH})(?:,? \d{{4}})?(?![\d:])|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?"
     r"(?: ?(?-i:UTC|Z|[A-Z]{1,3}T)\b)?)[\])]?[\s,:|–—-]*)+",
     re.IGNORECASE,
 )
+_SPEAKER = re.compile(r"@[\w.-]+(?: \([^()]{1,30}\))?: ")
 
 
 def first_date(texts: Iterable[str]) -> str:
@@ -45,5 +47,6 @@ def without_date(title: str) -> str:
 
 
 def without_stamp(text: str) -> str:
-    """An entry of a timeline, less the date and time that it opens with."""
-    return text[stamp.end() :] if (stamp := _STAMP.match(text)) else text
+    """An entry of a timeline or a thread, less the date, time and handle that it opens with."""
+    text = text[stamp.end() :] if (stamp := _STAMP.match(text)) else text
+    return text[speaker.end() :] if (speaker := _SPEAKER.match(text)) else text

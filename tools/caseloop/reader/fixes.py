@@ -48,7 +48,7 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         is_deed = bool(causes) and not is_concluded and _is_deed(told, index, causes[0].sentence)
         if line.section != "fix" and not is_deed and not has(line.text, "repairing", "curing"):
             continue
-        following = [told[each].text for each in order[place + 1 : place + 1 + _SOON]]
+        following = [told[each] for each in order[place + 1 : place + 1 + _SOON]]
         text = _successful_part(without_stamp(line.text))
         is_verdict = search("pointing", text) and has(text, "curing") and not has(text, "forward")
         if is_verdict and index - 1 in told:  # "This fixed it"
@@ -63,7 +63,7 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         if (
             not text
             or is_outcome
-            or _is_undone(following)
+            or _is_undone([each.text for each in following[:1] if each.section == line.section])
             or not topics(without(text, "recovered"), vocabulary)
         ):
             continue
@@ -73,7 +73,8 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
         )
         is_plain = True
         if line.section not in ("fix", "plans", "lessons", "cause"):
-            recovers, closes = any(map(_tells_of_recovery, [text, *following])), 0 < place >= len(order) - 2
+            recovers = any(map(_tells_of_recovery, [text, *(each.text for each in following)]))
+            closes = 0 < place >= len(order) - 2
             is_logged = text != line.text or without_stamp(line.heading) != line.heading
             is_told = line.section == "summary" or has(text, "curing")
             # A story tells of many changes, and the cause is often one.

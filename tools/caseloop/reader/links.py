@@ -216,7 +216,9 @@ def _steps(
         return []  # the writer's reason for a guess
     if earlier and earlier.certainty in ("unreal", "dropped") and not has(left, "joint"):
         certainty = earlier.certainty
-    step = Step("", "", source, certainty, weak=kind in ("made", "making", "enabling"), backward=backward)
+    is_idle = kind == "consequent" and not objects[0] and not is_amiss(after)  # "…, so it ran again"
+    weak = is_idle or kind in ("made", "making", "enabling")
+    step = Step("", "", source, certainty, weak=weak, backward=backward)
     step = step._replace(
         kind="PREVENTS" if kind == "preventing" else "ENABLES" if kind == "enabling" else "CAUSES"
     )

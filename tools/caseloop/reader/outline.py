@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 from caseloop.reader.blocks import Block, read_blocks
 from caseloop.reader.cues import has, search, section_named
-from caseloop.reader.dates import first_date
+from caseloop.reader.dates import first_date, without_stamp
 from caseloop.text.sentences import split_sentences
 from caseloop.text.terms import HAN
 
 _FRONT_MATTER = re.compile(r"--- *\n((?:[\w-]+:.*\n|[ #-].*\n|\n){1,200}?)--- *$", re.MULTILINE)
 _NUMBER = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})*[.)、]?\s+|[\d一二三四五六七八九十]{1,2}、)")
 _LABEL = re.compile(r"【([^】]{1,12})】[:：]?\s*(.*)|([^:：]{1,40}?)(?:\s?[:：]|\s[-–—]\s)\s*(.*)")
-_FIELD = re.compile(
-    r"[A-Z][\w./-]*(?: [\w./-]+){0,2}: |(?:The|We|This|It|An?|There|After|In|On|At) |\d\d?:\d\d|\d{4}-\d\d"
-)
+_FIELD = re.compile(r"[A-Z][\w./-]*(?: [\w./-]+){0,2}: |(?:The|We|This|It|An?|There|After|In|On|At) ")
 _CLOSED = re.compile(r"[.!?:。！？：．][\"'”’)）]*$")
 _WRAPPED_FROM = 50  # characters; a shorter English line was ended by its writer
 _LONGEST_TITLE = 100
+_LONGEST_FIELD = 10  # words; a longer paragraph after "Status: resolved" is the story
 _MOST_SCRAPS = 3
 _LONGEST_SENTENCE = 1500  # anything longer is pasted, not written
 _PLAIN = 7  # the rank of a heading that has no marks; each list around it adds one
@@ -211,6 +210,9 @@ class _Sections:
                 return [Line(""), Line(rest, section, label, labelled=True)]
             self._enter(rank, section, label)
             return [Line(""), self._line(rest, labelled=True)]
+        is_story = block.opens and not block.level and len(block.text.split()) > _LONGEST_FIELD
+        if is_story and self._open[-1][:2] == (_PLAIN, "about"):
+            self._close(rank)
         is_short = len(block.text.split()) <= 5 and block.text.isascii() and not _CLOSED.search(block.text)
         is_set_off = is_alone and is_short and not block.level and not block.item
         if (
@@ -297,4 +299,5 @@ def _continues(previous: str, line: Line, gap: bool) -> bool:
         return is_full and previous[-1] not in ":：" and not _LABEL.match(line.text[:30])
     if HAN.search(previous) or HAN.search(line.text):
         return True  # text copied from slides and scans has blank lines even inside words
-    return line.text[0].islower() or previous.endswith(",") or (is_full and not _FIELD.match(line.text))
+    is_entry = _FIELD.match(line.text) or without_stamp(line.text) != line.text
+    return line.text[0].islower() or previous.endswith(",") or (is_full and not is_entry)

@@ -58,7 +58,7 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
         if line.section != "excluded" and not _is_byline(told, index)
     }
     body = {index: line for index, line in told.items() if line.section != "title"}
-    ranking = Ranking(blaming, steps, read_fixes(body, [], vocabulary)[:3], vocabulary)
+    ranking = Ranking(_verdict_first(blaming), steps, read_fixes(body, [], vocabulary)[:3], vocabulary)
     causes, reserves = choose_causes(ranking, [each.hypothesis for each in exclusions], key)
     causes = [_by_its_name(_by_its_code(cause), meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
@@ -132,6 +132,15 @@ def _is_told(line: Line) -> bool:
         return bool(search("why", line.text))
     is_stated = line.section in ("fix", "plans") or (line.labelled and not has(line.text, "form"))
     return not _is_aside(line) and (is_stated or not search("prompt", line.text))
+
+
+def _verdict_first(told: Mapping[int, Line]) -> Mapping[int, Line]:
+    """Beside a section that gives the root cause, a run of "why?" is only the way to it."""
+    headings = {line.heading for line in told.values() if line.section == "cause"}
+    asking = {each for each in headings if search("whys", each)}
+    if not asking or not any(search("root", each) for each in headings - asking):
+        return told
+    return {index: line for index, line in told.items() if line.heading not in asking}
 
 
 def _is_byline(told: Mapping[int, Line], index: int) -> bool:
