@@ -79,3 +79,74 @@ def test_what_made_things_worse_is_not_offered_as_the_fix():
     told = "The valves failed, and a timer was removed. This caused a flood that was only solved by draining."
     fixes = read_report(GREENHOUSE.replace("## Summary\n", f"## Summary\n\n{told}\n")).fixes
     assert not any("timer was removed. This caused" in fix.label for fix in fixes)
+
+
+WHYS = """
+## Five whys
+
+1. Why did they wilt? The valves stayed shut.
+2. Why was that? The schedule was wrong.
+3. Why did nobody see it? The checklist is kept in the office.
+"""
+
+
+def test_a_run_of_whys_does_not_overrule_the_account_before_it():
+    (cause, *_) = read_report(GREENHOUSE + WHYS).causes
+    assert "default winter programme" in cause.label
+
+
+def test_a_run_of_whys_does_not_overrule_a_root_cause():
+    report = f"The seedlings wilted.\n{WHYS}\n## Blameless root cause\n\nA flat battery wiped the schedule.\n"
+    assert [cause.label for cause in read_report(report).causes] == ["flat battery wiped the schedule"]
+
+
+@pytest.mark.parametrize("pointer", ["See timeline.", "As in the summary above", "Select one: Wear / Design"])
+def test_a_cause_section_that_only_points_elsewhere_gives_no_cause(pointer):
+    (cause, *_) = read_report(f"{GREENHOUSE}\n## Root cause\n\n{pointer}\n").causes
+    assert "default winter programme" in cause.label
+
+
+def test_a_status_line_does_not_swallow_the_story():
+    story = (
+        "The cream turned sour on two days in a row, and that was caused by a cracked gasket in the cooler."
+    )
+    (cause,) = read_report(f"# Sour cream\n\n**Status: Resolved**\n\n{story}\n").causes
+    assert cause.label == "cracked gasket in the cooler"
+
+
+@pytest.mark.parametrize(
+    "admission", ["We have not been able to determine why.", "We never worked out what the reason was."]
+)
+def test_ignorance_that_lasts_is_heard_wherever_the_account_admits_it(admission):
+    causes = read_report(GREENHOUSE.replace("## Summary\n", f"{admission}\n\n## Summary\n")).causes
+    assert all(cause.doubtful for cause in causes)
+
+
+def test_what_was_looked_at_is_no_list_of_causes():
+    report = "## Root cause\n\nUnknown. We looked at the following:\n\n- Bad compost\n- Low pressure\n"
+    assert all(cause.doubtful for cause in read_report(report).causes)
+
+
+@pytest.mark.parametrize("stamp", ["Mon 08:30 ", "Tuesday, 08:30 - ", "@grower (3 May): "])
+def test_a_fix_is_told_without_its_weekday_or_speaker(stamp):
+    fixes = read_report(GREENHOUSE.replace("- 08:30 ", f"- {stamp}")).fixes
+    assert fixes[0].label == "Summer schedule restored on the controller"
+
+
+def test_a_repair_needs_no_listed_verb():
+    fixes = read_report(
+        GREENHOUSE.replace("Summer schedule restored on", "We reprogrammed the valves at")
+    ).fixes
+    assert fixes[0].label == "We reprogrammed the valves at the controller"
+
+
+def test_the_next_section_does_not_undo_a_fix():
+    report = (
+        "## Fix\n\nPinned the vent open.\n\n## Where we got lucky\n\nThe old motor was still in the shed.\n"
+    )
+    assert [fix.label for fix in read_report(report).fixes] == ["Pinned the vent open."]
+
+
+def test_a_remark_between_subject_and_verb_does_not_end_the_label():
+    (cause,) = read_report("The root cause was that valve 4, which feeds the benches, was stuck shut.").causes
+    assert cause.label == "valve 4 was stuck shut"

@@ -19,11 +19,15 @@ Marks = dict[str, list[bool]]
 
 
 class Label(msgspec.Struct, frozen=True):
-    """A right cause holds a string from each group of `cause_keys`. The files in `also` share it."""
+    """A right cause holds a string from each group of `cause_keys`. The files in `also` share it.
+
+    `cause_quotes` are words from each sentence that states the cause well.
+    """
 
     collection: str
     file: str
     cause_keys: list[list[str]] | None = None
+    cause_quotes: list[str] | None = None
     fix_keys: list[str] | None = None
     query: str | None = None
     also: list[str] | None = None

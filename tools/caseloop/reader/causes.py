@@ -15,10 +15,11 @@ from caseloop.reader.labels import is_amiss, statement_in
 from caseloop.reader.ranking import Candidate, Ranking
 from caseloop.text.names import is_unknown
 
-_RIVAL = 0.55  # of the best score, for a second statement in a long report to be a cause too
+_RIVAL = 3.0  # how far a long report's second statement may trail the best, and be a cause too
 _LONGEST_NAME = 7  # words; what is longer is a sentence
 _LONGEST_ITEM = 10  # words, on average; a list of longer items tells a story
 _NEXT_WHY = 4  # sentences
+_ACCOUNT = ("", "summary", "story", "cause")
 _CONSIDERED = 6
 _MOST_CAUSES = 12
 _MOST_RESERVES = 2
@@ -162,13 +163,12 @@ def _best(ranking: Ranking, ranked: list[Candidate], key: KeyOf) -> list[Stateme
 
 def _rival(ranking: Ranking, best: Candidate, others: list[Candidate]) -> list[Statement]:
     """A long report seldom has all of its cause in one sentence."""
-    for each in (each.cause for each in others if each.score >= _RIVAL * best.score):
+    for each in (each.cause for each in others if each.score >= best.score - _RIVAL):
         text = ranking.told[each.sentence].text
         is_noticed = search("complaint", text) or (has(each.label, "reporting") and not has(text, "slip"))
         is_minor = is_noticed or (ranking.is_brief and has(text, "secondary"))
-        if not is_minor and (
-            ranking.blame[each.sentence] or is_amiss(each.label) or has(each.label, "changing")
-        ):
+        is_faulty = ranking.blame[each.sentence] or is_amiss(each.label) or has(each.label, "changing")
+        if not is_minor and (is_faulty or not ranking.is_brief):
             return [each]
     return []
 
@@ -197,8 +197,10 @@ def _is_unsolved(ranking: Ranking, best: Candidate) -> bool:
     if _opens_unsolved(ranking):
         return ranking.blame[index] != "named" or index < ranking.section[0]
     last = max(each for each, blame in ranking.blame.items() if blame or each == index)
+    doubts = [(each, line) for each, line in ranking.told.items() if says_unknown(line.text)]
+    is_inferred = ranking.is_story and ranking.blame[index] not in ("named", "blamed")
+    if is_inferred and any(search("still_unknown", e.text) for _, e in doubts if e.section in _ACCOUNT):
+        return True
     return not best.outright and any(
-        says_unknown(line.text)
-        for each, line in ranking.told.items()
-        if each >= last or line.section in ("summary", "cause", "fix")
+        each >= last or line.section in ("summary", "cause", "fix") for each, line in doubts
     )

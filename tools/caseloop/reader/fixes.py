@@ -1,11 +1,13 @@
 """Ranking what was done about an incident, with the fix that worked first."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from caseloop.formats.reading import Statement
 from caseloop.reader.cues import cues_in, has, pattern, search, without
 from caseloop.reader.dates import without_stamp
 from caseloop.reader.labels import is_amiss
+from caseloop.reader.narrative import Story, Traits, worth
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import topics
 from caseloop.text.terms import Vocabulary
@@ -23,30 +25,66 @@ _LEAST = 2.0
 _OUTCOME_WORDS = 7  # "Error rates returned to normal" is no fix
 _MOST_FIXES = 5
 _ENOUGH = 3
+_LIKELY, _BEHIND = 2.5, 2.0  # in a story, the least that a fix is worth, and how far it may trail the best
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
 
 
-def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vocabulary) -> list[Statement]:
-    """What is only planned is offered last, and only if the report tells of nothing that was done.
+class Attempt(NamedTuple):
+    """What is merely `told` may or may not be a repair."""
 
-    Once the `causes` are known, a deed that the story tells after them counts too, behind any surer fix.
-    """
-    order = list(told)
+    score: float
+    fix: Statement
+    standing: Literal["done", "pending", "planned", "told"]
+
+
+def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vocabulary) -> list[Statement]:
+    """What is only planned is offered last, and only if the report tells of nothing that was done."""
+    attempts = sorted(attempts_in(told, causes, vocabulary), key=lambda each: -each.score)
+    done, pending, planned = (
+        [each.fix for each in attempts if each.standing == standing]
+        for standing in ("done", "pending", "planned")
+    )
+    if weighed := {fix: worth(traits, "fix") for fix, traits in in_story(told, causes, attempts, vocabulary)}:
+        least = max(_LIKELY, max(weighed.values()) - _BEHIND)
+        likely = [fix for fix in weighed if weighed[fix] >= least or fix in done[:2]]
+        done = sorted(likely, key=lambda fix: -weighed[fix])[:_ENOUGH]
+    ranked = done + sorted(pending, key=lambda fix: fix.sentence) or planned
+    best = {fix.sentence: fix for fix in reversed(ranked)}.values()
+    return list({fix.label: fix for fix in ranked if fix in best}.values())[:_MOST_FIXES]
+
+
+def in_story(
+    told: Mapping[int, Line], causes: list[Statement], attempts: Sequence[Attempt], vocabulary: Vocabulary
+) -> Iterator[tuple[Statement, Traits]]:
+    """Each attempt with its traits, if no section gives the fix and the story goes on past the cause."""
+    is_given = any(each.standing == "done" and told[each.fix.sentence].section == "fix" for each in attempts)
+    if causes and not is_given and not _is_concluded(told):
+        story, broken = Story(told, vocabulary), topics(causes[0].label, vocabulary)
+        for score, fix, standing in attempts:
+            is_aside = told[fix.sentence].section in ("lessons", "symptom", "factors")
+            if standing != "done" and (is_aside or fix.sentence == causes[0].sentence):
+                continue
+            yield fix, story.of_fix(fix.sentence, broken) | {"worded": score / 3}
+
+
+def _is_concluded(told: Mapping[int, Line]) -> bool:
+    return any(line.section == "cause" and not line.labelled for line in list(told.values())[-1:])
+
+
+def attempts_in(
+    told: Mapping[int, Line], causes: list[Statement], vocabulary: Vocabulary
+) -> Iterator[Attempt]:
+    order, is_concluded = list(told), _is_concluded(told)
     sure = [cause for cause in causes if not cause.doubtful]
     broken = frozenset().union(*(topics(cause.label, vocabulary) for cause in sure))
     blaming = {cause.sentence for cause in sure}
-    is_concluded = (
-        any(told[index].section == "cause" for index in order[-1:]) and not told[order[-1]].labelled
-    )
-    done: list[tuple[float, Statement]] = []
-    planned, deeds, pending = [], [], []
     onsets = {line.section: index for index, line in reversed(list(told.items())) if is_amiss(line.text)}
     for place, (index, line) in enumerate(told.items()):
         is_early = line.section in ("summary", "story") and index < onsets.get(line.section, 0)
         if is_early and not has(line.text, "curing"):
             continue  # a change that comes before any trouble is what began it
-        is_deed = bool(causes) and not is_concluded and _is_deed(told, index, causes[0].sentence)
-        if line.section != "fix" and not is_deed and not has(line.text, "repairing", "curing"):
+        is_worded = line.section == "fix" or has(line.text, "repairing", "curing")
+        if not is_worded and not (causes and not is_concluded and _is_deed(line)):
             continue
         following = [told[each] for each in order[place + 1 : place + 1 + _SOON]]
         text = _successful_part(without_stamp(line.text))
@@ -80,33 +118,24 @@ def read_fixes(told: Mapping[int, Line], causes: list[Statement], vocabulary: Vo
             # A story tells of many changes, and the cause is often one.
             is_plain = is_told or is_logged or (not is_concluded and (recovers or closes))
             score += 1.5 * recovers + 1.0 * closes + 0.5 * is_logged
-        is_plain = is_plain and (line.section == "fix" or has(line.text, "repairing", "curing"))
-        if line.section == "plans" and not is_deed:
-            planned.append((score, Statement(text, index)))
+        fix = Statement(text, index)
+        if not is_worded:
+            yield Attempt(score, fix, "told")
+        elif line.section == "plans":
+            yield Attempt(score, fix, "planned")
         elif line.item and has(line.heading, "pending") and not search("done", text):
-            pending.append((score, Statement(text, index)))
-        elif is_plain and (score >= _LEAST or (line.section == "fix" and index not in blaming)):
-            done.append((score + is_deed, Statement(text, index)))
-        elif is_deed:
-            deeds.append((score - _SECTIONS.get(line.section, 0), Statement(text, index)))
-    ranked = sorted(done, key=lambda each: -each[0])
-    if not any(told[fix.sentence].section == "fix" for _, fix in done):
-        ranked += sorted(deeds, key=lambda each: -each[0])[: max(0, _ENOUGH - len(done))]
-    ranked = ranked + pending or sorted(planned, key=lambda each: -each[0])
-    best = {fix.sentence: fix for _, fix in reversed(ranked)}.values()
-    return list({fix.label: fix for _, fix in ranked if fix in best}.values())[:_MOST_FIXES]
+            yield Attempt(score, fix, "pending")
+        else:
+            is_given = line.section == "fix" or (line.section == "summary" and _is_deed(line))
+            is_done = is_plain and (score >= _LEAST or (is_given and index not in blaming))
+            yield Attempt(score + _is_deed(line), fix, "done" if is_done else "told")
 
 
-def _is_deed(told: Mapping[int, Line], index: int, cause: int) -> bool:
-    """Whether it tells of a repair that was made, later than the cause or in a part of its own."""
-    line, text = told[index], without_stamp(told[index].text)
-    if line.section in ("lessons", "symptom", "factors") or index == cause or not search("deed", text):
-        return False
-    if not has(text, "repairing", "curing") or has(text, "planning", "unreal", "habitual"):
-        return False
-    if cause > index and cause in told and told[cause].heading == line.heading:
-        return False
-    return not search("earlier", text) and index - 1 in told
+def _is_deed(line: Line) -> bool:
+    """Whether it tells of something that was done, or of how things are now."""
+    text = without_stamp(line.text)
+    is_past = search("deed", text) or search("agency", text) or search("perfect", text)
+    return bool(is_past) and not has(text, "planning", "unreal", "habitual") and not search("earlier", text)
 
 
 def _wording(text: str) -> float:

@@ -84,7 +84,7 @@ def is_amiss(text: str) -> bool:
 
 def name_in(text: str, vocabulary: Vocabulary) -> str:
     """The name that the text opens with, up to where its consequences begin."""
-    text = tidy(_ADDRESS.sub("", text))
+    text = tidy(pattern("inserted").sub("", _ADDRESS.sub("", text)))
     lower = _masked(text)
     ends = [end.start() for end in pattern("name_end", r"[;。]|\s[-–—]{1,2}\s|—|{}").finditer(lower)]
     for cue in cues_in(text).get("sequel", ()):

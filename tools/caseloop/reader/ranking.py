@@ -9,10 +9,10 @@ from caseloop.reader.cues import cues_in, folded, has, search
 from caseloop.reader.dates import without_stamp
 from caseloop.reader.labels import clauses, is_amiss, news, shortened, standing_alone
 from caseloop.reader.links import Step
-from caseloop.reader.narrative import narrative_scores
+from caseloop.reader.narrative import Story, Traits, worth
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import centrality, echoes, topics
-from caseloop.text.terms import Vocabulary
+from caseloop.text.terms import HAN, Vocabulary
 
 # A sentence's score is the sum of these.
 _SECTION = {
@@ -38,7 +38,7 @@ _LEADS_IN = -2.0
 
 _FAINT, _CLEAR = 3.5, 9.0  # scores that settle whether a long report's cause is doubtful
 
-_SHORT = 8  # sentences, or twice as many with no headings or lists
+_SHORT = 8  # sentences, or twice as many of a Chinese note, whose lines are often scraps
 _BRIEF = 3  # sentences
 _OPENING = 5  # sentences; with no heading over them, they are a long report's summary
 _MOST_TRIED = 24
@@ -68,10 +68,11 @@ class Ranking:
     ) -> None:
         self.told, self.vocabulary = told, vocabulary
         self.section = [index for index, line in told.items() if line.section == "cause"]
-        self.is_short = len(told) <= _SHORT * (
-            1 if any(line.heading or line.item for line in told.values()) else 2
-        )
+        is_scrappy = all(not line.heading and not line.item for line in told.values())
+        is_scrappy = is_scrappy and any(HAN.search(line.text) for line in told.values())
+        self.is_short = len(told) <= _SHORT * (2 if is_scrappy else 1)
         self.is_brief = 0 < len(self.section) <= _BRIEF
+        self.is_story = not self.is_short and not self.is_brief
         self.steps = {index: list(filter(self._may_be_root, steps.get(index, ()))) for index in told}
         self.unreal = {index for index, own in steps.items() if not any(step.is_real for step in own)}
         self.blame = {index: self._blame(index) for index in told}
@@ -80,17 +81,28 @@ class Ranking:
 
     def candidates(self) -> Iterator[Candidate]:
         """Best first. Each is cut down to its label only when it is asked for."""
-        scores = self._scores()
-        for index in filter(self._may_state_cause, sorted(scores, key=lambda i: -scores[i])[:_MOST_TRIED]):
-            line, is_named = self.told[index], self.blame[index] == "named"
-            outright = is_named or line.section == "cause"
-            for label in named_causes(line.text, self.vocabulary) if is_named else [self.label(index)]:
-                if label and not search("promise", label):
-                    is_grounded = outright or self._has_grounds(index, scores[index])
-                    doubtful = self.is_guess(index) or not is_grounded
-                    yield Candidate(
-                        scores[index], Statement(self._in_full(label, index), index, doubtful), outright
-                    )
+        scores = self.scores()
+        for index, traits in self.traits():
+            scores[index] += worth(traits, "cause")
+        for index in sorted(scores, key=lambda i: -scores[i])[:_MOST_TRIED]:
+            outright = self.blame[index] == "named" or self.told[index].section == "cause"
+            for name in self.names(index):
+                doubtful = self.is_guess(index) or not (outright or self._has_grounds(index, scores[index]))
+                yield Candidate(scores[index], Statement(name, index, doubtful), outright)
+
+    def names(self, index: int) -> list[str]:
+        """The causes that a sentence would give, if it were chosen."""
+        if not self._may_state_cause(index):
+            return []
+        is_named = self.blame[index] == "named"
+        labels = named_causes(self.told[index].text, self.vocabulary) if is_named else [self.label(index)]
+        return [self._in_full(label, index) for label in labels if label and not search("promise", label)]
+
+    def traits(self) -> Iterator[tuple[int, Traits]]:
+        """Of each sentence, if there is a story to weigh it by."""
+        if self.is_story:
+            story, blaming = Story(self.told, self.vocabulary), set(filter(self.blame.get, self.told))
+            yield from ((index, story.of_cause(index, blaming)) for index in self.told)
 
     def label(self, index: int) -> str:
         """A verdict's may be a bare name, unless that is only the change that set the fault off."""
@@ -145,7 +157,8 @@ class Ranking:
             return has(line.text, "slip", "since") or self._is_headline(index)
         return not has(line.text, "recovered") and not search("futile", line.text)
 
-    def _scores(self) -> dict[int, float]:
+    def scores(self) -> dict[int, float]:
+        """Before the story is weighed."""
         scores = {index: self._score(index, place) for place, index in enumerate(self.told)}
         if not self.is_brief:
             terms = {index: topics(line.text, self.vocabulary) for index, line in self.told.items()}
@@ -160,12 +173,6 @@ class Ranking:
             opening = [index for index in opening if not has(self.told[index].text, "changing", "slip")]
             for index in {*echoes(terms, symptoms), *opening}:  # a summary opens with what was seen
                 scores[index] += _ECHOES_SYMPTOM * (not self.blame[index])
-            if not self.is_short:
-                verdicts = {
-                    i for i in self.told if self.blame[i] in ("named", "blamed") or self._is_headline(i)
-                }
-                for index, score in narrative_scores(self.told, terms, verdicts).items():
-                    scores[index] += score
         for index in self.section[:1]:
             text = self.told[index].text
             is_verdict = self.is_brief and (self.blame[index] or not has(text, "auxiliary"))
@@ -227,7 +234,7 @@ class Ranking:
     def _has_grounds(self, index: int, score: float) -> bool:
         """Whether the report explains anything by the sentence, or only tells it."""
         line = self.told[index]
-        if not (self.is_short or self.is_brief or _FAINT <= score < _CLEAR):
+        if self.is_story and not _FAINT <= score < _CLEAR:
             return score >= _CLEAR
         if (
             self.blame[index]

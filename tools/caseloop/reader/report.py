@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Sentence, Statement
 from caseloop.reader import chains
@@ -29,7 +30,19 @@ _LIMIT_WORDS = frozenset().union(
     lexicon.ABOVE, lexicon.BELOW, lexicon.COMPARATIVES, lexicon.TRAILING_COMPARATORS, lexicon.CEILINGS,
     lexicon.FLOORS, lexicon.EXPECTATIONS, lexicon.HABITS, lexicon.RANGE_NORMS,
 )  # fmt: skip
+_FULL_ACCOUNT = 10  # sentences
 _NOT_THE_INCIDENT = ("plans", "lessons")
+
+
+class Parsed(NamedTuple):
+    """What is known before a cause is chosen. `told` are the sentences by index; `body` lacks the title."""
+
+    told: dict[int, Line]
+    body: dict[int, Line]
+    steps: dict[int, list[Step]]
+    meanings: list[Meaning]
+    exclusions: list[Exclusion]
+    ranking: Ranking
 
 
 def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
@@ -39,26 +52,8 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     title, date, lines = read_outline(text)
     if _is_blank_form(lines):
         return Reading(tuple(Sentence(line.text, "aside", line.heading) for line in lines), title)
-    told = {
-        index: line._replace(text=without_date(line.text)) if line.section == "title" else line
-        for index, line in enumerate(lines)
-        if _is_told(line)
-    }
-    steps = {index: found for index, line in told.items() if (found := read_steps(line.text, vocabulary))}
-    meanings, exclusions = _meanings_and_exclusions(told, steps, vocabulary)
-    excluding = {each.sentence for each in exclusions}
-
-    blaming = {
-        index: line
-        for index, line in told.items()
-        if index not in excluding
-        or line.labelled
-        or named_causes(line.text, vocabulary)
-        or _affirms(steps.get(index, ()))
-        if line.section != "excluded" and not _is_byline(told, index)
-    }
-    body = {index: line for index, line in told.items() if line.section != "title"}
-    ranking = Ranking(_verdict_first(blaming), steps, read_fixes(body, [], vocabulary)[:3], vocabulary)
+    told, body, steps, meanings, exclusions, ranking = parse(lines, vocabulary)
+    blaming, excluding = ranking.told, {each.sentence for each in exclusions}
     causes, reserves = choose_causes(ranking, [each.hypothesis for each in exclusions], key)
     causes = [_by_its_name(_by_its_code(cause), meanings, vocabulary) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
@@ -113,6 +108,29 @@ def read_report(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     )
 
 
+def parse(lines: Sequence[Line], vocabulary: Vocabulary) -> Parsed:
+    told = {
+        index: line._replace(text=without_date(line.text)) if line.section == "title" else line
+        for index, line in enumerate(lines)
+        if _is_told(line)
+    }
+    steps = {index: found for index, line in told.items() if (found := read_steps(line.text, vocabulary))}
+    meanings, exclusions = _meanings_and_exclusions(told, steps, vocabulary)
+    excluding = {each.sentence for each in exclusions}
+    blaming = {
+        index: line
+        for index, line in told.items()
+        if index not in excluding
+        or line.labelled
+        or named_causes(line.text, vocabulary)
+        or _affirms(steps.get(index, ()))
+        if line.section != "excluded" and not _is_byline(told, index)
+    }
+    body = {index: line for index, line in told.items() if line.section != "title"}
+    ranking = Ranking(_account_first(blaming), steps, read_fixes(body, [], vocabulary)[:3], vocabulary)
+    return Parsed(told, body, steps, meanings, exclusions, ranking)
+
+
 def _is_blank_form(lines: Sequence[Line]) -> bool:
     """Whether it is a template that nobody has filled in, whose text is advice and examples."""
     titles = {line.text for line in lines if line.section == "title"}
@@ -134,13 +152,25 @@ def _is_told(line: Line) -> bool:
     return not _is_aside(line) and (is_stated or not search("prompt", line.text))
 
 
-def _verdict_first(told: Mapping[int, Line]) -> Mapping[int, Line]:
-    """Beside a section that gives the root cause, a run of "why?" is only the way to it."""
-    headings = {line.heading for line in told.values() if line.section == "cause"}
-    asking = {each for each in headings if search("whys", each)}
-    if not asking or not any(search("root", each) for each in headings - asking):
+def _account_first(told: Mapping[int, Line]) -> Mapping[int, Line]:
+    """After a full account or beside a root cause, a run of "why?" ends in how the team works.
+
+    Its last answer then has no privilege.
+    """
+    asked = [index for index, line in told.items() if search("why", line.text)]
+    asking = {told[index].heading for index in asked} | {
+        line.heading for line in told.values() if search("whys", line.heading)
+    }
+    causes = {line.heading for line in told.values() if line.section == "cause"}
+    if asking and any(search("root", heading) for heading in causes - asking):
+        return {i: line for i, line in told.items() if line.heading not in asking & causes and i not in asked}
+    if len(asked) < 2 or sum(index < asked[0] for index in told) < _FULL_ACCOUNT:
         return told
-    return {index: line for index, line in told.items() if line.heading not in asking}
+    return {
+        index: line._replace(section="story") if line.heading in asking else line
+        for index, line in told.items()
+        if index not in asked
+    }
 
 
 def _is_byline(told: Mapping[int, Line], index: int) -> bool:
