@@ -25,7 +25,7 @@ _LEAST = 2.0
 _OUTCOME_WORDS = 7  # "Error rates returned to normal" is no fix
 _MOST_FIXES = 5
 _ENOUGH = 3
-_LIKELY, _BEHIND = 2.5, 2.0  # in a story, the least that a fix is worth, and how far it may trail the best
+_LIKELY, _BEHIND = 3.0, 1.5  # in a story, the least that a fix is worth, and how far it may trail the best
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
 
 
@@ -62,7 +62,8 @@ def in_story(
         story, broken = Story(told, vocabulary), topics(causes[0].label, vocabulary)
         for score, fix, standing in attempts:
             is_aside = told[fix.sentence].section in ("lessons", "symptom", "factors")
-            if standing != "done" and (is_aside or fix.sentence == causes[0].sentence):
+            is_thought = has(fix.label, "minding", "guessing") or search("telling", fix.label)
+            if standing != "done" and (is_aside or is_thought or fix.sentence == causes[0].sentence):
                 continue
             yield fix, story.of_fix(fix.sentence, broken) | {"worded": score / 3}
 
@@ -84,9 +85,9 @@ def attempts_in(
         if is_early and not has(line.text, "curing"):
             continue  # a change that comes before any trouble is what began it
         is_worded = line.section == "fix" or has(line.text, "repairing", "curing")
-        if not is_worded and not (causes and not is_concluded and _is_deed(line)):
-            continue
         following = [told[each] for each in order[place + 1 : place + 1 + _SOON]]
+        if not is_worded and (not causes or is_concluded or not _may_mend(line, following)):
+            continue
         text = _successful_part(without_stamp(line.text))
         is_verdict = search("pointing", text) and has(text, "curing") and not has(text, "forward")
         if is_verdict and index - 1 in told:  # "This fixed it"
@@ -129,6 +130,12 @@ def attempts_in(
             is_given = line.section == "fix" or (line.section == "summary" and _is_deed(line))
             is_done = is_plain and (score >= _LEAST or (is_given and index not in blaming))
             yield Attempt(score + _is_deed(line), fix, "done" if is_done else "told")
+
+
+def _may_mend(line: Line, following: Sequence[Line]) -> bool:
+    """A timeline's entry need not be in the past tense, if recovery follows it."""
+    is_logged = without_stamp(line.text) != line.text
+    return _is_deed(line) or (is_logged and any(_tells_of_recovery(e.text) for e in (line, *following)))
 
 
 def _is_deed(line: Line) -> bool:

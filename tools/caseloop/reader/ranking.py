@@ -36,7 +36,7 @@ _ECHOES_SYMPTOM = -1.0
 _IS_REPAIR = -2.0
 _LEADS_IN = -2.0
 
-_FAINT, _CLEAR = 3.5, 9.0  # scores that settle whether a long report's cause is doubtful
+_FAINT, _CLEAR = 4.5, 10.5  # scores that settle whether a long report's cause is doubtful
 
 _SHORT = 8  # sentences, or twice as many of a Chinese note, whose lines are often scraps
 _BRIEF = 3  # sentences
@@ -124,6 +124,9 @@ class Ranking:
             line.text if line and line.heading == self.told[index].heading and line.section != "title" else ""
             for line in map(self.told.get, (index - 1, index + 1))
         )
+        subject = search("subject", text := news(self.told[index].text))
+        if subject and text.startswith(label[:20], subject.end()):
+            label = f"{subject[1]}{label}"  # "it was made for…" needs what "it" stands for
         return standing_alone(label, before, after, self.vocabulary)
 
     def _may_be_root(self, step: Step) -> bool:
@@ -155,7 +158,8 @@ class Ranking:
             return True
         if line.section == "title":
             return has(line.text, "slip", "since") or self._is_headline(index)
-        return not has(line.text, "recovered") and not search("futile", line.text)
+        is_well = has(line.text, "recovered") or (has(line.text, "clear") and not is_amiss(line.text))
+        return not is_well and not search("futile", line.text)
 
     def scores(self) -> dict[int, float]:
         """Before the story is weighed."""
