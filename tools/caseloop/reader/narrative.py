@@ -1,7 +1,7 @@
 """Where a story explains itself and tells what mended it, when no heading or cue says so.
 
 Each sentence has traits: its place, its wording and the next one's, and the terms that it shares with the
-rest. text/tables/weights.toml says what each trait is worth.
+rest. text/tables/traits.toml says what each trait is worth.
 """
 
 from collections import Counter
@@ -32,7 +32,7 @@ def worth(traits: Traits, as_a: Literal["cause", "fix"]) -> float:
 
 @cache
 def _weights() -> dict[str, Traits]:
-    return msgspec.convert(lexicon.table("weights"), dict[str, Traits])
+    return msgspec.convert(lexicon.table("traits"), dict[str, Traits])
 
 
 class Story:

@@ -2,7 +2,7 @@ import pytest
 
 pytest.importorskip("sklearn")
 
-from benchmarks.weights import fit
+from benchmarks.traits import fit
 
 
 def test_only_the_trait_that_tells_right_from_wrong_gets_a_weight():

@@ -1,4 +1,4 @@
-"""Fits the reader's weights to labelled postmortems, and prints them as text/tables/weights.toml has them.
+"""Fits the reader's weights to labelled postmortems, and prints them as text/tables/traits.toml has them.
 
 Each FOLDER holds a labels.jsonl, and a subfolder for each of its collections. The fit is a conditional
 logit: it raises the chance that a write-up's best sentence is a right one. An L1 penalty keeps few traits.
@@ -81,7 +81,7 @@ def fit(given: Sequence[Choice]) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.weights", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.traits", description=__doc__)
     parser.add_argument("folder", type=Path, nargs="+")
     found = [each for folder in parser.parse_args().folder for each in choices(folder)]
     for name, given in zip(("cause", "fix"), zip(*found, strict=True), strict=True):
