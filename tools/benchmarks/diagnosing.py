@@ -35,13 +35,14 @@ class HeldOut(NamedTuple):
 
 
 def held_out(cases: Sequence[Case], settings: Settings, *, labelled: bool = True) -> HeldOut:
+    """Without labels, only the cases whose reports name a cause are tested."""
     labels = {case.id: case.root_causes for case in cases}
     folds = cross_validate(
         cases if labelled else [replace(c, root_causes=()) for c in cases], FOLDS, settings
     )
     last = [trial.diagnosis for fold in folds for trial in fold.trials]
     first = [trial.diagnosis for fold in folds for trial in fold.first]
-    if len(last) != len(cases):
+    if labelled and len(last) != len(cases):
         raise ValueError(f"only {len(last)} of {len(cases)} cases were scored")
     sure = [each for each in last if not each.abstained and each.causes[0].confidence >= SURE]
     top1, before, right = (fmean(_is_right(each, labels) for each in some) for some in (last, first, sure))

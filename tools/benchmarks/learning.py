@@ -55,6 +55,8 @@ def _incidents(data: Path) -> Iterator[Row]:
         yield from _loop(name, found)
     accidents = read_cases(data / "incidents/ntsb.jsonl")
     yield from _loop("accident reports", diagnosing.held_out(accidents, Settings()), gain=0.02)
+    bare = diagnosing.held_out(accidents, Settings(), labelled=False)
+    yield next(_loop("accident reports without labels", bare, gain=0.001))
     accepted, paired = diagnosing.mismatches_accepted([*sets.values(), accidents])
     yield Row(
         "reports with another field's query that are accepted",
