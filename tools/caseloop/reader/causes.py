@@ -150,10 +150,11 @@ def _best(ranking: Ranking, ranked: list[Candidate], key: KeyOf) -> list[Stateme
     if _is_unsolved(ranking, best):  # then the writer's own guess is worth most
         best = next((each for each in ranked if each.outright and each.cause.doubtful), best)
     chosen = [each.cause for each in ranked if each.cause.sentence == best.cause.sentence]
+    is_verdict = best.outright and (ranking.is_brief or best.cause.sentence == max(ranking.told))
     others = [
         each
         for each in ranked
-        if each.cause not in chosen and (each.outright or not ranking.is_brief or not best.outright)
+        if each.cause not in chosen and (each.outright or not is_verdict)
         if not _explains(ranking, best, each, key) and not key(each.cause.label) <= key(best.cause.label)
     ]
     chosen += _further(ranking, best, others, key) if ranking.is_short else _rival(ranking, best, others)

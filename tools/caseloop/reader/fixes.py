@@ -58,14 +58,21 @@ def in_story(
 ) -> Iterator[tuple[Statement, Traits]]:
     """Each attempt with its traits, if no section gives the fix and the story goes on past the cause."""
     is_given = any(each.standing == "done" and told[each.fix.sentence].section == "fix" for each in attempts)
-    if causes and not is_given and not _is_concluded(told):
+    if causes and not is_given and not _is_concluded(told) and causes[0].sentence < max(told, default=0):
         story, broken = Story(told, vocabulary), topics(causes[0].label, vocabulary)
         for score, fix, standing in attempts:
-            is_aside = told[fix.sentence].section in ("lessons", "symptom", "factors")
-            is_thought = has(fix.label, "minding", "guessing") or search("telling", fix.label)
-            if standing != "done" and (is_aside or is_thought or fix.sentence == causes[0].sentence):
-                continue
-            yield fix, story.of_fix(fix.sentence, broken) | {"worded": score / 3}
+            if standing == "done" or (fix.sentence != causes[0].sentence and _may_act(told[fix.sentence])):
+                yield fix, story.of_fix(fix.sentence, broken) | {"worded": score / 3}
+
+
+def _may_act(line: Line) -> bool:
+    """To look, to think and to find mend nothing."""
+    text = without_stamp(line.text)
+    if not _is_deed(line) and text == line.text and not search("repair", text):
+        return False
+    is_looking = has(text, "responding", "finding") and not has(text, "repairing", "curing")
+    is_thought = has(text, "minding", "guessing") or search("telling", text)
+    return line.section not in ("lessons", "symptom", "factors") and not is_looking and not is_thought
 
 
 def _is_concluded(told: Mapping[int, Line]) -> bool:
@@ -86,7 +93,7 @@ def attempts_in(
             continue  # a change that comes before any trouble is what began it
         is_worded = line.section == "fix" or has(line.text, "repairing", "curing")
         following = [told[each] for each in order[place + 1 : place + 1 + _SOON]]
-        if not is_worded and (not causes or is_concluded or not _may_mend(line, following)):
+        if not is_worded and (not sure or is_concluded or not _may_mend(line, following)):
             continue
         text = _successful_part(without_stamp(line.text))
         is_verdict = search("pointing", text) and has(text, "curing") and not has(text, "forward")
