@@ -21,12 +21,13 @@ from caseloop.formats.document import dump_json_lines
 from caseloop.reader.cases import read_cases
 
 _QUERIES = 787
+_ROUNDS = 5
 _GROWTH = 10
 _MEGABYTE = 1_000_000
 
 
 class _Bench:
-    """Each command runs once, in order, since each starts from what the last one left."""
+    """Commands run in order, since each starts from what the last one left. A name's rounds are gathered."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -41,7 +42,9 @@ class _Bench:
             (sys.executable, "-m", *line.split()),
             {"XDG_CACHE_HOME": str(self.folder / "cache")},
         )
-        self.times[name] = run_once(Command(name, arguments, self.folder, cache, prepare, cpu=True))
+        last = run_once(Command(name, arguments, self.folder, cache, prepare, cpu=True))
+        before = self.times.get(name, Timing((), 0))
+        self.times[name] = Timing(before.rounds + last.rounds, max(before.megabytes, last.megabytes))
         return self.times[name]
 
     def learn(self, name: str, cases: Sequence[Case], into: str) -> Timing:
@@ -62,15 +65,17 @@ def measure(data: Path, bench: _Bench) -> list[Target]:
     (folder / "log.txt").write_text("".join(log)[: 5 * _MEGABYTE], encoding="utf-8")
 
     few = bench.learn("learn a tenth", cases[::_GROWTH], "few")
-    learn = bench.learn("learn", cases, "all")
-    size, disk = (folder / "all/ckg.json").stat().st_size, bench.disk("all")
-    search = "benchmarks.search_peer all.jsonl queries.jsonl"
-    peer = min(bench.run("bm25s", search).seconds for _ in range(3))
     ask = "caseloop diagnose --ckg all/ckg.json"
-    one = min(bench.run("diagnose", f"{ask} query.txt").seconds for _ in range(3))
-    many = bench.run("diagnose --cases", f"{ask} --cases queries.jsonl --json")
+    for _ in range(_ROUNDS):
+        for made in ("all", "cache"):
+            shutil.rmtree(folder / made, ignore_errors=True)
+        learn = bench.learn("learn", cases, "all")
+        size, disk = (folder / "all/ckg.json").stat().st_size, bench.disk("all")
+        peer = bench.run("bm25s", "benchmarks.search_peer all.jsonl queries.jsonl").seconds
+        one = bench.run("diagnose", f"{ask} query.txt").seconds
+        many = bench.run("diagnose --cases", f"{ask} --cases queries.jsonl --json")
+        edited = bench.learn("learn after one edit", [_edited(cases[0]), *cases[1:]], "all")
     pasted = bench.run("diagnose a 5 MB log", f"{ask} log.txt")
-    edited = bench.learn("learn after one edit", [_edited(cases[0]), *cases[1:]], "all")
     long = bench.learn("learn a 2 MB report", [_long(cases)], "long")
     return [
         Target("diagnose, one query ÷ peer", one / peer, 1),

@@ -136,10 +136,10 @@ class Likeness:
 
 def _highest(values: Floats, most: int) -> Rows:
     """The places of the highest positive values, best first. The earlier one wins a tie."""
-    rounded = values.round(9)
-    least = np.partition(rounded, -most)[-most] if len(values) > most else 0
-    places = np.flatnonzero((rounded >= least) & (values > 0))
-    return places[np.argsort(-rounded[places], kind="stable")[:most]]
+    places = np.flatnonzero(values > 0)
+    rounded = values[places].round(9)
+    kept = rounded >= (np.partition(rounded, -most)[-most] if len(places) > most else 0)
+    return places[kept][np.argsort(-rounded[kept], kind="stable")[:most]]
 
 
 def _wording(cause: Entity) -> Passages:

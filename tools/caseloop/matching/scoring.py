@@ -113,10 +113,11 @@ class Scorer:
         near = near or self.likeness.of(seen.statements)
         for cause in near.rejected:
             found.pop(cause, None)
-        for cause, likeness in self._resemblances(seen, near).items():
-            found.setdefault(cause, Assessment()).resemblance = likeness
-        for assessment in found.values():
+        resemblances = self._resemblances(seen, near)
+        for cause, assessment in found.items():
+            assessment.resemblance = resemblances.pop(cause, 0)
             assessment.score = _total(assessment)
+        found |= {cause: Assessment(likeness, likeness) for cause, likeness in resemblances.items()}
         lead = max([NO_CAUSE, *(each.score for each in found.values())]) + 1 if near.vouched else 0
         for cause in sorted(near.vouched):
             assessment = found.setdefault(cause, Assessment())

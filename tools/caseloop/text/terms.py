@@ -145,6 +145,7 @@ def fault_terms() -> frozenset[str]:
     return frozenset(map(term_of, lexicon.FAULTS))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def has_digit(term: str) -> bool:
     return not term.isalpha() and any(map(str.isdigit, term))
 

@@ -118,7 +118,7 @@ class Agent:
         hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
         if name not in self._cases:
             self._cases[name] = dict.fromkeys(cited_cases(entity))
-        closest = [case for case in near.cases if case in self._cases[name] and case in records]
+        closest = [case for case in filter(self._cases[name].__contains__, near.cases) if case in records]
         evidence = explained or [hit.statement for hit in hits if hit.statement]
         ceiling = 1 if assessment.vouched else number_in(entity, "held_out_precision", 1)
         return Cause(

@@ -29,7 +29,7 @@ class Citer:
     ) -> tuple[Similar, ...]:
         """The closest cases, best first. The closest that has a `claimed` cause is always among them."""
         records = self._scorer.topology.records
-        known = [case for case in cosines if case in records]
+        known = list(filter(records.__contains__, cosines))
         sources = islice((case for case in known if any(c in claimed for c in records[case][1])), 1)
         close = (case for case in known[:_CITED] if cosines[case] >= _FAINT * cosines[known[0]])
         cited = sorted(list(dict.fromkeys([*sources, *close]))[:_CITED], key=known.index)
