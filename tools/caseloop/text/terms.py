@@ -134,7 +134,7 @@ def content(tokens: Iterable[Token]) -> tuple[str, ...]:
     return tuple(token.term for token in tokens if token.kind in (WORD, NUMBER))
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=4096)
 def term_of(word: str) -> str:
     return _classify(word)[0]
 
@@ -145,7 +145,6 @@ def fault_terms() -> frozenset[str]:
     return frozenset(map(term_of, lexicon.FAULTS))
 
 
-@lru_cache(maxsize=_REMEMBERED)
 def has_digit(term: str) -> bool:
     return not term.isalpha() and any(map(str.isdigit, term))
 
