@@ -150,3 +150,8 @@ def test_the_next_section_does_not_undo_a_fix():
 def test_a_remark_between_subject_and_verb_does_not_end_the_label():
     (cause,) = read_report("The root cause was that valve 4, which feeds the benches, was stuck shut.").causes
     assert cause.label == "valve 4 was stuck shut"
+
+
+def test_a_root_cause_line_wins_under_a_run_of_whys_with_the_same_heading():
+    report = GREENHOUSE + WHYS.replace("Five whys", "Root cause") + "\nRoot cause: flat battery\n"
+    assert [cause.label for cause in read_report(report).causes] == ["flat battery"]

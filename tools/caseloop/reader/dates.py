@@ -46,6 +46,10 @@ def without_date(title: str) -> str:
     return title
 
 
+def is_stamped(text: str) -> bool:
+    return without_stamp(text) != text
+
+
 def without_stamp(text: str) -> str:
     """An entry of a timeline or a thread, less the date, time and handle that it opens with."""
     text = text[stamp.end() :] if (stamp := _STAMP.match(text)) else text

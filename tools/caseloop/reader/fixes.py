@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from caseloop.formats.reading import Statement
 from caseloop.reader.cues import cues_in, has, pattern, search, without
-from caseloop.reader.dates import without_stamp
+from caseloop.reader.dates import is_stamped, without_stamp
 from caseloop.reader.labels import is_amiss
 from caseloop.reader.narrative import Story, Traits, worth
 from caseloop.reader.outline import Line
@@ -68,7 +68,7 @@ def in_story(
 def _may_act(line: Line) -> bool:
     """To look, to think and to find mend nothing."""
     text = without_stamp(line.text)
-    if not _is_deed(line) and text == line.text and not search("repair", text):
+    if not _is_deed(line) and not is_stamped(line.text) and not search("repair", text):
         return False
     is_looking = has(text, "responding", "finding") and not has(text, "repairing", "curing")
     is_thought = has(text, "minding", "guessing") or search("telling", text)
@@ -119,9 +119,9 @@ def attempts_in(
         )
         is_plain = True
         if line.section not in ("fix", "plans", "lessons", "cause"):
-            recovers = any(map(_tells_of_recovery, [text, *(each.text for each in following)]))
+            recovers = _recovers(text, following)
             closes = 0 < place >= len(order) - 2
-            is_logged = text != line.text or without_stamp(line.heading) != line.heading
+            is_logged = text != line.text or is_stamped(line.heading)
             is_told = line.section == "summary" or has(text, "curing")
             # A story tells of many changes, and the cause is often one.
             is_plain = is_told or is_logged or (not is_concluded and (recovers or closes))
@@ -141,8 +141,7 @@ def attempts_in(
 
 def _may_mend(line: Line, following: Sequence[Line]) -> bool:
     """A timeline's entry need not be in the past tense, if recovery follows it."""
-    is_logged = without_stamp(line.text) != line.text
-    return _is_deed(line) or (is_logged and any(_tells_of_recovery(e.text) for e in (line, *following)))
+    return _is_deed(line) or (is_stamped(line.text) and _recovers(line.text, following))
 
 
 def _is_deed(line: Line) -> bool:
@@ -180,5 +179,6 @@ def _is_undone(following: list[str]) -> bool:
     return futile is not None and not has(text[: futile.start()], "repairing", "responding")
 
 
-def _tells_of_recovery(text: str) -> bool:
-    return has(text, "recovered") and not search("futile", text)
+def _recovers(text: str, following: Sequence[Line]) -> bool:
+    texts = (text, *(each.text for each in following))
+    return any(has(each, "recovered") and not search("futile", each) for each in texts)

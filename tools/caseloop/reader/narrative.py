@@ -13,7 +13,7 @@ from typing import Literal
 import msgspec
 
 from caseloop.reader.cues import cues_in, pattern, search
-from caseloop.reader.dates import without_stamp
+from caseloop.reader.dates import is_stamped, without_stamp
 from caseloop.reader.outline import Line
 from caseloop.reader.weights import Topics, topics
 from caseloop.text import lexicon
@@ -80,7 +80,7 @@ class Story:
             "ends_paragraph": after.paragraph != line.paragraph,
             "after_output": index - 1 not in self._told,
             "item": line.item,
-            "stamped": without_stamp(line.text) != line.text,
+            "stamped": is_stamped(line.text),
             "identifier": bool(pattern("identifier").search(line.text)),
             "length": 2 * _share(len(terms), 16),
             "unseen": 2 * _share(sum(self._counts[term] > 1 for term in unseen), 6),

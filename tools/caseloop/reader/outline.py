@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from caseloop.reader.blocks import Block, read_blocks
 from caseloop.reader.cues import has, search, section_named
-from caseloop.reader.dates import first_date, without_stamp
+from caseloop.reader.dates import first_date, is_stamped
 from caseloop.text.sentences import split_sentences
 from caseloop.text.terms import HAN
 
@@ -299,5 +299,5 @@ def _continues(previous: str, line: Line, gap: bool) -> bool:
         return is_full and previous[-1] not in ":：" and not _LABEL.match(line.text[:30])
     if HAN.search(previous) or HAN.search(line.text):
         return True  # text copied from slides and scans has blank lines even inside words
-    is_entry = _FIELD.match(line.text) or without_stamp(line.text) != line.text
+    is_entry = _FIELD.match(line.text) or is_stamped(line.text)
     return line.text[0].islower() or previous.endswith(",") or (is_full and not is_entry)

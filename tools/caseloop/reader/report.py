@@ -167,7 +167,7 @@ def _account_first(told: Mapping[int, Line]) -> Mapping[int, Line]:
     if len(asked) < 2 or sum(index < asked[0] for index in told) < _FULL_ACCOUNT:
         return told
     return {
-        index: line._replace(section="story") if line.heading in asking else line
+        index: line._replace(section="story") if line.heading in asking and not line.labelled else line
         for index, line in told.items()
         if index not in asked
     }
