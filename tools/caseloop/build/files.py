@@ -1,9 +1,10 @@
 """Files that appear whole or not at all."""
 
 import os
-import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from caseloop.errors import CaseloopError
@@ -22,18 +23,47 @@ def unique_name(prefix: str) -> str:
     return f"{prefix}.{os.urandom(6).hex()}"
 
 
-def write_atomic(path: Path, data: bytes) -> None:
+def copy_mode(sources: Iterable[Path]) -> int:
+    """Return the widest mode for a file that holds text of the `sources`. Missing ones do not count."""
+    mode = 0o666
+    for source in sources:
+        with suppress(OSError):
+            mode &= _access(source.stat().st_mode)
+    return mode
+
+
+def _access(mode: int) -> int:
+    """The owner keeps all access. The group and others keep theirs if `mode` lets them read."""
+    return 0o700 | (0o070 if mode & stat.S_IRGRP else 0) | (0o007 if mode & stat.S_IROTH else 0)
+
+
+def narrow_to(path: Path, sources: Iterable[Path]) -> None:
+    """Make a file or a folder that exists no more readable than its `sources`."""
+    with suppress(OSError):  # it may be missing, another user's, or on a disk that has no modes
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if (narrowed := mode & (_access(copy_mode(sources)) | ~0o777)) != mode:
+            path.chmod(narrowed)
+
+
+def hide_from_git(folder: Path) -> None:
+    """Give a folder of caseloop's own a `.gitignore` for all that is in it, unless it has one."""
+    with suppress(FileExistsError), (folder / ".gitignore").open("x") as file:
+        file.write("*\n")
+
+
+def write_atomic(path: Path, data: bytes, *, sources: Iterable[Path] = ()) -> None:
     """Write a file that no receipt covers, so it is flushed to the disk before it takes its name.
 
-    A file that is replaced keeps its mode.
+    A file that is replaced keeps its mode. For a copy, or anything else that holds the text of other files,
+    give those as `sources`: it is then no more readable than any of them.
     """
-    draft = path.parent / unique_name(".draft")
+    draft, widest = path.parent / unique_name(".draft"), copy_mode(sources)
     with disk_errors(path):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("xb") as file:
+            with open(draft, "xb", opener=partial(os.open, mode=widest)) as file:
                 with suppress(OSError):  # it may be new, or on a disk that has no modes
-                    shutil.copymode(path, draft)
+                    draft.chmod(path.stat().st_mode & _access(widest))
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, Query, tidy
@@ -12,6 +13,7 @@ from caseloop.formats.document import convert, json_lines, parse_json
 from caseloop.reader.files.dates import date_in
 from caseloop.reader.query import observations
 from caseloop.text.decoding import MEGABYTE, read_text
+from caseloop.text.secrets import masked
 
 _SHOWN_PROBLEMS = 20
 
@@ -33,11 +35,20 @@ class _QueryRecord(msgspec.Struct):
     query: str
 
 
-def read_records(path: Path, source: str, problems: list[str]) -> Iterator[tuple[str, Case]]:
-    """Each good record, with its place. `source` is what those that name none are cited as."""
+def read_records(
+    path: Path, source: str, problems: list[str], held_secrets: set[Path] | None = None
+) -> Iterator[tuple[str, Case]]:
+    """Yield each good record with its place, and with credentials masked.
+
+    `source` is what those that name none are cited as. `path` is added to `held_secrets` if it held any.
+    """
     for place, line in _lines(path):
         try:
-            yield place, _parse_record(line, place, source)
+            written = _parse_record(line, place, source)
+            case = _without_secrets(written)
+            if case != written and held_secrets is not None:
+                held_secrets.add(path)
+            yield place, replace(case, query=observations(case.query))
         except InputError as error:
             problems.append(str(error))
 
@@ -48,7 +59,8 @@ def read_queries(path: Path) -> tuple[Query, ...]:
     for place, line in _lines(path):
         try:
             record = convert(parse_json(line, place), _QueryRecord, place)
-            queries.append(Query(str(record.id), observations(_required(record.query, "query", place))))
+            query = masked(_required(record.query, "query", place))
+            queries.append(Query(str(record.id), observations(query)))
         except InputError as error:
             problems.append(str(error))
     refuse(problems)
@@ -81,12 +93,17 @@ def _parse_record(line: str, place: str, source: str) -> Case:
     return Case(
         _required(str(record.id), "id", place),
         _required(record.report, "report", place),
-        observations(tidy(record.query or "")),
+        tidy(record.query or ""),
         tuple(dict.fromkeys(_required(str(label), "root_causes", place) for label in labels)),
         _optional(record.title),
         date_in(_optional(record.date)),
         _optional(record.source) or source,
     )
+
+
+def _without_secrets(case: Case) -> Case:
+    texts = {field: masked(getattr(case, field)) for field in ("report", "query", "title", "source")}
+    return replace(case, **texts, root_causes=tuple(dict.fromkeys(map(masked, case.root_causes))))
 
 
 def _required(text: str, key: str, place: str) -> str:

@@ -12,6 +12,7 @@ class Document(msgspec.Struct, frozen=True):
     """`date` is ISO 8601, or empty. `created` is the page's date, which may be later than the incident's.
 
     A ticket, which shares its file with others, has a `key`, and is cited by its `reference`.
+    `held_secret` tells that `read_documents` masked a credential in it.
     """
 
     text: str
@@ -20,6 +21,7 @@ class Document(msgspec.Struct, frozen=True):
     key: str = ""
     reference: str = ""
     created: str = ""
+    held_secret: bool = False
 
 
 class Unreadable(InputError):

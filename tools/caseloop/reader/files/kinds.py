@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from caseloop.errors import InputError
-from caseloop.formats.case import MAX_CASE_BYTES
+from caseloop.formats.case import MAX_CASE_BYTES, tidy
 from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document, Unreadable
 from caseloop.reader.files.markdown import read_markdown, read_rst
 from caseloop.text.decoding import read_bytes, read_text
+from caseloop.text.secrets import masked
 
 RECORDS = (".jsonl", ".ndjson")
 PLAIN = ("", ".md", ".markdown", ".txt", ".text", ".rst")
@@ -41,9 +44,9 @@ def holds_many(path: Path) -> bool:
 
 
 def read_documents(path: Path) -> list[Document]:
-    """A file of no known kind is read as Markdown."""
+    """Return a file's documents, with credentials masked. A file of no known kind is read as Markdown."""
     try:
-        return _read(path, kind_of(path))
+        return list(map(_without_secrets, _read(path, kind_of(path))))
     except Unreadable:
         raise
     except InputError as error:
@@ -54,6 +57,13 @@ def read_documents(path: Path) -> list[Document]:
         raise Unreadable(
             f"{path}: damaged, or not a {kind_of(path)} file ({error}). Save it again."
         ) from None
+
+
+def _without_secrets(document: Document) -> Document:
+    # Tidying comes first, because a colour code may stand between a name and its value.
+    tidied = {field: tidy(getattr(document, field)) for field in ("text", "title", "key", "reference")}
+    changed = {field: safe for field, text in tidied.items() if (safe := masked(text)) != text}
+    return replace(document, **changed, held_secret=True) if changed else document
 
 
 def _read(path: Path, kind: str) -> list[Document]:
