@@ -31,6 +31,7 @@ class Fails(NamedTuple):
     message: str = "It failed."
     retry_after: str = "0"
     retry_after_ms: str = ""
+    headers: tuple = ()
 
 
 class Sends(NamedTuple):
@@ -139,15 +140,17 @@ class _Handler(BaseHTTPRequestHandler):
             server.closing.wait()
         elif isinstance(reply, Fails):
             error = json.dumps({"error": {"message": reply.message}}).encode()
-            self._send(Sends(error), reply.status, reply.retry_after, reply.retry_after_ms)
+            self._send(Sends(error), reply.status, reply.retry_after, reply.retry_after_ms, reply.headers)
         elif isinstance(reply, Says):
             envelope = _completion if "/chat/completions" in self.path else _message
             self._send(Sends(json.dumps(envelope(reply)).encode()))
         else:
             self._send(reply)
 
-    def _send(self, reply, status=200, retry_after=None, retry_after_ms=None):
+    def _send(self, reply, status=200, retry_after=None, retry_after_ms=None, headers=()):
         self.send_response(status)
+        for header in headers:
+            self.send_header(*header)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(reply.length or len(reply.body)))
         if retry_after:

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from caseloop.config.settings import StageSettings, parse_settings
-from caseloop.errors import InputError
+from caseloop.errors import InputError, StageError
 from caseloop.formats.case import Case
-from scripted_model import KEY, ScriptedModel
+from scripted_model import KEY, Fails, ScriptedModel
 
 CASE = Case("pump", "The pump stopped because the filter was blocked.", "Flow is 0 L/min.")
 
@@ -55,6 +55,31 @@ def test_the_usual_key_never_stands_in_for_a_named_one(engines, other, provider)
     ask(engines(provider, api_key_env="none", **own))
     (request,) = other.requests
     assert KEY not in str(request)
+
+
+def test_an_accounts_variables_go_only_to_the_providers_host(engines, model, other, provider, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "of-the-account")
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Team: of-the-account")
+    ask(engines(provider, base_url=other.url(provider), model="m"))
+    ask(engines(provider))
+    assert "of-the-account" not in str(other.requests[0])
+    assert model.requests[0].headers["x-team"] == "of-the-account"
+
+
+def test_a_redirect_takes_no_key_to_another_host(engines, model, other, provider):
+    model.script = [Fails(307, headers=[("location", other.url(provider))])]
+    with pytest.raises(StageError, match="redirect is not followed"):
+        ask(engines(provider))
+    assert not other.requests
+
+
+def test_a_server_that_advises_against_a_retry_gets_one_request(engines, model, provider):
+    model.rule = lambda _: Fails(500, headers=[("x-should-retry", "false")])
+    with pytest.raises(StageError, match="another try would not help"):
+        ask(engines(provider))
+    assert len(model.requests) == 1
 
 
 def test_an_anthropic_token_goes_as_a_bearer_unless_there_is_a_key(engines, model, monkeypatch, tmp_path):

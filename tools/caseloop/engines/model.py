@@ -179,11 +179,13 @@ def _addressed(own: StageSettings, address: str) -> StageSettings:
 
 
 def _parts(case: Case, longest: int) -> dict[str, str]:
+    from caseloop.text.comments import without_comments
     from caseloop.text.quotes import passages
 
-    parts = list(filter(str.strip, passages(case.report, longest)))
+    report = without_comments(case.report)  # first, or a cut could fall inside a comment
+    parts = list(filter(str.strip, passages(report, longest)))
     if len(parts) < 2:
-        return {case.id: case.report}
+        return {case.id: report}
     return {f"{case.id} (part {number} of {len(parts)})": text for number, text in enumerate(parts, 1)}
 
 

@@ -1,6 +1,7 @@
 """Asking a model for a typed answer."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -17,7 +18,8 @@ from caseloop.services.llm.protocols import Reply, Request
 from caseloop.services.llm.replies import InvalidReply, parse_reply
 from caseloop.services.llm.schema import schema_of
 from caseloop.services.llm.transport import Overflow, TooLong, Transport
-from caseloop.services.llm.truncation import was_truncated
+from caseloop.services.llm.truncation import may_be_cut, padded, was_cut
+from caseloop.text.comments import without_comments
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -28,6 +30,8 @@ _SHORTEST_KEY = 12  # anything shorter is a dummy for a local server, and may we
 # Some servers accept a schema as a parameter and then ignore it, so the prompt states it too.
 _FORMAT = "Answer with one JSON object and nothing else. It must fit this JSON Schema:"
 _REPAIR = "Your reply {}. Answer again, with only the JSON object."
+
+_read_whole: dict[tuple[str, str], list[tuple[int, int]]] = {}  # by address and model
 
 
 class Client:
@@ -61,8 +65,8 @@ class Client:
 
     def _request(self, prompt: str, material: Mapping[str, object], kind: type) -> Request:
         schema = msgspec.json.encode(schema_of(kind, bounded=False)).decode()
-        system = f"{self._model.prompts[prompt]}\n\n{_FORMAT}\n{schema}"
-        return Request(system, (dump_json(material).decode(),), kind)
+        system = f"{without_comments(self._model.prompts[prompt])}\n\n{_FORMAT}\n{schema}"
+        return Request(system, (dump_json(_visible(msgspec.to_builtins(material))).decode(),), kind)
 
     def _key(self, request: Request, sample: int) -> str:
         model, own = self._model, self.parameters
@@ -101,8 +105,8 @@ class Client:
         )
 
     def _check_all_was_read(self, request: Request, reply: Reply) -> None:
-        read, prompt = reply.input_tokens or 0, "\n".join((request.system, *request.turns))
-        if not self._endpoint.is_hosted and was_truncated(prompt, read):
+        read = reply.input_tokens or 0
+        if not self._endpoint.is_hosted and may_be_cut(request, read) and self._proves_cut(request, read):
             message = (
                 f"{self._endpoint.address} read only {read:,} tokens of a longer prompt. Give the model a "
                 "larger context (in Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx), or lower max_input_chars."
@@ -110,11 +114,35 @@ class Client:
             say_once(message)  # the stage may get by with smaller requests
             raise Overflow(message)
 
+    def _proves_cut(self, request: Request, read: int) -> bool:
+        """A prompt is not tested if one at least as long, in characters and in tokens, was read whole."""
+        size = len(request.system) + sum(map(len, request.turns))
+        whole = _read_whole.setdefault((self._endpoint.address, self._model.name), [])
+        if any(size <= characters and read <= tokens for characters, tokens in whole):
+            return False
+        longer = padded(request)
+        with suppress(Overflow):  # a server that refuses what does not fit cuts nothing
+            reply = self._transport.send(longer)
+            self._charge(longer, reply)
+            if reply.input_tokens and was_cut(read, reply.input_tokens):
+                return True
+        whole.append((size, read))
+        return False
+
     def _charge(self, request: Request, reply: Reply) -> None:
         read = _tokens(reply.input_tokens, request.system, *request.turns)
         written = _tokens(reply.output_tokens, reply.text)
         cost = (read * self._model.input_price + written * self._model.output_price) / 1e6
         self._call.spend += Spend(tokens=read + written, cost=cost)
+
+
+def _visible(material: object) -> object:
+    """Remove HTML comments from every text, since nobody who reviewed it saw what they say."""
+    if isinstance(material, dict):
+        return {key: _visible(value) for key, value in material.items()}
+    if isinstance(material, list | tuple):
+        return [_visible(value) for value in material]
+    return without_comments(material) if isinstance(material, str) else material
 
 
 def _tokens(count: int | None, *texts: str) -> int:

@@ -1,12 +1,11 @@
 """Reading what a server says when it gives no reply. Each provider has its own words for the same fault."""
 
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 import msgspec
+
+from caseloop.services.retry_after import asked_wait
 
 _TOO_LARGE = re.compile(r"request.too.large", re.I)
 _OVERFLOW = re.compile(
@@ -15,7 +14,6 @@ _OVERFLOW = re.compile(
 _OUTPUT_LIMIT = re.compile(r"max_(?:completion_)?tokens|(?:in|for) the completion|output tokens", re.I)
 _CONTEXT = re.compile(r"(?:context length (?:is|of)|max_model_len\D{0,20}) ?(\d{3,9})\b", re.I)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low", re.I)
-_NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]+)?")
 # For an error that comes with status 200, and has a name in place of a number.
 _STATUSES = {
     "invalid_request_error": 400,
@@ -35,11 +33,12 @@ _BAD_GATEWAY = 502
 
 
 class Complaint(msgspec.Struct, frozen=True):
-    """`wait` is how many seconds the server asks for."""
+    """`wait` is how many seconds the server asks for, and `should_retry` is its own advice, if any."""
 
     status: int
     text: str
     wait: float | None = None
+    should_retry: bool | None = None
 
     @property
     def is_out_of_credit(self) -> bool:
@@ -51,6 +50,8 @@ class Complaint(msgspec.Struct, frozen=True):
 
     @property
     def is_passing(self) -> bool:
+        if self.should_retry is not None:
+            return self.should_retry
         return self.status in (408, 409, 429) or self.status >= 500
 
     @property
@@ -72,7 +73,8 @@ class Complaint(msgspec.Struct, frozen=True):
 
 
 def complaint_of(status: int, body: object, headers: Mapping[str, str]) -> Complaint:
-    return Complaint(status, _words(body), _wait(headers))
+    advice = {"true": True, "false": False}.get(headers.get("x-should-retry", "").lower())
+    return Complaint(status, _words(body), asked_wait(headers), advice)
 
 
 def complaint_within(body: bytes, headers: Mapping[str, str]) -> Complaint | None:
@@ -103,13 +105,3 @@ def _words(body: object) -> str:
             details = [str(rest[key]) for key in ("code", "param") if rest.get(key)]
             return f"{message} ({', '.join(details)})" if details else message
     return str(body or "")
-
-
-def _wait(headers: Mapping[str, str]) -> float | None:
-    if _NUMBER.fullmatch(milliseconds := headers.get("retry-after-ms", "")):
-        return float(milliseconds) / 1000
-    if _NUMBER.fullmatch(header := headers.get("retry-after", "")):
-        return float(header)
-    with suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    return None

@@ -28,19 +28,17 @@ PROVIDERS = {
 
 
 class Endpoint:
-    """`address` is the base URL without its login and query, and so the only form of it fit to be shown."""
+    """`address` is the base URL without its login and query, and so the only form of it fit to be shown.
+
+    It `is_providers` if its host is the provider's own, or the one that the provider's URL variable names.
+    """
 
     def __init__(self, provider: str, base_url: str | None, key_env: str | None, folder: Path) -> None:
         self.provider, self._key_env = provider, key_env
-        usual = [f"{provider.upper()}_API_KEY"] + [_BEARER] * (provider == "anthropic")
-        self.key_name, self.key = "api_key_env", ""
-        if key_env != NO_KEY:
-            self.key_name, key = first_secret([key_env] if key_env else usual, folder)
-            self.key = key or ""
         variable = f"{provider.upper()}_BASE_URL"
-        self._usual_url = secret(variable, folder) or PROVIDERS[provider].url
+        usual_url = secret(variable, folder) or PROVIDERS[provider].url
         try:
-            url = urlsplit((base_url or self._usual_url).strip())
+            url = urlsplit((base_url or usual_url).strip())
             is_valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
         except ValueError:
             is_valid = False
@@ -50,6 +48,12 @@ class Endpoint:
                 "and percent-encode any password."
             )
         self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+        self.is_providers = _host(self.address) in map(_host, (usual_url, PROVIDERS[provider].url))
+        usual = [f"{provider.upper()}_API_KEY"] + [_BEARER] * (provider == "anthropic" and self.is_providers)
+        self.key_name, self.key = "api_key_env", ""
+        if key_env != NO_KEY:
+            self.key_name, key = first_secret([key_env] if key_env else usual, folder)
+            self.key = key or ""
         self.query = dict(parse_qsl(url.query))
         user, password = unquote(url.username or ""), unquote(url.password or "")
         login = b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
@@ -85,8 +89,8 @@ class Endpoint:
             )
         if not (self.key.isascii() and self.key.isprintable()):
             raise InputError(f"{self.key_name} holds a character that no key has. Paste it again.")
-        host, own = _host(self.address), map(_host, (self._usual_url, PROVIDERS[self.provider].url))
-        if self.key and not self._key_env and host not in own:
+        if self.key and not self._key_env and not self.is_providers:
+            host = _host(self.address)
             say_once(
                 f"{self.key_name} is sent to {host}, which is not the provider's own host. To send another "
                 f"key, name its variable as the stage's api_key_env. To send no key, write {NO_KEY} there."

@@ -1,5 +1,6 @@
 """Getting one reply through the provider's SDK, or else an error that says what to do."""
 
+import os
 import random
 import re
 import threading
@@ -22,6 +23,13 @@ _RETRIES = 4
 _LEAST_OUTPUT = 1024  # tokens; with less room than this, it is the request that must shrink
 _LARGEST_BODY = 4 << 20
 _SHOWN = 300
+# What the SDKs add to a request by themselves. It is meant for the provider's own host.
+_ACCOUNT_VARIABLES = (
+    "OPENAI_CUSTOM_HEADERS",
+    "OPENAI_ORG_ID",
+    "OPENAI_PROJECT_ID",
+    "ANTHROPIC_CUSTOM_HEADERS",
+)
 
 
 class _Quirks(msgspec.Struct):
@@ -172,15 +180,21 @@ class Transport:
                 return StageError(f"{said} It asks for a wait of {wait:.0f} s. Try again then.")
             advice = "Lower concurrency, or try again later." if status == 429 else "Try again later."
             return _Passing(f"{said} {advice}", complaint)
+        if status == 429 or status >= 500:
+            return StageError(f"{said} It says that another try would not help.")
+        if status in range(300, 400):
+            return StageError(f"{said} A redirect is not followed. Give its target as base_url.")
         suspects = f"what {endpoint.key_name} may use" if status == 403 else "base_url and max_output_tokens"
         return StageError(f'{said} Check the model ("{self._model.name}"), {suspects}.')
 
     def _connect(self) -> tuple[Any, Any]:
         own = self._endpoint
         key = ((own.key_argument, own.key or "none"),)
+        headers, query = (*own.headers.items(),), (*own.query.items(),)
+        withheld = () if own.is_providers else _ACCOUNT_VARIABLES
         try:
             with _connecting:
-                return _client(own.provider, own.address, key, (*own.headers.items(),), (*own.query.items(),))
+                return _client(own.provider, own.address, key, headers, query, withheld)
         except Exception as error:
             raise StageError(
                 f"the {own.provider} SDK cannot start: {self.excerpt(str(error))}. "
@@ -192,13 +206,22 @@ _Pairs = tuple[tuple[str, str], ...]
 
 
 @lru_cache(maxsize=8)
-def _client(provider: str, address: str, key: _Pairs, headers: _Pairs, query: _Pairs) -> tuple[Any, Any]:
+def _client(
+    provider: str, address: str, key: _Pairs, headers: _Pairs, query: _Pairs, withheld: tuple[str, ...]
+) -> tuple[Any, Any]:
     """Threads share a client and its connections. Given no key, an SDK would look for other credentials."""
     sdk = import_module(provider)
-    return sdk, getattr(sdk, DIALECTS[provider].client)(
-        **dict(key),
-        base_url=address,
-        default_headers=dict(headers),
-        default_query=dict(query),
-        max_retries=0,
-    )
+    http_client = sdk.DefaultHttpxClient(follow_redirects=False)  # a redirect would take the headers along
+    # An SDK reads these variables as its client is made, and has no argument that tells it not to.
+    hidden = {name: os.environ.pop(name) for name in withheld if name in os.environ}
+    try:
+        return sdk, getattr(sdk, DIALECTS[provider].client)(
+            **dict(key),
+            base_url=address,
+            default_headers=dict(headers),
+            default_query=dict(query),
+            max_retries=0,
+            http_client=http_client,
+        )
+    finally:
+        os.environ.update(hidden)

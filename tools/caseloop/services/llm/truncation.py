@@ -1,21 +1,44 @@
-"""Noticing that a server read only a part of a prompt. Ollama drops what does not fit, and answers anyway."""
+"""Noticing that a server read only a part of a prompt. Ollama drops what does not fit, and answers anyway.
+
+A count of tokens can only raise a suspicion, since tokenizers differ. The test is to ask again with a longer
+prompt: a server that reads everything then counts more.
+"""
 
 import re
 
-_SMALLEST_CONTEXT = 1000  # a lower count is more likely a server's own way of counting
-_CHARACTERS_A_TOKEN = 4.5  # more than a prompt with a schema in it averages
-_HAN_A_TOKEN = 3  # more than any tokenizer averages
-_SPECIAL_TOKENS = 2
-_HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+import msgspec
+
+from caseloop.services.llm.protocols import Request
+
+_SMALLEST_CONTEXT = 2000  # tokens; a lower count is more likely a server's own way of counting
+_BYTES_A_TOKEN = 4.5  # more than a prompt with a schema in it averages
+_PIECE = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+")  # tokenizers seldom join two of these
+_TOKENS_A_PIECE = 0.8
+# Contexts, and the halves that some are cut to, are multiples of this, give or take a few special tokens.
+_CONTEXT_STEP, _SPECIAL_TOKENS = 1024, 16
+_PADDING_WORDS = 64
 
 
-def was_truncated(prompt: str, tokens: int) -> bool:
-    """Whether `tokens` is fewer than the prompt has words, or is both a usual context size and too few."""
-    if tokens < _SMALLEST_CONTEXT:
-        return False
-    han = len(_HAN.findall(prompt))
-    words = _HAN.sub("", prompt).split()
-    if tokens < len(words) + han / _HAN_A_TOKEN:
+def may_be_cut(request: Request, tokens: int) -> bool:
+    """Say whether the count is near the size of a usual context, or is low for the prompt's length."""
+    steps = round(tokens / _CONTEXT_STEP)
+    if steps > 0 and abs(tokens - steps * _CONTEXT_STEP) <= _SPECIAL_TOKENS:
         return True
-    is_round = any(abs(tokens - (1 << power)) <= _SPECIAL_TOKENS for power in range(10, 18))
-    return is_round and tokens < len(" ".join(words)) / _CHARACTERS_A_TOKEN + han / 2
+    prompt = " ".join(" ".join((request.system, *request.turns)).split())
+    expected = max(len(prompt.encode()) / _BYTES_A_TOKEN, len(_PIECE.findall(prompt)) * _TOKENS_A_PIECE)
+    return _SMALLEST_CONTEXT <= tokens < expected
+
+
+def padded(request: Request) -> Request:
+    """Return the same request, with some words that mean nothing added to its material."""
+    material = request.turns[0].rstrip().removesuffix("}")
+    longer = f'{material}, "padding": "{"pad " * _PADDING_WORDS}"}}'
+    return msgspec.structs.replace(request, turns=(longer, *request.turns[1:]))
+
+
+def was_cut(tokens: int, padded_tokens: int) -> bool:
+    """Say whether the padding went uncounted, which shows that the server reads no further.
+
+    A count that has all but vanished is from a server that leaves out what it has cached, and shows nothing.
+    """
+    return tokens // 3 < padded_tokens < tokens + _PADDING_WORDS // 2

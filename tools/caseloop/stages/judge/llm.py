@@ -17,6 +17,7 @@ from caseloop.services.llm.reading import read_in_parts
 from caseloop.services.llm.schema import Name, Sentence, at_most, whole_number
 from caseloop.services.llm.transport import Overflow
 from caseloop.stages.judge.result import Judged
+from caseloop.text.comments import without_comments
 from caseloop.text.quotes import Source, gist, passages
 
 _SHORT = 1000  # characters
@@ -94,7 +95,7 @@ def _excerpts(client: Client, report: str) -> str:
     """The sentences that matter, from every part of the report."""
     found: list[str | None] = []
     earlier = len(client.answered)
-    for part in filter(str.strip, passages(report, client.parameters.max_input_chars)):
+    for part in filter(str.strip, passages(without_comments(report), client.parameters.max_input_chars)):
         source = Source(part)
         for answer in read_in_parts(client, "excerpt", part, Excerpts):
             found += map(source.find, answer.quotes)
