@@ -44,9 +44,11 @@ def serve(ckg):
 
     servers = []
 
-    def start(around=lambda app: app, **options):
+    def start(around=lambda app: app, stages=None, **options):
         listener = listen("127.0.0.1", 0)
-        servers.append(server_for(around(make_app(LiveGraph(ckg, Settings(ckg.parent)), **options))))
+        servers.append(
+            server_for(around(make_app(LiveGraph(ckg, Settings(ckg.parent, stages=stages or {})), **options)))
+        )
         threading.Thread(target=servers[-1].run, args=([listener],), daemon=True).start()
 
         def send(path, body=None, **headers):
@@ -70,21 +72,28 @@ def serve(ckg):
 
 @pytest.fixture
 def receiver():
-    """A stand-in for a chat, which answers with its `status` and keeps the `messages` that it accepts."""
+    """A stand-in for a chat, which keeps the `messages` that it accepts.
+
+    It answers with each status and Retry-After of its `script`, and then with its `status`. None hangs up.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if server.status == 200:
+            status, wait = server.script.pop(0) if server.script else (server.status, "")
+            if status is None:
+                return
+            if status == 200:
                 server.messages.put(message)
-            self.send_response(server.status)
+            self.send_response(status)
+            self.send_header("Retry-After", wait)
             self.end_headers()
 
         def log_message(self, *_):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.messages = 200, queue.Queue()
+        server.status, server.script, server.messages = 200, [], queue.Queue()
         server.url = f"http://127.0.0.1:{server.server_port}/hooks/s3cret"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

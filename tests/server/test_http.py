@@ -24,6 +24,7 @@ def test_bad_requests_are_refused(serve):
     for path in ("/api/diagnose", "/api/alertmanager", "/review"):
         for body in (b"", b"\xff", b"[" * 50_000, {"query": 1}, {"query": " "}, {"alerts": [1]}):
             assert send(path, body).status == 400
+    for path in ("/api/diagnose", "/review", "/"):
         assert send(path, b"", Content_Length="2000000").status == 413
     for path in ("/ckg.json", "/case?id=../ckg.json", "/?kept=gone"):
         assert send(path).status == 404

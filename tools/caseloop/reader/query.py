@@ -1,13 +1,16 @@
 """A query, however it arrives: a sentence, a case file, a pasted log or an alert's payload."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import starmap
 
 import msgspec
 
 from caseloop.errors import InputError
 from caseloop.formats.case import query_part, tidy
+from caseloop.text.comments import without_comments
+from caseloop.text.secrets import masked, without_addresses
 
 MAX_LINES = 400
 
@@ -24,75 +27,109 @@ _URL = re.compile(r"\b[a-z][a-z0-9+]{1,15}://\S+")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # Labels that route an alert, and say nothing of what is wrong.
 _ROUTING = frozenset({"alertname", "severity", "priority", "team", "owner", "receiver", "prometheus"})
+# These alerts carry the labels and annotations of the rule that they stand in for.
+_FAILURES = ("DatasourceNoData", "DatasourceError")
 
 
-class _Alert(msgspec.Struct):
+class Alert(msgspec.Struct, rename="camel"):
     labels: dict[str, object] | None = None
     annotations: dict[str, object] | None = None
     status: object = None
+    starts_at: object = None
+
+    @property
+    def name(self) -> str:
+        return str((self.labels or {}).get("alertname") or "")
 
     @property
     def is_firing(self) -> bool:
         return str(self.status).lower() != "resolved"
 
+    @property
+    def monitoring_failure(self) -> str:
+        """Grafana's name for it, if the alert fires only because its rule could not be evaluated."""
+        reason = (self.annotations or {}).get("grafana_state_reason")
+        return next((name for name in _FAILURES if name in (self.name, f"Datasource{reason}")), "")
 
-class _Webhook(msgspec.Struct, rename="camel"):
-    alerts: list[_Alert]
+
+class Webhook(msgspec.Struct, rename="camel"):
+    alerts: list[Alert]
     status: object = None
     common_labels: dict[str, object] | None = None
     common_annotations: dict[str, object] | None = None
+    group_key: object = None
+    truncated_alerts: object = None
+
+    def whole_alerts(self) -> list[Alert]:
+        """Return the alerts, each with what the body says once for all of them."""
+        return [
+            Alert(
+                (self.common_labels or {}) | (alert.labels or {}),
+                alert.annotations or self.common_annotations,
+                alert.status or self.status,
+                alert.starts_at,
+            )
+            for alert in self.alerts
+        ]
 
 
 def parse_query(text: str, source: str) -> str:
     """What was observed, given alone or as the query of a whole case file."""
-    if not (query := query_part(text, source)):
+    if not (query := query_part(text, source)) or not without_comments(query).strip():
         raise InputError(f"{source}: no observations to diagnose.")
     return observations(query)
 
 
 def observations(query: str) -> str:
-    """A query as plain lines. An ordinary one is unchanged, and one whose alerts are resolved is empty."""
-    if (alerts := _alerts(query)) is not None:
-        lines = (line for alert in alerts if alert.is_firing for line in _alert_lines(alert))
-        query = tidy("\n".join(dict.fromkeys(filter(None, lines))))
-    return _condensed(query) if len(query) > _LONG_LOG else query
+    """Return a query as plain lines with nothing private in them. One whose alerts are resolved is empty."""
+    alerts = _alerts(query)
+    return _shortened(private(query).strip()) if alerts is None else alerts_query(alerts)
 
 
-def _alerts(query: str) -> list[_Alert] | None:
+def alerts_query(alerts: Iterable[Alert]) -> str:
+    """Return what the firing alerts say, each line once."""
+    fields = dict.fromkeys(field for alert in alerts if alert.is_firing for field in _fields(alert))
+    return _shortened(tidy("\n".join(dict.fromkeys(filter(None, starmap(_line, fields))))))
+
+
+def private(text: str) -> str:
+    """Return the text without credentials, e-mail addresses and HTML comments."""
+    return without_addresses(masked(without_comments(text)))
+
+
+def _alerts(query: str) -> list[Alert] | None:
     """The alerts of a webhook's body, of the list that Alertmanager's API gives, or one alone."""
     if not query.startswith(("{", "[")):
         return None
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        hook = msgspec.json.decode(query, type=_Webhook)
-        return [
-            _Alert(
-                (hook.common_labels or {}) | (alert.labels or {}),
-                alert.annotations or hook.common_annotations,
-                alert.status or hook.status,
-            )
-            for alert in hook.alerts
-        ]
+        return msgspec.json.decode(query, type=Webhook).whole_alerts()
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        given = msgspec.json.decode(query, type=list[_Alert] | _Alert)
+        given = msgspec.json.decode(query, type=list[Alert] | Alert)
         alerts = given if isinstance(given, list) else [given]
         if alerts and all("alertname" in (alert.labels or ()) for alert in alerts):
             return alerts
     return None
 
 
-def _alert_lines(alert: _Alert) -> Iterator[str]:
-    labels = _plain(alert.labels or {})
-    yield _WORD_BREAK.sub(" ", labels.get("alertname", ""))
-    yield from _plain(alert.annotations or {}).values()
-    yield from (value for key, value in labels.items() if key not in _ROUTING)
+def _fields(alert: Alert) -> Iterator[tuple[str, str]]:
+    if failure := alert.monitoring_failure:  # all else describes an incident that nobody has seen
+        yield "state", failure
+        return
+    labels = ((key, value) for key, value in (alert.labels or {}).items() if key not in _ROUTING)
+    for key, value in (("alertname", alert.name), *(alert.annotations or {}).items(), *labels):
+        if isinstance(value, str) and not key.startswith("__") and not key.lower().endswith("url"):
+            yield key, value
 
 
-def _plain(fields: Mapping[str, object]) -> dict[str, str]:
-    return {
-        key: _URL.sub("", value).strip()
-        for key, value in fields.items()
-        if isinstance(value, str) and not key.startswith("__") and not key.lower().endswith("url")
-    }
+def _line(key: str, value: str) -> str:
+    """The value is masked beside its key, which may be all that shows it to be a credential."""
+    line = masked(f"{key}: {private(tidy(value))}").partition(": ")[2]
+    line = _URL.sub("", line).strip()
+    return _WORD_BREAK.sub(" ", line) if key == "alertname" else line
+
+
+def _shortened(query: str) -> str:
+    return _condensed(query) if len(query) > _LONG_LOG else query
 
 
 def _condensed(log: str) -> str:

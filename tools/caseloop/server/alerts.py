@@ -1,65 +1,82 @@
 """Alertmanager's webhook body, as queries."""
 
 import hashlib
+from functools import cached_property
 from typing import NamedTuple
 
+import jiter
 import msgspec
 
 from caseloop.errors import InputError
 from caseloop.formats.case import Query
-from caseloop.reader.query import observations
+from caseloop.reader.query import Alert, Webhook, alerts_query, private
+from caseloop.text.decoding import MEGABYTE
 
-_MOST_NAMES = 20  # diagnosed for one notification
+MOST_BYTES = 16 * MEGABYTE  # of a body that are read, which hold some 20,000 alerts
+_MOST_ALERTS = 100  # of one name that make up its query
 
 
-class _Alert(msgspec.Struct, rename="camel"):
-    labels: dict[str, object] | None = None
-    annotations: dict[str, object] | None = None
-    status: str = ""
-    starts_at: str = ""
+class Firing:
+    """The firing alerts of one name. Their text is read only when it is needed."""
+
+    def __init__(self, alerts: list[Alert]) -> None:
+        self._alerts = alerts
+        self.identities = frozenset(map(_identity, alerts))
+        self.is_monitoring_failure = bool(alerts[0].monitoring_failure)
+
+    @cached_property
+    def query(self) -> Query:
+        """The query's id is the alerts' name."""
+        return Query(private(self._alerts[0].name) or "alert", alerts_query(self._alerts[:_MOST_ALERTS]))
 
     @property
-    def identity(self) -> bytes:
-        """Without the annotations, which may quote a reading that changes while the alert fires."""
-        return hashlib.sha256(msgspec.json.encode((self.labels, self.starts_at), order="sorted")).digest()
-
-
-class _Body(msgspec.Struct, rename="camel"):
-    alerts: list[_Alert]
-    status: str = ""
-    common_labels: dict[str, object] | None = None
-    common_annotations: dict[str, object] | None = None
-
-
-class Firing(NamedTuple):
-    """The firing alerts of one name. The query's id is that name."""
-
-    query: Query
-    identities: frozenset[bytes]
+    def rules(self) -> list[str]:
+        """Grafana gives all failures of its monitoring two names, and puts each rule's own in a label."""
+        names = dict.fromkeys(str((alert.labels or {}).get("rulename", "")) for alert in self._alerts)
+        return [private(name) for name in list(names)[:_MOST_ALERTS] if name]
 
 
 class Notification(NamedTuple):
-    firing: tuple[Firing, ...]
+    """`group` tells one group from another. `notes` say which of its alerts are missing from it."""
+
+    firing: list[Firing]
     resolved: frozenset[bytes]
+    group: bytes
+    notes: list[str]
 
 
 def parse_notification(data: bytes) -> Notification:
+    """Read a body. One that is longer than `MOST_BYTES` is cut down to the alerts that come first."""
+    notes = []
     try:
-        body = msgspec.json.decode(data, type=_Body)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"This is not Alertmanager's webhook body: {error}.") from None
-    named: dict[str, list[_Alert]] = {}
-    resolved = set()
-    for alert in body.alerts:
-        alert.labels = (body.common_labels or {}) | (alert.labels or {})
-        if (alert.status or body.status).lower() == "resolved":
-            resolved.add(alert.identity)
+        if len(data) > MOST_BYTES:
+            start = jiter.from_json(data[:MOST_BYTES], partial_mode=True)
+            if isinstance(start, dict) and isinstance(start.get("alerts"), list):
+                del start["alerts"][-1:]  # it may have lost its end
+            body = msgspec.convert(start, Webhook)
+            notes.append(f"The group is too large, so only its first {len(body.alerts):,} alerts were read.")
         else:
-            named.setdefault(str(alert.labels.get("alertname") or "alert"), []).append(alert)
-    firing = (_firing(name, alerts, body) for name, alerts in list(named.items())[:_MOST_NAMES])
-    return Notification(tuple(each for each in firing if each.query.query), frozenset(resolved))
+            body = msgspec.json.decode(data, type=Webhook)
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"This is not Alertmanager's webhook body: {error}.") from None
+    if isinstance(count := body.truncated_alerts, int) and count > 0:
+        notes.append(
+            f"The sender truncated this group, and left out {count:,} more alert{'s' * (count > 1)}."
+        )
+    named: dict[tuple[str, bool], list[Alert]] = {}
+    resolved = set()
+    for alert in body.whole_alerts():
+        if alert.is_firing:
+            named.setdefault((alert.name, bool(alert.monitoring_failure)), []).append(alert)
+        else:
+            resolved.add(_identity(alert))
+    return Notification(list(map(Firing, named.values())), frozenset(resolved), digest(body.group_key), notes)
 
 
-def _firing(name: str, alerts: list[_Alert], body: _Body) -> Firing:
-    own = msgspec.json.encode(msgspec.structs.replace(body, alerts=alerts)).decode()
-    return Firing(Query(name, observations(own)), frozenset(alert.identity for alert in alerts))
+def digest(*values: object) -> bytes:
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).digest()
+
+
+def _identity(alert: Alert) -> bytes:
+    """The annotations are left out, as they may quote a reading that changes while the alert fires."""
+    return digest(alert.labels, alert.starts_at)

@@ -1,7 +1,9 @@
 """The HTTP routes."""
 
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import TypeAlias
 
 import msgspec
@@ -14,11 +16,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from caseloop.errors import CaseloopError, InputError, StageError
-from caseloop.server.alerts import parse_notification
+from caseloop.server.alerts import MOST_BYTES
 from caseloop.server.chat import Chat
 from caseloop.server.guard import Guard
 from caseloop.server.live import LiveGraph
-from caseloop.server.page import Page
+from caseloop.server.page import Page, privately
+from caseloop.server.webhook import Webhook
 from caseloop.text.decoding import MEGABYTE
 
 MAX_BODY_BYTES = MEGABYTE
@@ -34,7 +37,7 @@ class _Question(msgspec.Struct):
 
 
 def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None) -> Starlette:
-    page = Page(live)
+    page, webhook = Page(live), Webhook(live, chat)
 
     def diagnose(body: bytes) -> Response:
         try:
@@ -43,13 +46,23 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
             raise InputError(f'Send JSON such as {{"query": "what you see"}}: {error}.') from None
         return as_json(live.current().diagnose(question.query))
 
-    def alertmanager(body: bytes) -> Response:
-        notification, loaded = parse_notification(body), live.current()
-        answers = [(loaded.answer(each.query), each.identities) for each in notification.firing]
+    async def alertmanager(request: Request) -> Response:
+        """A sender never repeats a group that gets 413, so a body of any size is answered."""
+        arrival, body = time.monotonic(), bytearray()
+        try:
+            async for piece in request.stream():
+                body += piece
+                if len(body) > MOST_BYTES:
+                    break
+        except ClientDisconnect:
+            return Response(status_code=400)
+        return as_json(*await run_in_threadpool(webhook.answer, bytes(body), arrival))
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        yield
         if chat:
-            chat.forget(notification.resolved)
-            chat.tell(answers, lambda: loaded.cases)
-        return as_json({"diagnoses": [diagnosis for diagnosis, _ in answers]})
+            await run_in_threadpool(chat.close)
 
     async def health(_: Request) -> Response:
         return as_json({"status": "ok"})
@@ -70,18 +83,18 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
     routes = [
         Route("/healthz", health),
         route("POST", "/api/diagnose", diagnose),
-        route("POST", "/api/alertmanager", alertmanager),
-        route("GET", "/", page.answer),
+        Route("/api/alertmanager", alertmanager, methods=["POST"]),
+        route("GET", "/", privately("/", page.answer)),
         route("POST", "/", page.ask),
-        route("GET", "/case", page.case),
-        route("GET", "/review", page.review),
+        route("GET", "/case", privately("/case", page.case)),
+        route("GET", "/review", privately("/review", page.review)),
         route("POST", "/review", page.record),
     ]
     return Starlette(
         routes=routes,
         middleware=[Middleware(Guard, token=token)],
         exception_handlers={CaseloopError: failure, HTTPException: failure},
-        max_body_size=MAX_BODY_BYTES,
+        lifespan=lifespan,
     )
 
 
@@ -95,7 +108,7 @@ def route(method: str, path: str, handler: Handler) -> Route:
             return Response(status_code=400)
         return await run_in_threadpool(handler, given)
 
-    return Route(path, endpoint, methods=[method])
+    return Route(path, endpoint, methods=[method], max_body_size=MAX_BODY_BYTES)
 
 
 def as_json(value: object, status: int = 200) -> Response:

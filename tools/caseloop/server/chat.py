@@ -1,91 +1,146 @@
-"""Posting to a chat's webhook, once for each alert. The URL is a secret, so no message names it."""
+"""Posting to a chat's webhook until it accepts. The URL is a secret, so no message names it."""
 
 import logging
-import queue
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 from urllib import request
 from urllib.parse import urlsplit
 
 import msgspec
 
-from caseloop.api import CaseSummary, Diagnosis
 from caseloop.errors import InputError
-from caseloop.server.message import chat_message
+from caseloop.server.told import Told
+from caseloop.services.retry_after import asked_wait
 
-_REMEMBERED = 50_000  # alerts
-_MOST_WAITING = 200  # messages
+_LONGEST_MESSAGE = 3900  # characters; chats cut or split a message at 4,000
+_MOST_WAITING = 1000  # messages
 _TIMEOUT = 10  # seconds
+_TRIES = 12  # with the waits below, they outlast an outage of three minutes
+_FIRST_WAIT, _LONGEST_BACKOFF, _LONGEST_WAIT = 0.5, 30, 3600  # seconds
+_GRACE = 20  # seconds to send what is waiting, when the server stops
+_SWITCHES = {"parse": "none"} | dict.fromkeys(("mrkdwn", "link_names", "unfurl_links", "unfurl_media"), False)
 
 _log = logging.getLogger(__name__)
 
 
+class Message(NamedTuple):
+    """`alerts` are the identities that count as told on the strength of this text."""
+
+    text: str
+    alerts: list[bytes]
+
+
+class _Refusal(NamedTuple):
+    """`status` is None if there was no answer, and `wait` is how many seconds the chat asks for."""
+
+    reason: str
+    status: int | None = None
+    wait: float | None = None
+
+    @property
+    def is_passing(self) -> bool:
+        return self.status is None or self.status in (408, 429) or self.status >= 500
+
+
 class Chat:
-    """Messages go out on a thread of their own, so that a slow receiver delays no answer."""
+    """Messages go out in order on a thread of their own, so that a slow receiver delays no answer."""
 
     def __init__(self, url: str) -> None:
+        self.told = Told()
         self._url = _checked(url)
-        self._told: dict[bytes, None] = {}  # the alert that was seen longest ago comes first
-        self._lock = threading.Lock()
-        self._waiting = queue.Queue[tuple[bytes, frozenset[bytes]]](_MOST_WAITING)
-        threading.Thread(target=self._deliver, name="chat", daemon=True).start()
-
-    def tell(
-        self,
-        answers: Sequence[tuple[Diagnosis, frozenset[bytes]]],
-        cases: Callable[[], Mapping[str, CaseSummary]],
-    ) -> None:
-        """Each diagnosis comes with its alerts' identities, and is posted only if one of them is new."""
-        news = [(diagnosis, new) for diagnosis, alerts in answers if (new := self._claim(alerts))]
-        if not news:
-            return
-        claimed = frozenset[bytes]().union(*(new for _, new in news))
-        message = msgspec.json.encode(chat_message([diagnosis for diagnosis, _ in news], cases()))
-        try:
-            self._waiting.put_nowait((message, claimed))
-        except queue.Full:
-            self._give_up(claimed, "too many messages are waiting for it")
-
-    def forget(self, alerts: Iterable[bytes]) -> None:
-        with self._lock:
-            for alert in alerts:
-                self._told.pop(alert, None)
-
-    def wait(self) -> None:
-        """Return once every message has been posted or given up."""
-        self._waiting.join()
-
-    def _claim(self, alerts: frozenset[bytes]) -> frozenset[bytes]:
-        with self._lock:
-            new = frozenset(alert for alert in alerts if alert not in self._told)
-            for alert in alerts:
-                self._told[alert] = self._told.pop(alert, None)
-            while len(self._told) > _REMEMBERED:
-                del self._told[next(iter(self._told))]
-        return new
-
-    def _deliver(self) -> None:
+        self._waiting: deque[Message] = deque()  # the first is the one being sent
+        self._changed = threading.Condition()
+        self._closing = threading.Event()
         # Without the handler of redirects, which would drop the message and report success.
-        opener = request.OpenerDirector()
+        self._opener = request.OpenerDirector()
         for kind in (request.ProxyHandler, request.HTTPHandler, request.HTTPSHandler):
-            opener.add_handler(kind())
-        while True:
-            message, alerts = self._waiting.get()
-            post = request.Request(self._url, message, {"Content-Type": "application/json"})
-            try:
-                with opener.open(post, timeout=_TIMEOUT) as reply:
-                    if reply.status >= 300:
-                        self._give_up(alerts, f"it answered {reply.status}")
-            except Exception as error:  # its text may quote the URL
-                cause = getattr(error, "reason", error)
-                self._give_up(alerts, getattr(cause, "strerror", None) or type(cause).__name__)
-            self._waiting.task_done()
+            self._opener.add_handler(kind())
+        threading.Thread(target=self._run, name="chat", daemon=True).start()
 
-    def _give_up(self, alerts: frozenset[bytes], reason: str) -> None:
-        self.forget(alerts)
+    def post(self, paragraphs: Iterable[Message]) -> None:
+        """Send the paragraphs in as few messages as hold them."""
+        with self._changed:
+            for message in _joined(paragraphs):
+                if len(self._waiting) < _MOST_WAITING:
+                    self._waiting.append(message)
+                else:
+                    self._give_up(message, "too many messages are waiting for it")
+            self._changed.notify_all()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Wait until every message has been posted or given up, and say whether that came about in time."""
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._waiting, seconds)
+
+    def close(self) -> None:
+        """Send what is waiting. Messages are joined, because a rate limit may leave time for only a few."""
+        with self._changed:
+            waiting = list(self._waiting)
+            self._waiting = deque([*waiting[:1], *_joined(waiting[1:])])
+        self._closing.set()
+        if not self.wait(_GRACE):
+            _log.warning(
+                "Stopping with messages that the --notify receiver never got: %d.", len(self._waiting)
+            )
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                message = self._changed.wait_for(lambda: self._waiting)[0]
+            self._deliver(message)
+            with self._changed:
+                self._waiting.popleft()
+                self._changed.notify_all()
+
+    def _deliver(self, message: Message) -> None:
+        """A rate limit uses up no try, since the next message would only meet it too."""
+        failures, backoff = 0, _FIRST_WAIT
+        while refusal := self._send(message.text):
+            failures += refusal.status != 429
+            if not refusal.is_passing or failures == _TRIES:
+                self._give_up(message, refusal.reason)
+                return
+            if backoff == _FIRST_WAIT:
+                _log.warning(
+                    "The --notify receiver has not taken a message: %s. Trying again.", refusal.reason
+                )
+            time.sleep(min(max(refusal.wait or 0, _FIRST_WAIT), _LONGEST_WAIT))
+            if not refusal.wait:
+                self._closing.wait(backoff - _FIRST_WAIT)
+            backoff = min(backoff * 2, _LONGEST_BACKOFF)
+
+    def _send(self, text: str) -> _Refusal | None:
+        body = msgspec.json.encode({"text": text, **_SWITCHES})
+        post = request.Request(self._url, body, {"Content-Type": "application/json"})
+        try:
+            with self._opener.open(post, timeout=_TIMEOUT) as reply:
+                if reply.status < 300:
+                    return None
+                return _Refusal(f"it answered {reply.status}", reply.status, asked_wait(reply.headers))
+        except Exception as error:  # its text may quote the URL
+            cause = getattr(error, "reason", error)
+            return _Refusal(getattr(cause, "strerror", None) or type(cause).__name__)
+
+    def _give_up(self, message: Message, reason: str) -> None:
+        self.told.forget(message.alerts)
         _log.warning("The --notify receiver got no message: %s. It is sent when the alert repeats.", reason)
+
+
+def _joined(paragraphs: Iterable[Message]) -> Iterator[Message]:
+    text, alerts = "", list[bytes]()
+    for paragraph in paragraphs:
+        if text and len(text) + len(paragraph.text) > _LONGEST_MESSAGE:
+            yield Message(text.rstrip(), alerts)
+            text, alerts = "", []
+        text += f"{paragraph.text}\n\n"
+        alerts += paragraph.alerts
+    if text:
+        yield Message(text.rstrip(), alerts)
 
 
 def _checked(url: str) -> str:

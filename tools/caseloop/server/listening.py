@@ -36,7 +36,6 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         ws="none",
-        lifespan="off",
         timeout_graceful_shutdown=_GRACE,
     )
     return uvicorn.Server(config)

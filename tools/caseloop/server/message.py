@@ -1,4 +1,4 @@
-"""Diagnoses as a short chat message, in the form of Slack's incoming webhooks."""
+"""What the chat is told about one alert, in words that can mention nobody and link to nothing."""
 
 import html
 import re
@@ -7,8 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.api import CaseSummary, Diagnosis
 from caseloop.formats.diagnosis import Similar
+from caseloop.text.secrets import masked
 
-_MOST_ALERTS = 3
+MONITORING_FAILED = (
+    "The monitoring failed: its query gave no data, or an error. There is nothing to diagnose."
+)
+
 _MOST_CASES = 2
 _LONGEST = 200  # characters of any one text
 # Other chats take Slack's form but not its switches, and find mentions and links in plain text.
@@ -16,12 +20,18 @@ _LONGEST = 200  # characters of any one text
 _JOINT = re.compile(r"(?<=@)|(?<=[#~])(?=[^\W\d])|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d]{2})|(?<=\])(?=\()")
 
 
-def chat_message(diagnoses: Sequence[Diagnosis], cases: Mapping[str, CaseSummary]) -> dict[str, object]:
-    parts = ["\n".join(_lines(each, cases)) for each in diagnoses[:_MOST_ALERTS]]
-    if more := diagnoses[_MOST_ALERTS:]:
-        parts.append(f"Also firing: {_inert(', '.join(each.id for each in more))}")
-    switches = dict.fromkeys(("mrkdwn", "link_names", "unfurl_links", "unfurl_media"), False)
-    return {"text": "\n\n".join(parts), "parse": "none", **switches}
+def diagnosed(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> str:
+    return "\n".join(_lines(diagnosis, cases))
+
+
+def undiagnosed(name: str, *, is_late: bool) -> str:
+    state = "is slow, and will follow if it succeeds" if is_late else "failed, and the server's log says why"
+    return f"Alert: {_inert(name)}\nIts diagnosis {state}."
+
+
+def monitoring_failed(name: str, rules: Sequence[str]) -> str:
+    affected = f"\nRules affected ({len(rules)}): {_inert(', '.join(rules))}" if rules else ""
+    return f"Alert: {_inert(name)}\n{MONITORING_FAILED}{affected}"
 
 
 def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[str]:
@@ -46,6 +56,7 @@ def _cited(case: Similar) -> str:
 
 
 def _inert(text: str) -> str:
-    line = "".join(c for c in " ".join(text.split()) if unicodedata.category(c) not in ("Cc", "Cf"))
+    # A graph that an earlier release wrote may hold credentials.
+    line = "".join(c for c in " ".join(masked(text).split()) if unicodedata.category(c) not in ("Cc", "Cf"))
     line = line if len(line) <= _LONGEST else line[:_LONGEST] + "…"
     return html.escape(_JOINT.sub("\u200b", line), quote=False)

@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from caseloop import api
 from caseloop.errors import InputError
 from caseloop.html.pages import render_page
-from caseloop.reader.query import parse_query
+from caseloop.reader.query import parse_query, private
 from caseloop.server.live import LiveGraph, Loaded
 from caseloop.server.marking import Marker, write_up
 
@@ -147,6 +147,17 @@ class Page:
         raise HTTPException(404, "That long query is no longer kept. Paste it again.")
 
 
+def privately(path: str, view: Callable[[bytes], Response]) -> Callable[[bytes], Response]:
+    """Wrap a view, so that an address whose query holds a secret is replaced by one without it."""
+
+    def show(address: bytes) -> Response:
+        fields = _fields(address)
+        query = private(fields.get("q", ""))
+        return view(address) if query == fields.get("q", "") else _go(path, fields | {"q": query})
+
+    return show
+
+
 def _fields(encoded: bytes) -> dict[str, str]:
     try:
         return dict(parse_qsl(encoded.decode(), errors="strict", max_num_fields=20))
@@ -156,7 +167,7 @@ def _fields(encoded: bytes) -> dict[str, str]:
 
 def _carried(fields: _Fields) -> dict[str, str]:
     """The query goes along from view to view."""
-    return {name: fields[name] for name in ("q", "kept") if name in fields}
+    return {name: private(fields[name]) for name in ("q", "kept") if name in fields}
 
 
 def _has_words(case: api.CaseSummary, words: str) -> bool:
