@@ -16,7 +16,7 @@ _BRACKETS = re.compile(r" ?[(（][^()（）]*[)）]")
 _ADDRESS = re.compile(r"\(?<?https?:\S+")
 _WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
 _SMALL_WORDS = STOP_WORDS | NEGATORS
-_EDGES = " ,;:.!?-–—，；：。！？．、*"
+_EDGES = " ,;:.!?-–—，；：。！？．、"
 
 
 def tidy(text: str) -> str:

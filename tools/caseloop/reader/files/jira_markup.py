@@ -2,11 +2,16 @@
 
 import re
 
+from caseloop.reader.files.markdown import as_typed
+
 _CODE = re.compile(r"(?<!\{)\{(code|noformat)(?::[^}\n]{0,200})?\}(.*?)(?:\{\1\}|\Z)", re.DOTALL)
 _SIGN = re.compile(
-    r"^h[1-6]\. |\{(?:code|noformat|quote|panel|color)\b|\{\{|\[~|\|https?://|^\|\|", re.MULTILINE
+    r"^h[1-6]\. |\{(?:code|noformat|quote|panel|color)\b|\{\{(?![ .])|\[~|\|https?://|^\|\||\{[*_-]\}|^bq\. "
+    r"|^ ?\*[A-Z][\w :]*\*|^ ?(?:\*{2,}|#) \S.*\n ?[*#]|![^!\n]+\.(?:png|jpe?g|gif)\b"
+    r"|(?<!\S)-[A-Za-z][\w ]*\w-(?!\S)",
+    re.MULTILINE,
 )
-_MARKDOWN_SIGN = re.compile(r"^```|^#{1,6} .*\n\n|\*\*\w|\]\(http", re.MULTILINE)
+_MARKDOWN_SIGN = re.compile(r"^```|^#{1,6} .*\n\n|(?<!\S)\*\*\w|\]\(http", re.MULTILINE)
 _RULES = tuple(
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in (
@@ -15,7 +20,7 @@ _RULES = tuple(
         (r"\{([*_-])\}", r"\1"),
         (r"\{\{([^\n]{1,500}?)\}\}", r"`\1`"),
         (r"\[([^\[\]|\n]{1,200})\|([^\[\]|\s]{1,2000})(?:\|[\w-]+)?\]", r"[\1](\2)"),
-        (r"(?<![\w*])\*(?=[^\s*])([^*\n]{1,200})(?<=\S)\*(?![\w*])", r"**\1**"),
+        (r"(?<![^\s(|])\*(?=[^\W_])([^*\n/]{1,200})(?<=\S)\*(?![\w*/]|\.\w)", r"**\1**"),
         (r"(?<!\S)-(?=[^\W\d])((?:(?! -)[^\n]){1,200}?)(?<=[^\s-])-(?=[\s.,;]|$)", r"~~\1~~"),
         (r"^bq\. ", "> "),
     )
@@ -26,9 +31,9 @@ _HEADER_ROW = re.compile(r"^\|\|(.*)\|\|[ \t]*$", re.MULTILINE)
 
 
 def as_markdown(text: str) -> str:
-    """Text that is Markdown already, as other trackers export it, is left as it is."""
-    if _MARKDOWN_SIGN.search(text) and not _SIGN.search(text):
-        return text
+    """Other trackers export Markdown, and a cell with no sure sign of either is plain text."""
+    if not _SIGN.search(text):
+        return text if _MARKDOWN_SIGN.search(text) else as_typed(text)
     first, *rest = _CODE.split(text)
     parts = [_prose(first)]
     for code, after in zip(rest[1::3], rest[2::3], strict=True):

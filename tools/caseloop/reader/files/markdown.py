@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from caseloop.reader.files.dates import date_in
 from caseloop.reader.files.document import Document
+from caseloop.reader.inline import plain_lines
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(\w.*?|#.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _DATE_KEYS = ("incident date", "date", "started", "start", "created", "published")
@@ -28,7 +29,14 @@ _TITLE = re.compile(
     r"\A(?:\s*<!--(?s:.*?)-->)?\s*(?:#{1,6}[ \t]+(.{1,300}?)[ \t#]*|(.+)\n={3,}|\*\*([^*\n]+[^*\n:：])\*\*)$",
     re.MULTILINE,
 )
-_MARKUP = re.compile(r"\[([^\]\[]*)\]\([^)]*\)|\*\*|`|\\(?=\W|_)")
+_SIGNS = re.compile(r"[*\\`]|<(?=[a-zA-Z/!])|&(?=#?\w+;)|~(?=~)|\](?=\()|(?<!\w)_")
+_TYPED_LINE = re.compile(
+    r"^[ \t]*(?P<fence>`{3,}|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|^(?: {4}|\t).*"  # code
+    r"|^.*(?i:e2e\s+test\s+query)(?s:.*)"  # a case's query, which is never read as Markdown
+    r"|^(?P<bullet>[ \t]*(?:\*[ \t]+)?)(?P<line>.+)",
+    re.MULTILINE,
+)
+_TYPED_MARKUP = re.compile(r"(\*\*|~~|<!--|\]\(http)")
 _SECTION = re.compile(
     r"[\W\d]*(?:(?:executive|incident|root|problem) )?(?:summary|overview|background|description"
     r"|impact|timeline|symptoms?|causes?(?: analysis)?|what happened"
@@ -49,6 +57,11 @@ def read_markdown(text: str) -> Document:
     return Document(body, title, next(filter(None, dates), ""))
 
 
+def read_plain(text: str) -> Document:
+    """Read a .txt file, in which a template tag or an asterisk is text."""
+    return read_markdown(text) if _FRONT_MATTER.match(text) else Document(as_typed(text))
+
+
 def read_rst(text: str) -> Document:
     """Only headings are rewritten: Markdown would take an underline of tildes for the start of code."""
     styles: dict[tuple[str | None, str], int] = {}
@@ -64,7 +77,7 @@ def title_of(text: str) -> str:
     """The heading or the bold line that opens the text, unless it only starts a section."""
     if not (found := _TITLE.match(text)):
         return ""
-    title = _MARKUP.sub(r"\1", next(filter(None, found.groups()))).strip()
+    title = " ".join(line for line, _ in plain_lines(next(filter(None, found.groups()))))
     return "" if _SECTION.fullmatch(title) else title
 
 
@@ -77,8 +90,25 @@ def titled(text: str, title: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Plain text, safe from being read as emphasis or as HTML."""
-    return re.sub(r"\*|<(?=[a-zA-Z/!])", r"\\\g<0>", text)
+    """Return plain text as Markdown in which none of it is markup."""
+    return _SIGNS.sub(r"\\\g<0>", text)
+
+
+def as_typed(text: str) -> str:
+    """Return Markdown for text that was typed where nothing renders it, such as a .txt file or a cell.
+
+    Headings, lists, fences, bold, struck text and links still count. Other signs are the writer's own.
+    """
+    return _TYPED_LINE.sub(lambda f: f["bullet"] + _typed_line(f["line"]) if f["line"] else f[0], text)
+
+
+def _typed_line(line: str) -> str:
+    """Escape a line only if Markdown would lose a sign of it, so that most read as they were typed."""
+    parts = _TYPED_MARKUP.split(line)
+    for place, part in list(enumerate(parts))[::2]:
+        if "".join(text for text, _ in plain_lines(part)) != " ".join(part.split()):
+            parts[place] = escaped(part)
+    return "".join(parts)
 
 
 def ticked(text: str) -> str:
