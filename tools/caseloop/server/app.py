@@ -51,9 +51,8 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
         arrival, body = time.monotonic(), bytearray()
         try:
             async for piece in request.stream():
-                body += piece
-                if len(body) > MOST_BYTES:
-                    break
+                if len(body) <= MOST_BYTES:  # the rest is read too, or the sender's connection would be reset
+                    body += piece
         except ClientDisconnect:
             return Response(status_code=400)
         return as_json(*await run_in_threadpool(webhook.answer, bytes(body), arrival))
