@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from caseloop.config.settings import parse_settings
-from caseloop.errors import InputError
+from caseloop.errors import InputError, StageError
 
 FIRST = "case_02/iterations/iter_0001"
 
@@ -69,3 +69,22 @@ def test_a_base_without_a_bank_gets_a_note(project):
     )
     project.use_commands()
     assert "regressions cannot be checked" in project.loop("base_ckg=base.json")[1]
+
+
+def test_a_failed_rerun_leaves_no_earlier_result(project):
+    project.use_commands()
+    project.loop()
+    root = project.run_folder("case2")
+    project.use_commands("deps: [judge.sh]", judge=f"cp {root}/summary.json meanwhile.json; exit 1")
+    with pytest.raises(StageError):
+        project.loop()
+    assert json.loads((project.folder / "meanwhile.json").read_text())["decision"] == "UNFINISHED"
+    assert project.summary()["decision"] == "FAILED"
+    assert "judge failed" in project.summary()["error"]
+    assert not [*root.glob("*.md"), *root.glob("*/best/best.json")]
+    assert [json.loads(old.read_text())["decision"] for old in root.glob("history/*/summary.json")] == [
+        "ACCEPT"
+    ]
+    project.use_commands()
+    project.loop()
+    assert project.summary()["decision"] == "ACCEPT"

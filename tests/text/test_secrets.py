@@ -57,6 +57,12 @@ PLACES = [
     ("https://discord.com/api/webhooks/{}", f"123456789012345678/{RANDOM}"),
     ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", f"{RANDOM}\n{RANDOM}\nAb=="),
     ("-----BEGIN PRIVATE KEY-----\n{}\nThen it stopped.", f"{RANDOM}\n{RANDOM}"),
+    ("app:{}@tcp(db:3306)/orders", "swordfish"),
+    ("next=postgres%3A%2F%2Fapp%3A{}%40db", "swordfish"),
+    ("PGPASSWORD={} psql", "secret"),
+    ("MAILER_KEY={}", RANDOM),
+    ("{{password: {}, port: 1}}", "swordfish"),
+    ("password: {} # for now", "swordfish"),
     ("数据库密码：{}，已更换", "hunter2"),
     *(("It logged {}, and stopped.", token) for token in ISSUED),
 ]
@@ -78,6 +84,10 @@ HARMLESS = [
     "https://example.org:8443/users/a@b ssh://git@example.org/repo",
     "$Password = Read-Host -AsSecureString",
     "mysql -u root -p orders",
+    "token: E1234X",
+    "password: AUTH-401",
+    "The password PBKDF2 hashing was slow, and auth=kerberos failed. See /browse?key=OPS-1234.",
+    "first pass: 2024-03-01T10:00",
     "The pod task-sk-0123456789abcdef-worker restarted.",
 ]
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from caseloop.errors import CaseloopError
 
+OPEN_MODE = 0o666  # what a new file gets, before the umask
+
 _NEARLY_FULL_BYTES = 64 * 1024
 
 
@@ -25,7 +27,7 @@ def unique_name(prefix: str) -> str:
 
 def copy_mode(sources: Iterable[Path]) -> int:
     """Return the widest mode for a file that holds text of the `sources`. Missing ones do not count."""
-    mode = 0o666
+    mode = OPEN_MODE
     for source in sources:
         with suppress(OSError):
             mode &= _access(source.stat().st_mode)
@@ -37,18 +39,18 @@ def _access(mode: int) -> int:
     return 0o700 | (0o070 if mode & stat.S_IRGRP else 0) | (0o007 if mode & stat.S_IROTH else 0)
 
 
-def narrow_to(path: Path, sources: Iterable[Path]) -> None:
-    """Make a file or a folder that exists no more readable than its `sources`."""
+def narrow(path: Path, widest: int) -> None:
+    """Make a file or a folder no more readable than the mode `widest`. A link is left alone."""
     with suppress(OSError):  # it may be missing, another user's, or on a disk that has no modes
-        mode = stat.S_IMODE(path.stat().st_mode)
-        if (narrowed := mode & (_access(copy_mode(sources)) | ~0o777)) != mode:
-            path.chmod(narrowed)
+        mode = path.lstat().st_mode
+        if (excess := mode & 0o777 & ~_access(widest)) and not stat.S_ISLNK(mode):
+            path.chmod(stat.S_IMODE(mode) & ~excess)
 
 
 def hide_from_git(folder: Path) -> None:
     """Give a folder of caseloop's own a `.gitignore` for all that is in it, unless it has one."""
-    with suppress(FileExistsError), (folder / ".gitignore").open("x") as file:
-        file.write("*\n")
+    if not os.path.lexists(folder / ".gitignore"):
+        write_atomic(folder / ".gitignore", b"*\n")
 
 
 def write_atomic(path: Path, data: bytes, *, sources: Iterable[Path] = ()) -> None:

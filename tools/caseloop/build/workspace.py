@@ -2,31 +2,39 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
 
-from caseloop.build.files import disk_errors, read_if_present, unique_name
+from caseloop.build.files import OPEN_MODE, copy_mode, disk_errors, narrow, read_if_present, unique_name
 from caseloop.build.history import History
 from caseloop.build.lock import Lock
 from caseloop.build.receipts import Fingerprint, Receipt, Spend, digest, failure_mark
 
 
 class Workspace:
-    """Creating one makes the folder and locks it, until `close` or the end of the process."""
+    """Creating one makes the folder and locks it, until `close` or the end of the process.
 
-    def __init__(self, root: Path) -> None:
+    It is no more readable than its `sources`. The folder's own mode sees to that from the start, and by
+    `close` each file's mode does too, whoever wrote it.
+    """
+
+    def __init__(self, root: Path, sources: Iterable[Path] = ()) -> None:
         self.root = root
+        self._widest = copy_mode(sources)
         self.staging = root / ".staging"
         self.history = History(root, self.staging)
         with disk_errors(root):
             root.mkdir(parents=True, exist_ok=True)
             self._lock = Lock(root)
+        narrow(root.resolve(), self._widest)
         shutil.rmtree(self.staging, ignore_errors=True)  # drafts of a process that was killed
 
     def close(self) -> None:
         shutil.rmtree(self.staging, ignore_errors=True)
+        for path in self.root.rglob("*") if self._widest != OPEN_MODE else ():
+            narrow(path, self._widest)
         self._lock.release()
 
     def commit(self, receipt: Path, inputs: Fingerprint, files: Mapping[Path, bytes], spend: Spend) -> None:
@@ -78,6 +86,7 @@ class Workspace:
             except FileNotFoundError:
                 self.staging.mkdir()
                 draft.write_bytes(data)
+        narrow(draft, self._widest)
         return draft
 
 

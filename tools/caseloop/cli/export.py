@@ -35,7 +35,7 @@ def export(ckg: Path, to: str, output: Path | None) -> None:
     else:
         document, is_whole = to_mermaid(graph)
     if output:
-        write_output(output, document)
+        write_output(output, document, ckg)
         note(f"Wrote {output}.")
     else:
         emit(document)

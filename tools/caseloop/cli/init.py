@@ -20,6 +20,13 @@ from caseloop.tasks import DOIT_CONFIG, task_case_loop
 
 __all__ = ["DOIT_CONFIG", "task_case_loop"]
 """
+_GITIGNORE = b"""\
+# Keys, and what caseloop can build again.
+.env
+.caseloop/
+/output/
+__pycache__/
+"""
 
 
 @click.command()
@@ -27,13 +34,13 @@ __all__ = ["DOIT_CONFIG", "task_case_loop"]
 def init(folder: Path) -> None:
     """Start a project, with example cases.
 
-    Writes dodo.py, loopconf.yaml and data/ in DIR, which is the current folder by default. A file that is
-    already there is never changed.
+    Writes dodo.py, loopconf.yaml, .gitignore and data/ in DIR, which is the current folder by default. A
+    file that is already there is never changed.
     """
     with disk_errors(folder):
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder}: this is a file. Name a folder, new or existing.")
-        for name, data in {"dodo.py": _DODO, **_examples()}.items():
+        for name, data in {"dodo.py": _DODO, ".gitignore": _GITIGNORE, **_examples()}.items():
             if os.path.lexists(folder / name):
                 show(f"kept     {folder / name}")
             else:

@@ -45,7 +45,7 @@ def judge(
     judged = plain_calls(engines, "judge", call).map(judge_job(engines), {case.id: (case, report)})[case.id]
     document = judged.dump(case.id, as_text(human_report), as_text(agent_report))
     if output:
-        write_output(output, document)
+        write_output(output, document, human_report, agent_report)
     if as_json:
         emit(document)
     else:

@@ -52,13 +52,17 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path 
         taken[flag] = path
 
 
-def write_output(path: Path, data: bytes) -> None:
-    """Write atomically. A link is followed and a device or pipe is written to: neither is replaced."""
+def write_output(path: Path, data: bytes, *sources: Path | None) -> None:
+    """Write atomically, and no more readable than the `sources` that the data was made from.
+
+    A link is followed and a device or pipe is written to: neither is replaced.
+    """
     with disk_errors(path):
         if _is_stream(path):
             path.write_bytes(data)
         else:
-            write_atomic(Path(os.path.realpath(path)) if path.is_symlink() else path, data)
+            file = Path(os.path.realpath(path)) if path.is_symlink() else path
+            write_atomic(file, data, sources=filter(None, sources))
 
 
 def _is_stream(path: Path) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Final
 
-from caseloop.build.files import read_if_present
+from caseloop.build.files import hide_from_git, read_if_present
 from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, mark_failed, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
 from caseloop.config.settings import ENGINE_STAGES
@@ -22,9 +23,12 @@ from caseloop.loop.outputs.publishing import due_publication, publish
 from caseloop.loop.outputs.result import Result, conclude, dump_best, has_only_moved
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
+from caseloop.loop.privacy import sources_of
 from caseloop.loop.steps import STEPS, Step
+from caseloop.loop.summary import NoResult, has_result
 from caseloop.loop.ties import with_tie_broken
 from caseloop.services.call import Call
+from caseloop.text.inert import printable
 
 # The flag says that the step was forced: its old outputs are still current, so it must be forced again.
 Retry = Callable[[Plan, Step, bool], str]
@@ -74,7 +78,8 @@ class Run:
         """Lock the run's folder, and record what the run was given."""
         if self._workspace is None:
             plan, snapshot = self.plan, self._inputs.snapshot()
-            self._workspace = Workspace(plan.layout.root)
+            self._workspace = Workspace(plan.layout.root, sources_of(plan, self._inputs))
+            hide_from_git(plan.layout.root)
             self._terminal.run_opened(plan, self._inputs)
             memory = dump_json(Memory(plan.case_id, plan.variables))
             self._workspace.publish({plan.layout.memory: memory} | snapshot)
@@ -143,6 +148,8 @@ class Run:
         workspace, log = self.open(), step.files.log(step.stage)
         self._terminal.step_started(step.name)
         try:
+            if not self.executed:
+                self._withdraw_result()
             self._execute(step, workspace, log)
         except BudgetSpent as spent:
             self.halt = step, spent.spend
@@ -154,8 +161,7 @@ class Run:
             mark_failed(step.files.receipt(step.stage))
             self._terminal.step_ended(step.name, "failed")
             failure = self._failure(step, error, log)
-            if self._page:
-                show_failure(Failed(self.plan, str(failure)), self._page, workspace)
+            self._record_failure(failure)
             raise failure from error
         self.executed += 1
 
@@ -188,8 +194,12 @@ class Run:
         else:
             workspace.retire(layout.best)
         # A process killed after its last stage has left a result that nobody has seen.
-        is_news = workspace.publish(files | {layout.summary: dump_json(result.summary)})
-        graph = deliver(result) if deliver else result.graph
+        is_news = workspace.publish(files) + self._write_summary(dump_json(result.summary))
+        try:
+            graph = deliver(result) if deliver else result.graph
+        except CaseloopError as error:
+            self._record_failure(error)
+            raise
         if self._page:
             refresh_page(Finished(self.plan, self._inputs, self._artifacts, result), self._page, workspace)
         due = due_publication(self.plan, result, graph)
@@ -201,6 +211,26 @@ class Run:
             publish(due, self.plan, result, self._terminal.say)
         self.result = result
         return result
+
+    def _write_summary(self, summary: bytes) -> list[Path]:
+        path = self.plan.layout.summary
+        return self.open().publish({path: summary}, keep_old=has_result(path))
+
+    def _withdraw_result(self, error: str = "") -> None:
+        """Move an earlier result to history. This comes before any step, so that a kill leaves none."""
+        plan, layout = self.plan, self.plan.layout
+        if layout.summary.exists():
+            state: Final = "FAILED" if error else "UNFINISHED"
+            summary = NoResult(case=plan.case_id, run_id=plan.run_id, decision=state, error=error)
+            self._write_summary(dump_json(summary))
+            for path in (layout.best, layout.comments, layout.escalation, layout.page):
+                self.open().retire(path)
+
+    def _record_failure(self, failure: CaseloopError) -> None:
+        with suppress(CaseloopError, OSError):  # a full disk may be the very failure
+            self._withdraw_result(printable(str(failure).partition("\n")[0]))
+        if self._page:
+            show_failure(Failed(self.plan, str(failure)), self._page, self.open())
 
     def _spend(self, iterations: int) -> dict[str, Spend]:
         """By each stage that spends tokens: in these iterations, and in one that was cut short."""

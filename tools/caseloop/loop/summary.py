@@ -1,10 +1,12 @@
 """A run's result, as `summary.json` holds it."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from caseloop.build.receipts import Spend
+from caseloop.errors import InputError
 from caseloop.formats.document import check_version, convert, read_json
 from caseloop.formats.feedback import Regression
 from caseloop.loop.decision import Reason, Ruling, Trend
@@ -68,7 +70,34 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     derived: bool = False
 
 
+class NoResult(msgspec.Struct, frozen=True, kw_only=True):
+    """What takes a summary's place once its run starts again. It has the keys that every summary has."""
+
+    format_version: int = FORMAT_VERSION
+    case: str
+    run_id: str
+    decision: Literal["UNFINISHED", "FAILED"]
+    error: str = ""
+    reason: None = None
+    iterations: int = 0
+    best_iter: int = 0
+    scores: tuple[ScoreRow, ...] = ()
+
+
+def has_result(path: Path) -> bool:
+    """Tell whether a file is there, and is anything but a `NoResult`."""
+    try:
+        msgspec.json.decode(path.read_bytes(), type=NoResult)
+    except OSError:
+        return False
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return True
+    return False
+
+
 def read_summary(path: Path) -> Summary:
+    if path.exists() and not has_result(path):
+        raise InputError(f"{path}: the run failed or has not finished, so it has no result. Run it again.")
     summary = convert(read_json(path), Summary, str(path))
     check_version(summary.format_version, FORMAT_VERSION, str(path))
     return summary

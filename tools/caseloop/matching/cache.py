@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from caseloop.build.code import digest_code
-from caseloop.build.files import write_atomic
+from caseloop.build.files import hide_from_git, narrow, write_atomic
 from caseloop.errors import CaseloopError
 from caseloop.matching.index import Index, count_terms
 from caseloop.matching.observations import Observer
@@ -56,6 +56,8 @@ def _write(path: Path, index: Index) -> None:
     file, rows = io.BytesIO(), index.rows
     np.savez(file, hashes=index.hashes, values=rows.data, columns=rows.indices, ends=rows.indptr)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    hide_from_git(path.parent)
     write_atomic(path, file.getvalue())
+    narrow(path, 0o600)
     for old in sorted(path.parent.glob("*.npz"), key=lambda each: each.stat().st_mtime)[:-_MOST_KEPT]:
         old.unlink()

@@ -11,6 +11,7 @@ from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, Query, tidy
 from caseloop.formats.document import convert, json_lines, parse_json
 from caseloop.reader.files.dates import date_in
+from caseloop.reader.files.strays import refuse_own_output
 from caseloop.reader.query import observations
 from caseloop.text.decoding import MEGABYTE, read_text
 from caseloop.text.secrets import masked
@@ -78,6 +79,7 @@ def refuse(problems: list[str]) -> None:
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
     text = read_text(path)
+    refuse_own_output(path, text)
     if re.match(r"\s*(?:\[|\{[ \t]*\n)", text):
         raise InputError(
             f"{path}: not JSON Lines. Write each record as one object on one line (`jq -c` does)."

@@ -38,16 +38,16 @@ _ISSUED_CHARACTERS = (string.ascii_letters + string.digits + "_-.:=\\").encode()
 _LONG_WORD = b"x" * 20  # no issuer's token is shorter
 _SHAPES = bytes(ord("x" if byte in _ISSUED_CHARACTERS else " ") for byte in range(256))
 
-_NAMES = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "sig", "sess")
+_NAMES = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "sig", "sess", "code=")
 _PASSWORD = r"pass(?:w(?:or)?d|phrase|code)|pwd|(?<=[_.-])pass"
 _KEY_KINDS = (
     "api app application access account secret private client license licence master encryption signing auth"
     " routing integration service subscription shared storage admin write functions"
 )
 _AFTER_KIND = "|".join(rf"(?<={kind}{gap})" for kind in _KEY_KINDS.split() for gap in ("", "[ _.-]", r"\\_"))
-_NAME = rf"""(?: (?P<password>{_PASSWORD}) | secrets? | token | credentials? | (?<![a-z])(?:auth|pass)
-    | (?=key)(?:{_AFTER_KIND})key(?:\\?[_-](?:base|data|id))? | (?<=[?&;])(?:key|sig|signature)(?==)
-    | (?<=amz-|oog-)signature | sess(?:ion)?id(?==) )"""
+_NAME = rf"""(?: (?P<password>{_PASSWORD}) | secrets? | token | (?<=amz-|oog-)signature | sess(?:ion)?id(?==)
+    | (?=key)(?:{_AFTER_KIND})key(?:\\?[_-](?:base|data|id))? | (?<=[?&;])sig(?:nature)?(?==)
+    | (?P<vague> credentials? | (?<![a-z])(?:auth|pass) | (?<=[?&;])(?:key|code)(?==) | (?-i:(?<=_)KEY)) )"""
 _VALUE = r"""(?: (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4096}+) (?P=quote)
     | \\?["'`]? (?P<value>(?:[^\s"'`&;,<|]|[&;,<|](?![\w .-]{1,40}=|/|[\s"]|$))++) )"""
 _ASSIGNMENT = rf"""(?ix) {_NAME} (?:\\?["'`]|\*\*)?\]?
@@ -58,9 +58,12 @@ _ASSIGNMENT = rf"""(?ix) {_NAME} (?:\\?["'`]|\*\*)?\]?
       | [ \t]{{1,40}}(?:(?:is|was|to|\|)[ \t]{{1,40}})? )  # an option, a sentence or a table
     {_VALUE}"""
 _REFERENCE = (
-    r"(?s)\$(?:[{(].*|[A-Z_]+|[a-z_]+)|[<{\[(%].*|[*xX•.…\\#_-]+|(?:~|\.{0,2})(?:/[a-z_.-][a-z0-9_.-]*)+/?"
+    r"(?s)\$(?:[{(].*|[A-Z_]+|[a-z_]+)|\{\{.*|<.*>|[<{\[(%]\D*|[*xX•.…\\#_-]+"
+    r"|(?:~|\.{0,2})(?:/[a-z_.-][a-z0-9_.-]*)+/?"
     r"|(?:https?://|arn:|os\.|process\.|vault:).*|[\w.]+\(.*"
 )
+_END_OF_VALUE = r"[ \t]{0,40}(?:[\r\n#}]|,[ ]\w{1,40}:|\Z)|(?<=\})"
+_CODE = r"[A-Z]{1,9}[_-]?\d{1,9}[A-Z]?|0x[0-9A-Fa-f]{1,8}|\d{4}-\d\d-\d\d\S*"  # an error's code, or a time
 # What a log says about a credential, in the place where the credential could stand.
 _STATES = (
     "absent bad blank changed correct default denied disabled empty enabled error expired failed false hidden"
@@ -78,25 +81,35 @@ def _is_random(value: str) -> bool:
 
 def _is_assigned(found: re.Match[str], value: str) -> bool:
     """The less a line looks like a setting, the more its value must look like a credential."""
-    words = set(re.split(r"[ _-]", value.lower().strip(".!")))
-    if re.fullmatch(_REFERENCE, value) or words.issubset(_STATES.split()):
+    text, sign, is_quoted = found.string, found["sign"].strip(" \t*"), bool(found["quoted"])
+    lead = re.split(r"[^\w.$\\-]", text[max(0, found.start() - 60) : found.start()])[-1]  # "DB_", "--"
+    is_expression = not is_quoted and ("$" in lead or (value.startswith("-") and sign != "="))
+    if is_expression or _is_state(value) or not _is_literal(found, value) or not re.search("[!-~]", value):
         return False
-    text, sign = found.string, found["sign"].strip(" \t*")
-    lead = re.split(r"[^\w.$\\-]", text[max(0, found.start() - 60) : found.start()])[-1]
-    if not found["quoted"] and ("$" in lead or (value.startswith("-") and sign != "=")):
-        return False  # an expression in a script, or the next option
-    is_whole = bool(found["quoted"]) or text[found.end() : found.end() + 1] in ("", "\n", "\r")
+    ends_line = is_quoted or bool(re.compile(_END_OF_VALUE).match(text, found.end()))
     is_mixed = bool(re.search(r"[A-Za-z][\d!@#$%^*+]|\d[A-Za-z]", value)) and len(value) >= 6
-    if sign in ("", "is", "was", "to", "|") and not (lead.startswith("--") and not sign):
-        if found["password"]:
-            return value.isascii() and (is_mixed or (bool(found["quoted"]) and not sign and " " not in value))
-        return found[0].lower().startswith(("token", "key")) and len(value) >= 20 and _is_random(value)
-    is_setting = sign not in (":", "：") or (is_whole and bool(lead or found["password"] or found["quoted"]))
+    is_code = bool(re.fullmatch(_CODE, value))
+    is_mixed, is_random = is_mixed and not is_code, _is_random(value) and not is_code
+    if sign in ("", "is", "was", "to", "|") and not (lead.startswith("--") and not sign):  # a sentence
+        if not found["password"]:
+            return found[0].lower().startswith(("token", "key")) and len(value) >= 20 and is_random
+        is_plain = bool(sign) or ends_line or is_random
+        return (is_mixed and is_plain) or (is_quoted and not sign and " " not in value)
+    is_setting = sign not in (":", "：") or (
+        ends_line and not is_code and bool(lead or found["password"] or is_quoted)
+    )
     if found["password"]:
-        return (is_setting or is_mixed) and any(map(str.isascii, value))
+        return is_setting or is_mixed
     if " " in value or not value.isascii() or re.fullmatch(r"[\d.:-]{1,11}[a-z]{0,2}", value):
         return False
-    return _is_random(value) or (is_mixed and is_whole) or (is_setting and (is_mixed or len(value) >= 8))
+    if found["vague"]:
+        return is_random or (is_mixed and is_setting and found["vague"].lower() == "pass")
+    return is_random or is_setting or (is_mixed and ends_line)
+
+
+def _is_state(value: str) -> bool:
+    words = re.split(r"[ _-]", value.lower().strip(".!"))
+    return set(words) <= set(_STATES.split()) and words not in (["password"], ["secret"])
 
 
 def _is_literal(_: re.Match[str], value: str) -> bool:
@@ -139,6 +152,7 @@ _RULES = (
     ),
     _Rule(("://",), r"://[^\s:/]{0,200}:(?!\d{1,5}[/?,])([^\s/\"]{1,400}|[^\s@\"]{1,100})@(?=[\w\[/$-])"),
     _Rule(("://",), r"://([\w-]{20,200})@", lambda _, value: _is_random(value)),
+    _Rule(("%3a%2f%2f",), r"(?i)%3a%2f%2f[\w.-]{0,99}%3a(?!\d{1,5}%2f)([^\s&]{1,200}?)%40"),
     _Rule(("jdbc:oracle",), r"jdbc:oracle:\w{1,9}:\w{1,99}/([^\s@]{1,200})@"),
     _Rule(
         ("hooks", "webhook"),
@@ -165,7 +179,11 @@ _RULES = (
     ),
     _Rule(("identified by",), r"(?i)identified by '([^'\n]{1,200})'"),
 )
-_CHINESE_PASSWORD = r"(?:密[码碼钥鑰]|口令|令牌) ?[:：=是为為] ?([!-~]{6,}+)"
+# These are searched for in a text that holds one of their cues, which the rules above could not start from.
+_SEARCHED = {
+    ("密", "令"): r"(?:密[码碼钥鑰]|口令|令牌) ?[:：=是为為] ?([!-~]{6,}+)",
+    ("@tcp(",): r"(?<=\w):([^\s:]{1,200})@tcp\(",  # Go's form of a connection string
+}
 _ADDRESS = (
     r"(?a)(?<![\w.%+\\-])(?<!://)(?!git@|REDACTED@)[\w.%+\\-]{1,64}(?:@|%40)(?:[A-Za-z0-9-]{1,63}\.){1,8}"
     r"(?!(?:service|socket|timer|target|mount|slice|png|jpe?g|svg)\b)[A-Za-z]{2,24}(?![\w-]|\.\w)"
@@ -198,8 +216,9 @@ def _credentials(text: str) -> Iterator[tuple[int, int]]:
         for cue in rule.cues:
             if cue in lower:
                 yield from _following(text, lower, cue, rule)
-    if not text.isascii() and any(cue in text for cue in "密令"):
-        yield from (found.span(1) for found in re.finditer(_CHINESE_PASSWORD, text))
+    for cues, pattern in _SEARCHED.items():
+        if any(cue in text for cue in cues):
+            yield from (found.span(1) for found in re.finditer(pattern, text))
 
 
 def _issued(text: str, shapes: bytes) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from caseloop.build.files import read_if_present, write_atomic
+from caseloop.build.files import disk_errors, hide_from_git, narrow, read_if_present, write_atomic
 from caseloop.build.receipts import digest
 from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.document import dump_json, read_json
@@ -80,6 +80,11 @@ def push_file(
 
 
 def keep_copy(graph: bytes, layout: Layout) -> Path:
+    """Keep a graph that is about to be replaced. Neo4j has no file modes, so the copy is private."""
     copy = layout.replaced / f"{digest(graph)[:12]}.json"
+    hide_from_git(layout.root)
+    with disk_errors(copy):
+        layout.replaced.mkdir(mode=0o700, exist_ok=True)
     write_atomic(copy, graph)
+    narrow(copy, 0o600)
     return copy

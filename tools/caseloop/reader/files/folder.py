@@ -33,6 +33,8 @@ def files_in(folder: Path) -> tuple[list[Path], list[Skipped]]:
                 skipped.append(Skipped(path, f"a link to {first}, which is read once"))
             elif path.name in _GENERATED and path != folder:
                 skipped.append(Skipped(path, "a folder that a site generator fills"))
+            elif path.is_dir() and _is_caseloops(path):
+                skipped.append(Skipped(path, "a folder that caseloop wrote"))
             elif path.is_dir():
                 for child in sorted(filter(_is_visible, path.iterdir()), reverse=True):
                     (waiting.append if child.is_symlink() else waiting.appendleft)(child)
@@ -44,6 +46,11 @@ def files_in(folder: Path) -> tuple[list[Path], list[Skipped]]:
         except OSError as error:
             skipped.append(Skipped(path, f"cannot be read: {error.strerror}", failed=True))
     return sorted(files), skipped
+
+
+def _is_caseloops(folder: Path) -> bool:
+    """Runs and evidence bundles have receipts. A run that was copied without hidden files has its inputs."""
+    return any((folder / name).exists() for name in (".receipts", "inputs/base_ckg_snapshot.json"))
 
 
 def _is_visible(path: Path) -> bool:

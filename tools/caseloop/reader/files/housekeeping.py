@@ -41,7 +41,7 @@ def why_no_incident(path: PurePath, case: Case, *, is_alone: bool) -> str:
     is_front_page = name in _FRONT_PAGES and not any(map(str.isdigit, path.name))
     if is_front_page and not is_alone and (_has_blanks(text) or _links(text) >= _LONG_LIST):
         return _FRONT_PAGES[name]  # its sections are those of a template that it shows
-    if _CAUSE.search(text) or len({found.lower() for found in _SECTION.findall(text)}) > 1:
+    if has_sections(text):
         return ""
     if _LICENCE.fullmatch(name):
         return "a licence"
@@ -51,6 +51,11 @@ def why_no_incident(path: PurePath, case: Case, *, is_alone: bool) -> str:
     if is_front_page and not is_alone:
         return _FRONT_PAGES[name]
     return "an index" if _is_list_of_links(text) else ""
+
+
+def has_sections(text: str) -> bool:
+    """Tell whether the text names a cause, or has two of a write-up's other sections."""
+    return bool(_CAUSE.search(text)) or len({found.lower() for found in _SECTION.findall(text)}) > 1
 
 
 def _is_template(path: PurePath, words: list[str], case: Case) -> bool:

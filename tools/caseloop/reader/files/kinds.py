@@ -8,6 +8,7 @@ from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, tidy
 from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document, Unreadable
 from caseloop.reader.files.markdown import read_markdown, read_rst
+from caseloop.reader.files.strays import refuse_credentials, refuse_own_output
 from caseloop.text.decoding import read_bytes, read_text
 from caseloop.text.secrets import masked
 
@@ -59,6 +60,12 @@ def read_documents(path: Path) -> list[Document]:
         ) from None
 
 
+def _text(path: Path, limit: int) -> str:
+    text = read_text(path, limit)
+    refuse_own_output(path, text)
+    return text
+
+
 def _without_secrets(document: Document) -> Document:
     # Tidying comes first, because a colour code may stand between a name and its value.
     tidied = {field: tidy(getattr(document, field)) for field in ("text", "title", "key", "reference")}
@@ -78,14 +85,13 @@ def _read(path: Path, kind: str) -> list[Document]:
     if kind in _HTML:
         from caseloop.reader.files.html import read_html
 
-        return [read_html(read_text(path, MAX_DOCUMENT_BYTES), str(path))]
+        return [read_html(_text(path, MAX_DOCUMENT_BYTES), str(path))]
     if kind in _EXPORTS:
         from caseloop.reader.files.tracker import read_issues, read_table
 
-        return (read_issues if kind == ".json" else read_table)(
-            read_text(path, MAX_DOCUMENT_BYTES), str(path)
-        )
+        return (read_issues if kind == ".json" else read_table)(_text(path, MAX_DOCUMENT_BYTES), str(path))
     if kind in _TO_CONVERT:
         raise Unreadable(f"{path}: {kind} files are not read. Save it as {_TO_CONVERT[kind]}.")
-    text = read_text(path, MAX_CASE_BYTES)
+    text = _text(path, MAX_CASE_BYTES)
+    refuse_credentials(path, text)
     return [read_rst(text) if kind == ".rst" else read_markdown(text)]

@@ -1,0 +1,30 @@
+"""Masking of the credentials in a graph that was learnt before documents were masked."""
+
+import msgspec
+
+from caseloop.build.receipts import digest
+from caseloop.formats.graph import Graph, dump_graph, parse_graph
+from caseloop.text.secrets import masked
+
+
+def masked_graph(graph: Graph) -> Graph:
+    """Return the graph with the credentials in all of its text masked."""
+    stored = msgspec.json.decode(dump_graph(graph))
+    # An id spells out its label in lower case, between a prefix and a digest, where no pattern finds it.
+    ids = {
+        each.id: f"{each.id.partition('_')[0]}_{digest(each.id.encode())[:10]}"
+        for each in graph.entities
+        if masked(each.label) != each.label
+    }
+    safe = _masked(stored, ids)
+    return graph if safe == stored else parse_graph(safe, "the base graph")
+
+
+def _masked(value: object, known: dict[str, str]) -> object:
+    if isinstance(value, dict):
+        return {key: _masked(each, known) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_masked(each, known) for each in value]
+    if isinstance(value, str):
+        return known.get(value) or known.setdefault(value, masked(value))
+    return value
