@@ -22,6 +22,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     """`taught` is the case's own query, once feedback has given it.
 
     A person says that the `confirmed` observations had this case's cause, and that the `rejected` did not.
+    `practice` questions are ways to ask for this case. They never happened, so they are never evidence.
     """
 
     id: str
@@ -32,6 +33,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     taught: str = ""
     confirmed: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
+    practice: tuple[str, ...] = ()
 
     @property
     def sentences(self) -> tuple[Sentence, ...]:

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, tidy
 from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document, Unreadable
-from caseloop.reader.files.markdown import read_markdown, read_rst
+from caseloop.reader.files.markdown import read_markdown, read_plain, read_rst
 from caseloop.reader.files.strays import refuse_credentials, refuse_own_output
 from caseloop.text.decoding import read_bytes, read_text
 from caseloop.text.secrets import masked
 
 RECORDS = (".jsonl", ".ndjson")
-PLAIN = ("", ".md", ".markdown", ".txt", ".text", ".rst")
+_TEXT = ("", ".txt", ".text")
+PLAIN = (*_TEXT, ".md", ".markdown", ".rst")
 _MARKDOWN = (*PLAIN, ".mdown", ".mkd", ".mkdn", ".mdwn", ".mdx", ".qmd", ".rmd", ".mdoc", ".myst")
 _HTML = (".html", ".htm", ".xhtml")
 _EXPORTS = (".csv", ".tsv", ".json")
@@ -94,4 +95,6 @@ def _read(path: Path, kind: str) -> list[Document]:
         raise Unreadable(f"{path}: {kind} files are not read. Save it as {_TO_CONVERT[kind]}.")
     text = _text(path, MAX_CASE_BYTES)
     refuse_credentials(path, text)
+    if kind in _TEXT:
+        return [read_plain(text)]
     return [read_rst(text) if kind == ".rst" else read_markdown(text)]
