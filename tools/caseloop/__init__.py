@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         show_case,
     )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Call",
     "Case",
