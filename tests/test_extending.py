@@ -36,8 +36,8 @@ def learnt_answer(project, query):
 
 def test_a_file_kind(source, project):
     _, reader, branch = blocks(PAGE, "python")
-    (source / "reader/files/mail.py").write_text(reader)
-    kinds = source / "reader/files/kinds.py"
+    (source / "documents/mail.py").write_text(reader)
+    kinds = source / "documents/kinds.py"
     start = "def _read(path: Path, kind: str) -> list[Document]:\n"
     kinds.write_text(kinds.read_text().replace(start, start + branch).replace('".pdf"}', '".pdf", ".eml"}'))
     mail = EmailMessage()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from caseloop.documents.kinds import read_documents
 from caseloop.formats.case import Case
 from caseloop.formats.graph import Graph, dump_graph
 from caseloop.reader.cases import read_corpus
-from caseloop.reader.files.kinds import read_documents
 from caseloop.stages.augment.masking import masked_graph
 from caseloop.stages.augment.offline import augment
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from caseloop.documents.inline import plain_lines
+from caseloop.documents.markdown import as_typed, escaped
 from caseloop.reader.cases import read_cases
-from caseloop.reader.files.markdown import as_typed, escaped
-from caseloop.reader.inline import plain_lines
 from caseloop.reader.report import read_report
 
 UNFENCED = [

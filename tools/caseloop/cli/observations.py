@@ -5,9 +5,9 @@ from pathlib import Path
 
 from caseloop.cli.paths import as_text
 from caseloop.cli.terminal import note
+from caseloop.documents.kinds import RECORDS, kind_of
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Query
-from caseloop.reader.files.kinds import RECORDS, kind_of
 from caseloop.reader.query import parse_query
 from caseloop.text.decoding import MEGABYTE, decode, read_text
 

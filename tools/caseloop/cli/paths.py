@@ -8,8 +8,8 @@ import click
 
 from caseloop.build.files import disk_errors, write_atomic
 from caseloop.cli.terminal import counted, note
+from caseloop.documents.folder import Skipped
 from caseloop.errors import InputError
-from caseloop.reader.files.folder import Skipped
 
 # The readers check a path themselves, so that every door gives the same message.
 PATH = click.Path(path_type=Path, readable=False)

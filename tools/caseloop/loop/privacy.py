@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from caseloop.documents.folder import files_in
 from caseloop.loop.delivery import RUNS
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.plan import Plan
-from caseloop.reader.files.folder import files_in
 
 
 def sources_of(plan: Plan, inputs: Inputs) -> Iterator[Path]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from caseloop.reader.inline import markdown_parser, plain_lines
+from caseloop.documents.inline import markdown_parser, plain_lines
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _BOX = re.compile(r"(?:\[([ xX])\]|([☐☑☒✅]))\s*")

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.documents.dates import date_in, labelled_date
+from caseloop.documents.document import Document, NotCases, Unreadable
+from caseloop.documents.folder import Skipped, files_in
+from caseloop.documents.housekeeping import why_no_incident
+from caseloop.documents.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
+from caseloop.documents.markdown import title_of
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
-from caseloop.reader.files.dates import date_in, labelled_date
-from caseloop.reader.files.document import Document, NotCases, Unreadable
-from caseloop.reader.files.folder import Skipped, files_in
-from caseloop.reader.files.housekeeping import why_no_incident
-from caseloop.reader.files.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
-from caseloop.reader.files.markdown import title_of
 from caseloop.reader.identity import Found, beside_learnt, told_apart
 from caseloop.reader.query import observations
 from caseloop.reader.records import read_records, refuse

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.documents.dates import date_in
+from caseloop.documents.strays import refuse_own_output
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, Query, tidy
 from caseloop.formats.document import convert, json_lines, parse_json
-from caseloop.reader.files.dates import date_in
-from caseloop.reader.files.strays import refuse_own_output
 from caseloop.reader.query import observations
 from caseloop.text.decoding import MEGABYTE, read_text
 from caseloop.text.secrets import masked

@@ -9,11 +9,11 @@ from itertools import islice
 
 import msgspec
 
+from caseloop.documents.dates import date_in
+from caseloop.documents.document import MAX_DOCUMENT_BYTES, Document, NotCases
+from caseloop.documents.jira_markup import as_markdown
 from caseloop.errors import InputError
 from caseloop.formats.document import parse_json
-from caseloop.reader.files.dates import date_in
-from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document, NotCases
-from caseloop.reader.files.jira_markup import as_markdown
 
 # The names that trackers give a column, the best first.
 _KEYS = ("issue key", "key", "number", "ticket", "ticket id", "incident id", "issue id", "id")

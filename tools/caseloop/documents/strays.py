@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from caseloop.documents.document import NotCases
+from caseloop.documents.housekeeping import has_sections
 from caseloop.formats.case import tidy
-from caseloop.reader.files.document import NotCases
-from caseloop.reader.files.housekeeping import has_sections
 from caseloop.text.secrets import masked
 
 _OPENING = 4000  # characters; each kind of output shows what it is well within them

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from caseloop.documents.html import read_html
+from caseloop.documents.word import read_word
 from caseloop.errors import InputError
-from caseloop.reader.files.html import read_html
-from caseloop.reader.files.word import read_word
 
 WIKI = """<html><head><title>Works : Lift stuck</title><script>var cause</script></head><body>
 <div id="breadcrumb-section">Home / Reviews</div>
@@ -80,6 +80,6 @@ def test_a_word_document_keeps_its_structure():
 
 
 def test_a_word_document_that_unpacks_too_large_is_refused(monkeypatch):
-    monkeypatch.setattr("caseloop.reader.files.word.MAX_DOCUMENT_BYTES", 5000)
+    monkeypatch.setattr("caseloop.documents.word.MAX_DOCUMENT_BYTES", 5000)
     with pytest.raises(InputError, match="when unpacked"):
         read_word(docx(" " * 5000), "f")

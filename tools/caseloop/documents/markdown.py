@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from caseloop.reader.files.dates import date_in
-from caseloop.reader.files.document import Document
-from caseloop.reader.inline import plain_lines
+from caseloop.documents.dates import date_in
+from caseloop.documents.document import Document
+from caseloop.documents.inline import plain_lines
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(\w.*?|#.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _DATE_KEYS = ("incident date", "date", "started", "start", "created", "published")

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from caseloop.documents.jira_markup import as_markdown
+from caseloop.documents.tracker import read_table
 from caseloop.errors import InputError
 from caseloop.reader.cases import read_cases
-from caseloop.reader.files.jira_markup import as_markdown
-from caseloop.reader.files.tracker import read_table
 
 HEADER = ["Summary", "Issue key", "Issue id", "Resolution", "Created", "Description", "Comment", "Comment"]
 ROW = ["Lift stuck", "OPS-7", "1007", "Fixed", "03/May/21 9:15 AM", "It stopped; twice,\nat noon."]

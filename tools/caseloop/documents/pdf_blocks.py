@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise, takewhile
 from statistics import median
 
-from caseloop.reader.files.pdf_lines import Font, Line
+from caseloop.documents.pdf_lines import Font, Line
 
 _BULLET = r"[•◦▪■□●○‣⁃∙·➢➤►\ue000-\uf8ff]"
 _MARK = re.compile(rf"(?:{_BULLET}|[☐☑☒✓✔]) ?|(?:[-–*]|\(?(?:\d{{1,2}}|[a-z]|[ivx]{{2,4}})[.)])(?: |$)|o$")

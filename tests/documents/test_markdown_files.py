@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caseloop.reader.files.dates import date_in
-from caseloop.reader.files.markdown import read_markdown, read_rst
+from caseloop.documents.dates import date_in
+from caseloop.documents.markdown import read_markdown, read_rst
 
 
 @pytest.mark.parametrize(

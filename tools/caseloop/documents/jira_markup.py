@@ -2,7 +2,7 @@
 
 import re
 
-from caseloop.reader.files.markdown import as_typed
+from caseloop.documents.markdown import as_typed
 
 _CODE = re.compile(r"(?<!\{)\{(code|noformat)(?::[^}\n]{0,200})?\}(.*?)(?:\{\1\}|\Z)", re.DOTALL)
 _SIGN = re.compile(

@@ -6,11 +6,11 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
+from caseloop.documents.dates import date_in
+from caseloop.documents.document import Document
+from caseloop.documents.markdown import escaped, ticked, title_of, titled
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES
-from caseloop.reader.files.dates import date_in
-from caseloop.reader.files.document import Document
-from caseloop.reader.files.markdown import escaped, ticked, title_of, titled
 from caseloop.text.decoding import MEGABYTE
 
 # Where wikis and site generators put the content, the most exact first.

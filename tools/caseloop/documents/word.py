@@ -7,9 +7,9 @@ import zipfile
 
 import mammoth
 
+from caseloop.documents.document import MAX_DOCUMENT_BYTES, Document
+from caseloop.documents.html import read_html
 from caseloop.errors import InputError
-from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document
-from caseloop.reader.files.html import read_html
 from caseloop.text.decoding import MEGABYTE
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of an encrypted document, and of an old .doc

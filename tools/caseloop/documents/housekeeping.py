@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePath
 
+from caseloop.documents.dates import date_in
 from caseloop.formats.case import Case
-from caseloop.reader.files.dates import date_in
 
 _FRONT_PAGES = {"readme": "a README"} | dict.fromkeys(("index", "summary", "toc", "home"), "an index")
 _LICENCE = re.compile(r"(?:un)?licen[cs]es?(?: (?:mit|apache|bsd|l?gpl|cc|by|\d+))*|copying|copyright|notice")

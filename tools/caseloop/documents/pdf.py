@@ -8,11 +8,11 @@ from itertools import groupby
 
 import pypdfium2
 
+from caseloop.documents.document import Document
+from caseloop.documents.markdown import escaped, ticked, title_of
+from caseloop.documents.pdf_blocks import Block, blocks_of, font_of
+from caseloop.documents.pdf_lines import Glyph, Line, lines_of
 from caseloop.errors import InputError
-from caseloop.reader.files.document import Document
-from caseloop.reader.files.markdown import escaped, ticked, title_of
-from caseloop.reader.files.pdf_blocks import Block, blocks_of, font_of
-from caseloop.reader.files.pdf_lines import Glyph, Line, lines_of
 
 MAX_PAGES = 300
 

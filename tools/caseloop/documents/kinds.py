@@ -4,11 +4,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from caseloop.documents.document import MAX_DOCUMENT_BYTES, Document, Unreadable
+from caseloop.documents.markdown import read_markdown, read_plain, read_rst
+from caseloop.documents.strays import refuse_credentials, refuse_own_output
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, tidy
-from caseloop.reader.files.document import MAX_DOCUMENT_BYTES, Document, Unreadable
-from caseloop.reader.files.markdown import read_markdown, read_plain, read_rst
-from caseloop.reader.files.strays import refuse_credentials, refuse_own_output
 from caseloop.text.decoding import read_bytes, read_text
 from caseloop.text.secrets import masked
 
@@ -76,19 +76,19 @@ def _without_secrets(document: Document) -> Document:
 
 def _read(path: Path, kind: str) -> list[Document]:
     if kind == ".pdf":
-        from caseloop.reader.files.pdf import read_pdf
+        from caseloop.documents.pdf import read_pdf
 
         return [read_pdf(read_bytes(path, MAX_DOCUMENT_BYTES), str(path))]
     if kind == ".docx":
-        from caseloop.reader.files.word import read_word
+        from caseloop.documents.word import read_word
 
         return [read_word(read_bytes(path, MAX_DOCUMENT_BYTES), str(path))]
     if kind in _HTML:
-        from caseloop.reader.files.html import read_html
+        from caseloop.documents.html import read_html
 
         return [read_html(_text(path, MAX_DOCUMENT_BYTES), str(path))]
     if kind in _EXPORTS:
-        from caseloop.reader.files.tracker import read_issues, read_table
+        from caseloop.documents.tracker import read_issues, read_table
 
         return (read_issues if kind == ".json" else read_table)(_text(path, MAX_DOCUMENT_BYTES), str(path))
     if kind in _TO_CONVERT:

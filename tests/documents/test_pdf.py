@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from caseloop.documents.pdf import MAX_PAGES, read_pdf
 from caseloop.errors import InputError
-from caseloop.reader.files.pdf import MAX_PAGES, read_pdf
 
 FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
 FULL = "The lift stopped between two floors, and the people inside waited for an hour until the crew of"
