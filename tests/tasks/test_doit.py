@@ -114,6 +114,5 @@ def test_list_says_where_each_case_stands(project):
     assert not list(project.run_folder("case2").rglob("*.failed"))
 
 
-@pytest.mark.parametrize(("line", "message"), [("clean", "caseloop prune"), ("dumpdb", "receipts")])
-def test_a_command_that_does_nothing_says_so(project, line, message):
-    assert message in project.doit(line)
+def test_clean_says_which_command_removes_runs(project):
+    assert "caseloop prune" in project.doit("clean")

@@ -8,7 +8,7 @@ from caseloop.text.terms import Vocabulary
 
 _MOST_ASKED = 4  # sentences of a derived query
 _LONGEST_ASKED = 600  # characters of each
-_TELLING = 120  # bytes; a longer sentence is no better
+_ENOUGH_BYTES = 120  # a longer sentence is no better
 _SYMPTOM = 2  # what a symptom is worth, against the rest of the story
 _MOST_SHARED = 0.35  # of a query's terms, which even a long report need have
 _TERSE = 10  # terms; any longer report may have a query's small number by chance
@@ -23,7 +23,7 @@ def observed_in(sentences: Sequence[Sentence]) -> list[str]:
 def derived_query(sentences: Sequence[Sentence], most: int = _MOST_ASKED) -> str:
     """The observations that tell most, symptoms before the rest. Empty if the write-up only concludes."""
     worth = {
-        each.text: min(len(each.text.encode()), _TELLING) * (_SYMPTOM if each.role == "symptom" else 1)
+        each.text: min(len(each.text.encode()), _ENOUGH_BYTES) * (_SYMPTOM if each.role == "symptom" else 1)
         for each in sentences
         if each.role in OBSERVED and not each.text.endswith((":", "："))
     }

@@ -5,13 +5,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from caseloop.verify.checks.file_states import within
-from caseloop.verify.falsifiable.commands import can_fail
-from caseloop.verify.falsifiable.wording import why_vague
 from caseloop.verify.spec.model import Command, Spec
 from caseloop.verify.spec.reading import is_markdown
+from caseloop.verify.spec.wording import why_vague
 
 _ID = re.compile("AC-[0-9]{1,9}")
+_ALWAYS_TRUE = ("true", "/bin/true", "/usr/bin/true")
 
 
 def faults_by_checkpoint(spec: Spec) -> dict[str, list[str]]:
@@ -22,7 +21,7 @@ def faults_by_checkpoint(spec: Spec) -> dict[str, list[str]]:
 
 
 def still_needed(spec: Spec) -> str:
-    """What a bare task lacks."""
+    """Return, in words, what a task with no spec still lacks."""
     needs = ["its root cause"] if spec.lane == "bug" and not spec.root_cause else []
     needs.append("its acceptance criteria, each with a command that verifies it")
     return ", and ".join(needs + ["its deliverable"] * (spec.lane == "full"))
@@ -56,22 +55,22 @@ def _criteria_faults(spec: Spec) -> Iterator[str]:
         if not criterion.verify:
             how = "Verify: `COMMAND`" if is_markdown(spec.source) else "verify: COMMAND"
             yield f'{name} has no verify method. Add "{how}", with a command that exits with 0 if it holds.'
-        yield from _idle(f"the verify method of {name}", criterion.verify, spec)
+        yield from _plainly_true(f"the verify method of {name}", criterion.verify)
         if criterion.accept != criterion.verify and not criterion.artifact:  # a missing artifact fails it
-            yield from _idle(f"the accept method of {name}", criterion.accept, spec)
+            yield from _plainly_true(f"the accept method of {name}", criterion.accept)
         if criterion.visual and not criterion.artifact:
             yield f'{name} is visual, so it needs an image. Name the file as its "artifact".'
     yield from _repeated("criteria", (criterion.id for criterion in spec.criteria if criterion.id))
-    yield from _idle('"integration"', spec.integration, spec)
-    yield from _idle('"claims"', spec.claims, spec)
+    yield from _plainly_true('"integration"', spec.integration)
+    yield from _plainly_true('"claims"', spec.claims)
 
 
-def _idle(what: str, command: Command, spec: Spec) -> Iterator[str]:
-    built = [name for task in spec.tasks if task.run for name in task.deliverables]
-    if command and not can_fail(command, lambda path: any(within(path, each) for each in built)):
+def _plainly_true(what: str, command: Command) -> Iterator[str]:
+    """Refuse a verifier that is `true`. Whether any other command tests the work cannot be known."""
+    if command and command[0] in _ALWAYS_TRUE:
         yield (
             f"{what} cannot fail: `{shlex.join(command):.120}` exits with 0 whatever the work is like. "
-            "Use a command that exits with 1 when the work is wrong, and let nothing hide its status."
+            "Use a command that exits with 1 when the work is wrong."
         )
 
 

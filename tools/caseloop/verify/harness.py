@@ -43,7 +43,7 @@ from caseloop.verify.spec.model import Spec
 
 MOST_FIXES = 2
 
-Step = Callable[[], str]  # does a checkpoint's work, and gives its note
+_CheckpointWork = Callable[[], str]  # returns the checkpoint's note
 
 
 class _Stop(Exception):
@@ -177,9 +177,9 @@ class Harness:
         lines = (f"{spec.source}: {name}: {each}" for name, faults in self._faults.items() for each in faults)
         return InputError("\n".join(lines))
 
-    def _step(self, name: str, force: bool) -> Step:
+    def _step(self, name: str, force: bool) -> _CheckpointWork:
         count = len(self.spec.criteria)
-        steps: dict[str, Step] = {
+        steps: dict[str, _CheckpointWork] = {
             "CP-0": self._record_lane,
             "CP-1": lambda: f"{count} {'criterion' if count == 1 else 'criteria'}",
             "CP-2": self._plan,

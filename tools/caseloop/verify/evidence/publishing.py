@@ -34,14 +34,17 @@ def publish_event_log(bundle: Bundle) -> None:
 
 
 def publish_criteria(record: Record, bundle: Bundle, matrix: Matrix) -> str:
-    """Why the spec's own matrix could not be updated, if it could not. A bare task's spec is criteria.md."""
+    """Write criteria.md and update the spec's own matrix. Return why that failed, or "" if it did not."""
     if not matrix.is_in(str(bundle.criteria)):
         bundle.publish({bundle.criteria: documents.criteria(record)})
     return matrix.update({each.id: each.status for each in record.criteria if each.id})
 
 
 def publish_ending(record: Record, bundle: Bundle, page: Page | None, outcome: str = "") -> bool:
-    """Whether there is a report. `outcome` is given for a run that an error cut short."""
+    """Write the closing files, and return whether a page is among them.
+
+    `outcome` is given for a run that an error cut short.
+    """
     files = {bundle.page("CP-7"): retrospective(record.task, bundle.event_log.events, record.checks)}
     if record.escalation:
         files[bundle.escalation] = record.escalation.render().encode()
@@ -70,7 +73,10 @@ def show_ending(
         lines.append(f"Retrospective (CP-7): {bundle.page('CP-7')}")
         if record.criteria and not any(task.deliverables for task in record.tasks):
             lines.append(_UNTIED)
-    lines += [f"Report: {bundle.report}"] if has_page else []
+    if has_page:
+        lines.append(f"Report: {bundle.report}")
+    elif record.lane != "full" and not record.escalation:
+        lines.append('Only the full lane writes a page, report.html. To get one, set "lane: full".')
     if was_current and not record.escalation:
         lines.append("Nothing to do: every check is up to date.")
     terminal.say("\n".join(lines))

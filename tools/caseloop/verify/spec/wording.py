@@ -1,4 +1,4 @@
-"""Statements that no observation could contradict."""
+"""Finding criteria that are worded so that no observation could contradict them."""
 
 import re
 
@@ -38,7 +38,7 @@ _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+")
 
 
 def why_vague(statement: str) -> str:
-    """Completes "the statement ...", or is empty if it could be false."""
+    """Return why the statement cannot be false, as the end of a sentence, or "" if it could be."""
     text = " ".join(narrow(statement).casefold().replace("’", "'").split())
     if hedge := re.search(_any(_HEDGES), re.sub(r'"[^"]*"|“[^”]*”|`[^`]*`', "", text)):
         return f'allows any outcome with "{hedge[0]}"'
