@@ -9,6 +9,7 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph
 from caseloop.stages.agent.offline import Agent
 from caseloop.stages.augment.offline import augment
+from caseloop.stages.augment.retraction import forgotten
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="the public data sets are absent")
@@ -27,8 +28,8 @@ Fix: Replace the relay.""",
 )
 
 
-def learn(*cases, base=None, **options):
-    return augment(cases, base or Graph(), **options).graph
+def learn(*cases, base=None, retract=(), **options):
+    return augment(cases, forgotten(base or Graph(), retract), **options).graph
 
 
 def ask(graph, query, glossary=Glossary()):

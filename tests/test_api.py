@@ -24,7 +24,7 @@ def test_what_is_learnt_diagnoses_one_query_or_many_in_silence(learnt, capsys):
 
 def test_one_id_can_be_retracted_in_place(learnt):
     caseloop.learn(None, learnt.graph, base_ckg=learnt.graph, retract="cable0", project=learnt.folder)
-    assert caseloop.load_graph(learnt.graph).metadata["retracted"] == ["cable0"]
+    assert caseloop.show_case(learnt.graph, "cable0").ignored
 
 
 def test_a_loop_is_the_same_run_as_under_doit(project):

@@ -65,7 +65,7 @@ def test_forgetting_blocks_acceptance_until_the_bad_case_is_retracted(caseloop, 
 
     caseloop(f"learn --retract bad0 --retract bad1 --retract bad2 {IN_PLACE}")
     assert claimed(read_graph(OUT), query) == ["blocked filter"]
-    assert "bad0: retracted, so not learnt again" in caseloop(f"learn bad.jsonl {IN_PLACE}").output
+    assert "bad0: ignored or retracted, so not learnt again" in caseloop(f"learn bad.jsonl {IN_PLACE}").output
     assert "frost" not in OUT.read_text()
 
 

@@ -45,6 +45,8 @@ def test_corrections_outlive_learning_until_they_are_removed(caseloop, learn):
         assert "other content" not in caseloop(learn).output
     FILE.write_text("corrections: []\n")
     caseloop(learn)
+    if learn == IN_PLACE:  # only its write-up can bring an ignored case back
+        del before["cable0"]
     assert causes() == before
     assert not claimed(HUM)
 

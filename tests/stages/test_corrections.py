@@ -25,7 +25,7 @@ def pinned(item, **attributes):
 @settings(max_examples=15)
 @given(st.sets(st.sampled_from([case.id for case in CASES])))
 def test_retracting_cases_leaves_what_the_others_teach(gone):
-    retracted = learn(*CASES, base=learn(base=learn(*CASES), retract=gone))
+    retracted = learn(base=learn(*CASES), retract=gone)
     never_learnt = learn(*(case for case in CASES if case.id not in gone))
     assert {each.id for each in retracted.entities} == {each.id for each in never_learnt.entities}
     assert {each.key for each in retracted.relations} == {each.key for each in never_learnt.relations}

@@ -34,4 +34,5 @@ def learnt():
 def test_any_corrections_leave_a_valid_graph_and_can_be_undone(corrections):
     graph = saved(corrected(learnt(), corrections))
     assert corrected(graph, corrections) == graph
-    assert learnt_part(uncorrected(graph)) == learnt_part(learnt())
+    ignored = {each.case for each in corrections if each.ignore}
+    assert learnt_part(uncorrected(graph)) == learnt_part(learnt(), ignored)

@@ -58,9 +58,13 @@ def learn(
     base_ckg: _Path | None = None,
     max_iters: int | None = None,
     retract: str | Iterable[str] = (),
+    replace: bool = False,
     project: _Path = ".",
 ) -> Outcome:
-    """Learn from a case file, a folder or a .jsonl file, and write the best graph to `out`."""
+    """Learn from a case file, a folder or a .jsonl file, and write the best graph to `out`.
+
+    If `out` holds other cases, give it as `base_ckg` to add to them, or `replace` to drop them.
+    """
     if cases is None and base_ckg is None:
         raise InputError("Give cases to learn from, base_ckg to correct, or both.")
     plan, result = learn_into(
@@ -72,6 +76,7 @@ def learn(
         base_ckg=None if base_ckg is None else Path(base_ckg),
         max_iters=max_iters,
         retract=[retract] if isinstance(retract, str) else list(retract),
+        replaces=replace,
     )
     return _outcome(plan, result, result.graph and Path(out))
 

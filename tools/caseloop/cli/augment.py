@@ -13,14 +13,27 @@ from caseloop.engines.base import Material
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
+from caseloop.formats.corrections import corrections_beside
 from caseloop.formats.diff import Diff, diff_graphs
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Feedback, read_feedback
 from caseloop.formats.fixes import dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
+from caseloop.loop.corrections import editing
 from caseloop.loop.dispatch.jobs import plain_calls
 from caseloop.reader.cases import Corpus, read_corpus
 from caseloop.services.call import Call
+from caseloop.stages.augment.corrections import (
+    absent_notes,
+    completed,
+    corrections_in,
+    pending,
+    roster_of,
+    upgraded,
+    without_cases,
+)
+from caseloop.stages.augment.intake import Origin, barred_notes, retracted, take_in
+from caseloop.stages.augment.masking import carried_fixes
 from caseloop.text.decoding import read_bytes
 
 _SHOWN_NOTES = 10
@@ -50,7 +63,7 @@ def augment(
     """Add what a write-up says to a graph.
 
     --report may also be a folder of write-ups or a .jsonl file. To update a graph or a fix DB in place, give
-    the same file as input and output.
+    the same file as input and output. Another command that changes it then waits for this one.
 
     \b
       caseloop augment --report data/first --init-empty --output ckg.json
@@ -65,28 +78,38 @@ def augment(
     if fix_db_out and fix_db_out.is_file() and not same_file(fix_db, fix_db_out):
         raise InputError(f"{fix_db_out}: already exists. To add to it, give it as --fix-db too.")
 
-    corpus = read_corpus(report, list(filter(None, (ckg, output, diff, feedback))))
-    base = read_graph(ckg) if ckg else Graph()
-    cases = _cases(corpus, report, base, case_id)
-    base_db = read_bytes(fix_db) if fix_db else b""
-    call = Call(fix_db=base_db)
+    corpus = _named(read_corpus(report, _not_cases(ckg, output, diff, feedback)), report, case_id)
     engines = Engines(load_settings())
-    material = Material(
-        cases,
-        base,
-        fixes=parse_fixes(base_db, str(fix_db)) if fix_db else (),
-        feedback=_read_feedback(feedback, cases) if feedback else None,
-    )
-    result = engines["augment"].augment(material, call, plain_calls(engines, "augment", call))
+    in_place = (new for old, new in ((ckg, output), (fix_db, fix_db_out)) if new and same_file(old, new))
+    with editing(*in_place):
+        base = upgraded(read_graph(ckg)) if ckg else Graph()
+        known, listed = roster_of(base), corrections_in(base)
+        intake = take_in(corpus, Origin.of(report, output.resolve().parent), known, listed, held=known.cases)
+        leaving, barred = intake.leaving(known.cases), retracted(base.metadata)
+        cases = tuple(case for case in intake.cases if case.id not in barred)
+        base_db = carried_fixes(read_bytes(fix_db), str(fix_db), leaving) if fix_db else b""
+        call = Call(fix_db=base_db)
+        material = Material(
+            cases,
+            pending(without_cases(base, leaving, ()), intake.roster, listed),
+            fixes=parse_fixes(base_db, str(fix_db)) if fix_db else (),
+            feedback=_read_feedback(feedback, cases) if feedback and cases else None,
+        )
+        result = engines["augment"].augment(material, call, plain_calls(engines, "augment", call))
+        result = completed(result, intake.roster, listed)
 
-    changes = diff_graphs(base, result.graph, result.conflicts)
-    if diff:
-        write_output(diff, dump_json(changes))
-    if fix_db_out:
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        write_output(fix_db_out, result.fix_db or dump_fixes(result.fixes, now, base_db))
-    write_output(output, dump_graph(result.graph))  # last, so that after a failure the base is as it was
-    notes, unshown = result.notes[:_SHOWN_NOTES], len(result.notes) - _SHOWN_NOTES
+        changes = diff_graphs(base, result.graph, result.conflicts)
+        if diff:
+            write_output(diff, dump_json(changes), report, ckg)
+        if fix_db_out:
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            write_output(fix_db_out, result.fix_db or dump_fixes(result.fixes, now, base_db), fix_db)
+        write_output(
+            output, dump_graph(result.graph), ckg
+        )  # last, so that a failure leaves the base as it was
+    told = (*corpus.secret_notes, *intake.notes, *barred_notes(intake.cases, barred))
+    told += (*absent_notes(result.graph), *result.notes)
+    notes, unshown = told[:_SHOWN_NOTES], len(told) - _SHOWN_NOTES
     notes += (f"… and {counted(unshown, 'more note', 'more notes')}.",) if unshown > 0 else ()
     for remark in (*notes, *(f"Conflict: {conflict}" for conflict in result.conflicts)):
         note(remark)
@@ -94,16 +117,20 @@ def augment(
     note_spend(call.spend)
 
 
-def _cases(corpus: Corpus, path: Path, base: Graph, case_id: str | None) -> tuple[Case, ...]:
+def _not_cases(*files: Path | None) -> list[Path]:
+    given = list(filter(None, files))
+    return [*given, *(corrections_beside(file) for file in given if file.name)]
+
+
+def _named(corpus: Corpus, path: Path, case_id: str | None) -> Corpus:
     note_skipped(corpus.skipped)
-    cases = corpus.cases
     if case_id is None:
-        return corpus.beside(base, path)
+        return corpus
     if not case_id.strip():
         raise click.UsageError("--case is empty. Give the case an id, or leave the option out.")
-    if len(cases) > 1:
-        raise InputError(f"{path}: holds {len(cases)} cases, and --case names one. Leave --case out.")
-    return (replace(cases[0], id=as_text(case_id)),)
+    if len(corpus.cases) > 1:
+        raise InputError(f"{path}: holds {len(corpus.cases)} cases, and --case names one. Leave --case out.")
+    return Corpus((replace(corpus.cases[0], id=as_text(case_id)),), held_secrets=corpus.held_secrets)
 
 
 def _read_feedback(path: Path, cases: tuple[Case, ...]) -> Feedback:

@@ -19,14 +19,23 @@ from caseloop.loop.outputs.terminal import Terminal
 @click.option("--base-ckg", type=PATH, metavar="CKG", help="The graph to add to. It may be --out.")
 @click.option("--max-iters", metavar="N", help="The most passes over the cases (default: 5).")
 @click.option("--retract", metavar="ID", multiple=True, help="Take back what this case taught. Repeatable.")
+@click.option("--replace", is_flag=True, help="Drop the cases of --out that came from elsewhere.")
 def learn(
-    cases: Path | None, out: Path, base_ckg: Path | None, max_iters: str | None, retract: tuple[str, ...]
+    cases: Path | None,
+    out: Path,
+    base_ckg: Path | None,
+    max_iters: str | None,
+    retract: tuple[str, ...],
+    replace: bool,
 ) -> None:
     """Learn a graph from cases, in a closed loop.
 
     CASES is a write-up (Markdown, text, HTML, .docx or PDF), a tracker's export (Jira's CSV, or GitHub
     issues as JSON), a .jsonl file, or a folder of any of them. Without CASES, the base graph is refitted,
     after --retract and the glossary have been applied to it.
+
+    Learning the same CASES again drops those whose files went, and keeps those that were added from
+    elsewhere. Other cases need --base-ckg, to add them, or --replace.
 
     The run is kept in .caseloop/ beside --out, so the same command resumes it or finds nothing to do. If it
     is escalated, the best graph is still written, and the exit status is 4.
@@ -49,6 +58,7 @@ def learn(
             base_ckg=base_ckg,
             max_iters=max_iters,
             retract=retract,
+            replaces=replace,
         )
     except Interrupted:
         terminal.error(f"Interrupted. Finished work is kept: {AGAIN} to resume.")

@@ -1,18 +1,23 @@
 """`caseloop prune`."""
 
-from contextlib import closing
+import shutil
+from contextlib import closing, suppress
 from pathlib import Path
 
 import click
 
+from caseloop.build.files import disk_errors
 from caseloop.build.history import stored_bytes, versions
 from caseloop.build.lock import LOCK_FILE
 from caseloop.build.workspace import Workspace
 from caseloop.cli.paths import PATH
 from caseloop.cli.terminal import counted
 from caseloop.errors import InputError
+from caseloop.loop.corrections import editing
 from caseloop.loop.delivery import RUNS, Delivery
+from caseloop.loop.forgetting import Forgetting
 from caseloop.loop.layout import OUTPUT_ROOT, Layout
+from caseloop.services.llm.cache import FOLDER_NAME as REPLIES
 
 
 @click.command()
@@ -25,6 +30,9 @@ def prune(runs: tuple[Path, ...], keep: int, dry_run: bool) -> None:
     RUN is a run's folder, or a graph that `caseloop learn` wrote. Without RUN, it is every run of the loop in
     this project, and of every graph in this folder. A run's current files stay, and stay up to date.
 
+    Once a case has been ignored or retracted, every copy of its text goes too, whatever --keep says: in the
+    history, the snapshots, the replaced graphs and the cache of a model's replies.
+
     \b
       caseloop prune ckg.json --keep 1
       caseloop prune output/closed_loop_runs/run_case2
@@ -36,16 +44,24 @@ def prune(runs: tuple[Path, ...], keep: int, dry_run: bool) -> None:
 
 
 def _prune(folder: Path, keep: int, dry_run: bool) -> int:
-    with closing(Workspace(folder)) as workspace:
+    with closing(Workspace(folder)) as workspace, editing(folder.resolve().parent):
         found = versions(folder)
-        old = found[: max(len(found) - keep, 0)]
+        forgetting = Forgetting(folder)
+        forgets = forgetting.is_due
+        old = found if forgets else found[: max(len(found) - keep, 0)]
         freed = stored_bytes(found) - stored_bytes(found[len(old) :])
         for version in () if dry_run else old:
             workspace.history.remove(version)
+        if forgets and not dry_run:
+            with disk_errors(Path(REPLIES)), suppress(FileNotFoundError):
+                shutil.rmtree(REPLIES)  # a model's replies quote the cases
+            forgetting.delete()
+    verb = "would delete" if dry_run else "deleted"
+    if forgets:
+        click.echo(f"{folder}: {verb} the caches and snapshots that may hold an ignored case.")
     if old:
-        verb = "would delete" if dry_run else "deleted"
         click.echo(f"{folder}: {verb} {counted(len(old), 'version', 'versions')}, {freed / 1e6:,.1f} MB.")
-    return len(old)
+    return len(old) + forgets
 
 
 def _run_folder(path: Path) -> Path:

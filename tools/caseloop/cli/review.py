@@ -59,7 +59,7 @@ def show_case(case: str, ckg: Path, as_json: bool) -> None:
         emit(dump_json_lines([found]))
     else:
         show("\n".join(_described(found)))
-    if not found.sections:
+    if not found.sections and not found.ignored:
         note("The graph does not hold this write-up's text. To add it, learn the write-up again.")
 
 
@@ -123,7 +123,7 @@ def _record(ckg: Path, correction: Correction) -> None:
     done = record(ckg, checked(correction, correction.case or "CASE"))
     causes = "; ".join(each.label for each in done.case.causes)
     if correction.ignore:
-        outcome = "is ignored"
+        outcome = "is ignored, and its text is out of the graph. `caseloop prune` deletes the run's copies."
     elif correction.fix:
         outcome = "has this fix now"
     elif correction.confirm or correction.reject:
@@ -146,7 +146,7 @@ def _described(case: CaseDetail) -> Iterator[str]:
         None, [_line(", ".join(filter(None, (case.date, case.source * (case.source != case.id)))))]
     )
     if case.ignored:
-        yield "This case is ignored, so the graph knows none of what follows."
+        yield "This case is ignored, so the graph holds nothing of it."
     yield from _listed("Cause (doubtful)" if case.doubtful else "Cause", case.causes)
     yield from _listed("Symptoms", case.symptoms)
     yield from _listed("Fixes", case.fixes)

@@ -66,7 +66,8 @@ def read_issues(text: str, source: str) -> list[Document]:
         text = _ticket(issue.title, [issue.body or ""], (comment.body or "" for comment in comments))
         number = issue.number or place
         day = date_in(issue.created_at or "")
-        documents.append(Document(text, issue.title, day, f"issue-{number}", issue.url or f"#{number}"))
+        reference = issue.url or (f"#{number}" if issue.number else f"item-{number}")
+        documents.append(Document(text, issue.title, day, f"issue-{number}", reference))
     return _latest(documents, source)
 
 
@@ -82,6 +83,13 @@ def read_table(text: str, source: str) -> list[Document]:
         if len(cells) > 1 and any(_column(cell) != name for name, cell in cells):
             documents.append(_row(cells, f"row-{len(documents) + 1}"))
     return _latest(documents, source)
+
+
+def is_numbered(document: Document) -> bool:
+    """Return whether a ticket has no key of its own, and is named by its position in the export."""
+    if document.key.startswith("issue-"):
+        return not document.reference.endswith((f"#{document.key[6:]}", f"/{document.key[6:]}"))
+    return bool(re.fullmatch(r"row-\d+", document.key))
 
 
 def _table(text: str, source: str) -> tuple[list[str], list[list[str]]]:

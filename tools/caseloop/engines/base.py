@@ -1,6 +1,6 @@
 """The engine protocol. Making an engine loads no stage: a stage's code loads when it is called."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from caseloop.engines.jobs import Job, Runner
 from caseloop.errors import InputError
 from caseloop.formats.case import Case, Query
 from caseloop.formats.feedback import Feedback
-from caseloop.formats.fixes import Fix, dump_fixes
+from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
 from caseloop.services.call import Call
 
@@ -43,7 +43,6 @@ class Material(msgspec.Struct, frozen=True):
     base: "Graph"
     fixes: Sequence[Fix] = ()
     feedback: Feedback | None = None
-    retract: Collection[str] = ()
     withhold: bool = False
 
 
@@ -103,21 +102,14 @@ class Engine:
         raise NotImplementedError
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
-        """One call for each case, each on the last one's graph. Retracting and refitting are done offline."""
+        """One call for each case, each on the last one's graph. Refitting is done offline."""
         from caseloop.stages.augment.command import twins
         from caseloop.stages.augment.result import Augmented
-        from caseloop.stages.augment.retraction import retracted
 
         if not material.cases:
             return self._merge(material)
-        start = Augmented(material.base, tuple(material.fixes), fix_db=call.fix_db)
-        if material.retract:
-            gone = [case for case in material.cases if case.id in material.retract]
-            start = self._merge(replace(material, cases=gone, feedback=None))
-            start = replace(start, fix_db=call.fix_db and dump_fixes(start.fixes, "", call.fix_db))
-        barred = retracted(start.graph.metadata)
-        cases = [case for case in material.cases if case.id not in barred]
-        start = replace(start, conflicts=start.conflicts + twins(cases))
+        cases = list(material.cases)
+        start = Augmented(material.base, tuple(material.fixes), twins(cases), fix_db=call.fix_db)
         return runner.fold(Job(self, type(self).learner, Augmented, (material.feedback,)), cases, start)
 
     def learner(self, feedback: Feedback | None, call: Call) -> Learner:
@@ -164,7 +156,6 @@ class Engine:
             fixes=material.fixes,
             feedback=material.feedback,
             glossary=self._glossary,
-            retract=material.retract,
             withhold=material.withhold,
             read=read or offline.read_offline,
         )

@@ -83,7 +83,7 @@ def code_behind(stage: str, module: str) -> tuple[str, ...]:
 def fresh_in(material: Material) -> list[Case]:
     from caseloop.stages.augment.offline import fresh_cases
 
-    return fresh_cases(material.cases, material.base, material.retract, material.feedback, material.withhold)
+    return fresh_cases(material.cases, material.base, material.feedback, material.withhold)
 
 
 def with_report(diagnose: "Callable[[Query], Diagnosis]") -> Agent:

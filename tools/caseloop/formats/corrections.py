@@ -3,6 +3,8 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from functools import partial
+from math import inf
 from pathlib import Path
 
 import msgspec
@@ -11,21 +13,29 @@ import yaml
 from caseloop.errors import InputError
 from caseloop.formats.case import tidy
 from caseloop.formats.document import check_version
-from caseloop.formats.yaml_document import MAX_BYTES, parse_yaml
-from caseloop.text.decoding import read_text
+from caseloop.formats.roster import Identity
+from caseloop.formats.yaml_document import QUOTE_IT, compose_yaml
+from caseloop.text.decoding import MEGABYTE, read_text
+from caseloop.text.secrets import MASK, masked, without_addresses
 from caseloop.text.suggestions import unknown_name
 
 FORMAT_VERSION = 1
+MAX_BYTES = 64 * MEGABYTE  # some thousands of pasted logs
 KINDS = ("cause", "fix", "same_as", "ignore", "confirm", "reject")
 
 _HEAD = "# What people say about the graph's cases. Edit it freely: the next `caseloop learn` follows it.\n"
-# Every value is text, so that the case 007 is not 7, and the case 2024-03-01 is not a date.
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+_IDENTITIES = ("was", "same_as_was")
+# YAML takes any " #" for a comment. After a text, only two spaces before it and one after make it one here.
+_TEXT_GOES_ON = re.compile(r"(?:[ \t]#|[ \t]+#(?=\S))(?:(?![ \t]{2}#(?!\S)).)*")
+_ID_GOES_ON = re.compile(r"[ \t]#\d(?:(?![ \t]#(?!\S)).)*")
 
 
 class Correction(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One thing that is said about a case. `confirm` and `reject` hold observations."""
+    """One thing that is said about a case. `confirm` and `reject` hold observations.
+
+    `was` and `same_as_was` record what the two cases were when it was said. A typed entry has neither.
+    """
 
     case: str
     cause: str = ""
@@ -34,6 +44,8 @@ class Correction(msgspec.Struct, frozen=True, omit_defaults=True):
     ignore: bool = False
     confirm: str = ""
     reject: str = ""
+    was: Identity | None = None
+    same_as_was: Identity | None = None
 
 
 def corrections_beside(graph: Path) -> Path:
@@ -50,9 +62,10 @@ def read_corrections_text(path: Path) -> str:
 
 
 def parse_corrections(text: str, source: str) -> tuple[Correction, ...]:
-    if parse_yaml(text, source) is None:
+    """Every value is text, so that the case 007 is not 7, and the case 2024-03-01 is not a date."""
+    root = compose_yaml(text, source, MAX_BYTES)
+    if root is None or root.tag.endswith(":null"):
         return ()
-    root = yaml.compose(text, _Loader)
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f'{source}: not a corrections file. It has a list under the key "corrections".')
     members = {str(key.value): value for key, value in root.value}
@@ -66,17 +79,17 @@ def parse_corrections(text: str, source: str) -> tuple[Correction, ...]:
         return ()
     if not isinstance(entries, yaml.SequenceNode):
         raise InputError(f'{source}: "corrections" must be a list. Begin each entry with "- case:".')
-    return tuple(_parse_entry(each, f"{source}: line {each.start_mark.line + 1}") for each in entries.value)
+    return tuple(_parse_entry(x, text, f"{source}: line {x.start_mark.line + 1}") for x in entries.value)
 
 
 def checked(correction: Correction, source: str) -> Correction:
-    """The correction with its texts tidied, if it says exactly one thing."""
+    """The correction with its texts tidied and masked, if it says exactly one thing."""
     correction = msgspec.structs.replace(
         correction,
-        cause=" ".join(tidy(correction.cause).split()),
-        fix=" ".join(tidy(correction.fix).split()),
-        confirm=tidy(correction.confirm),
-        reject=tidy(correction.reject),
+        cause=" ".join(masked(tidy(correction.cause)).split()),
+        fix=" ".join(masked(tidy(correction.fix)).split()),
+        confirm=without_addresses(masked(tidy(correction.confirm))),
+        reject=without_addresses(masked(tidy(correction.reject))),
     )
     if not correction.case:
         raise InputError(f'{source}: no case is named. Give "case" the id that `caseloop list` shows.')
@@ -92,11 +105,18 @@ def checked(correction: Correction, source: str) -> Correction:
     return correction
 
 
+def holds_secret(text: str, corrections: Sequence[Correction]) -> bool:
+    """Return whether something was masked in reading these corrections from this text."""
+    return sum(str(getattr(each, kind)).count(MASK) for each in corrections for kind in KINDS) > text.count(
+        MASK
+    )
+
+
 def with_added(text: str, added: Sequence[Correction], source: str) -> str:
     """The file's text with more entries at the end of its list. Comments and layout stay as they are."""
     wanted = (*parse_corrections(text, source), *added)
     text = (text if text.endswith("\n") else f"{text}\n") if text.strip() else _HEAD
-    root = yaml.compose(text, _Loader)
+    root = compose_yaml(text, source, MAX_BYTES)
     pairs = (root.value or ()) if root else ()
     members = {key.value: value for key, value in pairs}
     if "corrections" not in members:
@@ -110,18 +130,28 @@ def with_added(text: str, added: Sequence[Correction], source: str) -> str:
         else:  # "[]" cannot be added to
             blank = slice(entries.start_mark.index, entries.end_mark.index)
             text, end = text[: blank.start] + text[blank.stop :], end - (blank.stop - blank.start)
-    lines = yaml.dump(msgspec.to_builtins(list(added)), None, _Dumper, allow_unicode=True, sort_keys=False)
-    text = text[:end] + textwrap.indent(lines, " " * indent) + text[end:]
+    text = text[:end] + textwrap.indent("".join(map(_dumped, added)), " " * indent) + text[end:]
     try:
+        if len(text.encode()) + text.count("\n") > MAX_BYTES:  # Windows ends each line with one more byte
+            raise InputError(f"{source}: it would be larger than the limit of {MAX_BYTES // MEGABYTE} MB.")
         if parse_corrections(text, source) == wanted:
             return text
-    except InputError:
-        if len(text.encode()) > MAX_BYTES:
-            raise
+    except InputError as error:
+        if "limit of" in str(error):
+            raise InputError(f"{error} Nothing was added. Remove entries that you no longer need.") from None
     raise InputError(
         f'{source}: cannot be added to as it is laid out. End it with "corrections:" and its list, '
         'each entry on lines of its own that begin with "- case:".'
     )
+
+
+def _dumped(correction: Correction) -> str:
+    """What a case was takes one line, which a reader can pass over."""
+    fields = msgspec.to_builtins(correction)
+    identities = {key: fields.pop(key) for key in _IDENTITIES if key in fields}
+    dump = partial(yaml.dump, Dumper=_Dumper, allow_unicode=True, sort_keys=False)
+    lines = [f"  {key}: {dump(was, default_flow_style=True, width=inf)}" for key, was in identities.items()]
+    return "".join((str(dump([fields])), *lines))
 
 
 class _Dumper(yaml.SafeDumper):
@@ -134,17 +164,43 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def _parse_entry(node: yaml.Node, source: str) -> Correction:
+def _parse_entry(node: yaml.Node, text: str, source: str) -> Correction:
     if not isinstance(node, yaml.MappingNode):
         raise InputError(f'{source}: not a correction. Begin each entry with "- case:".')
     _check_keys([str(key.value) for key, _ in node.value], Correction.__struct_fields__, source)
-    for key, value in node.value:
-        if not isinstance(value, yaml.ScalarNode):
-            raise InputError(f'{source}: "{key.value}" must be text. Put it in quotes.')
-    fields = {key.value: value.value for key, value in node.value}
+    nodes = {key.value: value for key, value in node.value}
+    was, same_as_was = (
+        _identity(nodes.pop(key), key, source) if key in nodes else None for key in _IDENTITIES
+    )
+    fields = {key: _text(value, key, text, source) for key, value in nodes.items()}
     if (ignore := _FLAGS.get(fields.pop("ignore", "false").lower())) is None:
         raise InputError(f'{source}: "ignore" must be true. To undo it, remove the entry.')
-    return checked(Correction(fields.pop("case", ""), ignore=ignore, **fields), source)
+    case = fields.pop("case", "")
+    return checked(Correction(case, ignore=ignore, was=was, same_as_was=same_as_was, **fields), source)
+
+
+def _text(node: yaml.Node, key: str, text: str, source: str) -> str:
+    """Return a value as it was meant. YAML would drop a first word that has & or !, and all after #."""
+    if not isinstance(node, yaml.ScalarNode):
+        raise InputError(f'{source}: "{key}" must be text. Put it in quotes.')
+    start, end = node.start_mark.index, node.end_mark.index
+    if marked := re.match(r"(?!!!str\s)[&!](\S*)", text[start:end]):
+        is_anchor = marked[0].startswith("&") and f"*{marked[1]}" in text
+        if not is_anchor:
+            raise InputError(f'{source}: "{key}" begins with {marked[0][0]}, which YAML drops. {QUOTE_IT}')
+    if node.style or key == "ignore":
+        return str(node.value)
+    rest = (_ID_GOES_ON if key in ("case", "same_as") else _TEXT_GOES_ON).match(text, end)
+    return f"{node.value}{rest[0]}".strip() if rest else str(node.value)
+
+
+def _identity(node: yaml.Node, key: str, source: str) -> Identity:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else None
+    try:
+        fields = pairs and {str(name.value): value.value for name, value in pairs}
+        return msgspec.convert(fields, Identity, strict=False)
+    except msgspec.ValidationError:
+        raise InputError(f'{source}: "{key}" is not as caseloop wrote it. Restore or remove it.') from None
 
 
 def _check_keys(keys: Sequence[str], known: Sequence[str], source: str) -> None:

@@ -47,6 +47,7 @@ def dump_fixes(fixes: Iterable[Fix], created_at: str, base: bytes = b"") -> byte
     """A DB of exactly these fixes. Unchanged rows of `base`, and its other columns and tables, stay."""
     wanted = {fix.case_id: fix for fix in fixes}
     with closing(_open(base)) as db:
+        db.execute("PRAGMA secure_delete = ON")  # or a removed row's text would stay in a free page
         db.execute(_SCHEMA)
         db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         stale = [(fix.case_id,) for fix in _rows(db) if wanted.get(fix.case_id) != fix]

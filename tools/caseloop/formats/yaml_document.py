@@ -1,6 +1,8 @@
 """YAML documents, parsed within limits."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from caseloop.text.decoding import MEGABYTE, read_text
 MAX_BYTES = 4 * MEGABYTE
 MAX_NODES = 200_000
 MAX_DIGITS = 1000  # converting a number takes quadratic time
+QUOTE_IT = "If a text holds a sign such as : # * & ! [ or {, put the whole of it in quotes."
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -22,19 +25,30 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_yaml(text: str, source: str) -> Any:
+    root = compose_yaml(text, source)
+    with _errors(source):
+        return None if root is None else _Loader("").construct_document(root)
+
+
+def compose_yaml(text: str, source: str, limit: int = MAX_BYTES) -> yaml.Node | None:
+    """Return the document's nodes, in which every value is still the text that was written."""
+    with _errors(source):
+        _check_size(text, source, limit)
+        root = _Loader(text).get_single_node()
+        if root is not None:
+            _check_keys(root, source)
+        return root
+
+
+@contextmanager
+def _errors(source: str) -> Iterator[None]:
     try:
-        _check_size(text, source)
-        loader = _Loader(text)
-        root = loader.get_single_node()
-        if root is None:
-            return None
-        _check_keys(root, source)
-        return loader.construct_document(root)
+        yield
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can reach its own limit first
             raise too_deep(source) from None
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{source}: {line}not valid YAML: {error.problem}.") from None
+        raise InputError(f"{source}: {line}not valid YAML: {error.problem}. {QUOTE_IT}") from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, OverflowError, LookupError, AttributeError, TypeError) as error:
@@ -42,7 +56,7 @@ def parse_yaml(text: str, source: str) -> Any:
         raise InputError(f"{source}: not valid YAML: {' '.join(str(error).split())}.") from None
 
 
-def _check_size(text: str, source: str) -> None:
+def _check_size(text: str, source: str, limit: int) -> None:
     """Count the values and characters that aliases would expand to, without expanding them."""
     sizes: dict[str | None, tuple[int, int]] = {}
     opened: list[tuple[str | None, int, int]] = []
@@ -68,9 +82,8 @@ def _check_size(text: str, source: str) -> None:
             raise too_deep(source)
         if values > MAX_NODES:
             raise InputError(f"{source}: more than the limit of {MAX_NODES:,} values, aliases expanded.")
-        if characters > MAX_BYTES:
-            limit = MAX_BYTES // MEGABYTE
-            raise InputError(f"{source}: larger than the limit of {limit} MB, aliases expanded.")
+        if characters > limit:
+            raise InputError(f"{source}: larger than the limit of {limit // MEGABYTE} MB, aliases expanded.")
 
 
 def _is_number(event: yaml.ScalarEvent) -> bool:

@@ -5,9 +5,8 @@ import shlex
 
 import msgspec
 
-from caseloop.config.settings import FILE_NAME
 from caseloop.formats.case import MARKER
-from caseloop.loop.plan import Plan
+from caseloop.loop.plan import PROJECT_CORRECTIONS, Plan
 from caseloop.loop.summary import Summary
 
 
@@ -62,9 +61,12 @@ def next_steps(plan: Plan, summary: Summary) -> list[Advice]:
 def correction(plan: Plan, case: str, lead: str, key: str, value: str) -> Advice:
     """`key` is one of a correction's. A doit run's graphs are build products, so it gets an entry instead."""
     if plan.run_id:
-        file = plan.settings.corrections or f'a file that "corrections:" names in {FILE_NAME}'
+        file = plan.settings.corrections or PROJECT_CORRECTIONS
         case, value = (json.dumps(text, ensure_ascii=False) for text in (case, value))
-        entry = "corrections:\n" * (not plan.settings.corrections) + f"  - case: {case}\n    {key}: {value}"
+        entry = (
+            "corrections:\n" * (not (plan.corrections and plan.corrections.exists()))
+            + f"  - case: {case}\n    {key}: {value}"
+        )
         return Advice(f"{lead}, put this in {file}, and run it again:", entry)
     graph = ["--ckg", plan.layout.root.name]  # `learn` names its run's folder after the graph
     if key in ("confirm", "reject"):

@@ -3,47 +3,74 @@
 import fcntl
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from caseloop.build.files import disk_errors
+from caseloop.build.files import disk_errors, write_atomic
 from caseloop.errors import InputError
-from caseloop.formats.corrections import Correction
+from caseloop.formats.corrections import Correction, parse_corrections, read_corrections_text, with_added
 from caseloop.formats.document import parse_json
-from caseloop.formats.graph import dump_graph, parse_graph
+from caseloop.formats.graph import Graph, dump_graph, parse_graph
 
 
 @contextmanager
-def editing(graph: Path) -> Iterator[Path]:
-    """Wait until no one else is changing the two files, and give the graph's real path.
+def editing(*files: Path) -> Iterator[None]:
+    """Wait until no one else is changing these files, or the corrections beside them.
 
-    Both are replaced when they are written, so the lock is on the folder that holds them.
+    A file is replaced when it is written, so the lock is on the folder that holds it.
     """
-    file = Path(os.path.realpath(graph))
-    with disk_errors(graph):
-        descriptor = os.open(file.parent, os.O_RDONLY)
-    try:
-        with disk_errors(graph):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield file
-    finally:
-        os.close(descriptor)
+    folders = {Path(os.path.realpath(file)).parent: file for file in files}
+    with ExitStack() as held:
+        for folder in sorted(folders):  # in one order for all, so that no two wait for each other
+            with disk_errors(folders[folder]):
+                folder.mkdir(parents=True, exist_ok=True)
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+class CorrectionsFile:
+    """The file as it is now. If it is missing, it starts with the corrections that are `inherited`."""
+
+    def __init__(self, path: Path, inherited: Sequence[Correction]) -> None:
+        self.path, self._exists = path, os.path.lexists(path)
+        self._old = self._text = read_corrections_text(path) if self._exists else ""
+        self.listed = parse_corrections(self._text, str(path))
+        self.add(() if self._exists else inherited)
+
+    def add(self, corrections: Sequence[Correction]) -> None:
+        if corrections:
+            self._text = with_added(self._text, corrections, str(self.path))
+            self.listed = (*self.listed, *corrections)
+
+    def save(self, graph: Path) -> None:
+        """Write what was added, to a file that is no more readable than its graph."""
+        if self._text != self._old:
+            is_windows = self._exists and b"\r\n" in self.path.read_bytes()
+            text = self._text.replace("\n", "\r\n") if is_windows else self._text
+            write_atomic(self.path.resolve(), text.encode(), sources=[graph])
+
+
+def graph_from(data: bytes, source: str) -> Graph:
+    return parse_graph(parse_json(data.decode(), source), source)
 
 
 def with_corrections(graph: bytes, corrections: Sequence[Correction], source: str) -> bytes:
-    from caseloop.stages.augment.corrections import corrected
+    from caseloop.stages.augment.corrections import recorrected
 
-    return dump_graph(corrected(parse_graph(parse_json(graph.decode(), source), source), corrections))
+    return dump_graph(recorrected(graph_from(graph, source), corrections))
 
 
 def is_learnt_alike(one: bytes | None, other: bytes | None) -> bool:
     """Whether two versions of a graph's file differ in nothing but their corrections."""
     if one == other or one is None or other is None:
         return one == other
-    from caseloop.stages.augment.corrections import learnt_part
+    from caseloop.stages.augment.corrections import ignored_cases, learnt_part
 
     try:
-        first, second = (learnt_part(parse_graph(parse_json(each.decode(), ""), "")) for each in (one, other))
+        first, second = graph_from(one, ""), graph_from(other, "")
+        ignored = ignored_cases(first) | ignored_cases(second)
+        return learnt_part(first, ignored) == learnt_part(second, ignored)
     except (InputError, UnicodeError):
         return False
-    return first == second

@@ -1,25 +1,27 @@
 """Copying a run's best graph to the user's file, which may also be the graph that the run starts from."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from caseloop.build.files import disk_errors, read_if_present, write_atomic
 from caseloop.build.receipts import digest, digest_value
-from caseloop.errors import CaseloopError
-from caseloop.formats.corrections import read_corrections
+from caseloop.errors import CaseloopError, InputError
 from caseloop.formats.document import dump_json
-from caseloop.loop.corrections import editing, is_learnt_alike, with_corrections
+from caseloop.loop.corrections import CorrectionsFile, editing, is_learnt_alike, with_corrections
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import CORPUS, Layout
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
+from caseloop.loop.rosters import stored_roster
 from caseloop.text.decoding import read_bytes
 
 FORMAT_VERSION = 1
 RUNS = ".caseloop"  # hidden, so that it is not read as cases when the graph is kept among them
+_SHOWN_IDS = 20
 
 
 class _Published(msgspec.Struct, frozen=True):
@@ -38,15 +40,16 @@ class Delivery:
         self._layout, self._out, self._terminal = plan.layout, out, terminal
         self._file = Path(os.path.realpath(out))
         self._in_place = plan.base_ckg is not None and Path(os.path.realpath(plan.base_ckg)) == self._file
-        self._corrections = plan.corrections
+        self._plan = plan
         self._last = _read_published(self._layout.published)
         self._found = self._read_out()
-        self.inputs = Inputs(plan, ignored=(out, plan.base_ckg, plan.corrections))
+        found = (out, self._found)
+        self.inputs = Inputs(plan, ignored=(out, plan.base_ckg, plan.corrections), out=found)
         self._asked = digest_value((self.inputs.corpus.cases, plan.retract))
-        snapshot = read_if_present(self._layout.base_ckg) if self._in_place else None
+        snapshot = read_if_present(self._layout.base_ckg) if self._in_place or self._keeps_cases() else None
         if snapshot and self._last == _Published(self._asked, digest(snapshot), digest(self._found or b"")):
             # The base is this very command's result. So it is the same build, which starts where it did.
-            self.inputs = Inputs(plan, self.inputs.corpus, snapshot)
+            self.inputs = Inputs(plan, self.inputs.corpus, snapshot, out=found)
 
     @staticmethod
     def folder(out: Path) -> Path:
@@ -58,45 +61,94 @@ class Delivery:
         if result.graph is None:
             return None
         with editing(self._out):
-            self._write(self._up_to_date(read_bytes(result.graph)))
+            old = self._read_out()
+            self._check_unchanged(old)
+            self._write(self._up_to_date(read_bytes(result.graph)), old)
+        self._tell_changes()
         return self._out
 
     @staticmethod
-    def note_correction(out: Path, old: bytes, new: bytes) -> None:
-        """A corrected graph is still the last run's own, so the next run need not keep a copy of it."""
+    def note_correction(out: Path, old: bytes, new: bytes, *, forgets: bool) -> None:
+        """A corrected graph is still the last run's own, so the next run need not keep a copy of it.
+
+        If it `forgets` a case, the next run must not start from the last one's base, which may hold it.
+        """
         path = Layout(Delivery.folder(out), CORPUS).published
         if (last := _read_published(path)).graph == digest(old):
-            write_atomic(path, dump_json(msgspec.structs.replace(last, graph=digest(new))))
+            write_atomic(path, dump_json(_Published("" if forgets else last.asked, last.base, digest(new))))
+
+    def _keeps_cases(self) -> bool:
+        """Return whether cases from elsewhere are to be kept. Refuse to learn another source over them."""
+        plan = self._plan
+        if plan.replaces or not self._found:
+            return False
+        intake = self.inputs.intake
+        lost = intake.foreign if plan.base_ckg else intake.foreign + intake.went
+        if lost and (plan.base_ckg or not intake.is_known_source):
+            raise InputError(
+                f"{self._out}: this would drop {_counted(lost)} that it holds ({_some(lost, 3)}). To add to "
+                f"them, give --base-ckg {self._out}. To drop them, give --replace."
+            )
+        return bool(intake.foreign)
+
+    def _tell_changes(self) -> None:
+        intake, say = self.inputs.intake, self._terminal.say
+        if not self._found or self._plan.replaces:
+            return
+        if intake.went:
+            source = self._plan.data
+            say(f"Removed {_counted(intake.went)} that {source} no longer holds: {_some(intake.went)}.")
+        if intake.foreign:
+            say(f"Kept {_counted(intake.foreign)} from elsewhere: {_some(intake.foreign)}.")
 
     def _up_to_date(self, graph: bytes) -> bytes:
-        """With the corrections that were made during the run."""
-        file = self._corrections
-        if file and file.exists() and (listed := read_corrections(file)) != self.inputs.corrections:
-            return with_corrections(graph, listed, str(self._out))
-        return graph
+        """Record the run's retractions, and return the graph with the corrections made during the run."""
+        path, used, retractions = self._plan.corrections, self.inputs.corrections, self.inputs.retractions
+        if not path or not (retractions or path.exists()):
+            return graph
+        file = CorrectionsFile(path, used)
+        file.add([each for each in retractions if each not in file.listed])
+        file.save(self._out if self._found else self._plan.base_ckg or self._out)
+        if retractions:
+            self._terminal.say(f"The retraction is kept in {path}. To undo it, remove its entry there.")
+        return graph if file.listed == used else with_corrections(graph, file.listed, str(self._out))
 
-    def _write(self, graph: bytes) -> None:
-        old, self._last = self._read_out(), _read_published(self._layout.published)
-        if self._in_place and not is_learnt_alike(old, self._found):
+    def _check_unchanged(self, old: bytes | None) -> None:
+        if old == self._found:
+            return
+        is_base = self._in_place or (self.inputs.intake.foreign and not self._plan.replaces)
+        has_more = stored_roster(old).cases.keys() - stored_roster(self._found).cases.keys()
+        if has_more or (is_base and not is_learnt_alike(old, self._found)):
             raise CaseloopError(
                 f"{self._out}: changed while it was being learnt from, so it is left as it is. "
                 "Run the command again, to start from the new version."
             )
-        if old and old != graph and not self._in_place and digest(old) != self._last.graph:
+
+    def _write(self, graph: bytes, old: bytes | None) -> None:
+        self._last, intake = _read_published(self._layout.published), self.inputs.intake
+        drops = self._plan.replaces and (intake.foreign or intake.went)
+        if old and old != graph and not self._in_place and (drops or digest(old) != self._last.graph):
             copy = self._layout.replaced / f"{digest(old)[:12]}.json"
-            write_atomic(copy, old)
-            self._terminal.say(
-                f"{self._out} had other content, which is kept in {copy}. To add to a graph, give --base-ckg."
-            )
+            write_atomic(copy, old, sources=[self._out])
+            self._terminal.say(f"{self._out} had other content, which is kept in {copy}.")
         published = _Published(self._asked, digest(self.inputs.base_ckg), digest(graph))
         if published != self._last:
             write_atomic(self._layout.published, dump_json(published))
         if old != graph:
-            write_atomic(self._file if self._out.is_symlink() else self._out, graph)
+            file = self._file if self._out.is_symlink() else self._out
+            write_atomic(file, graph, sources=filter(None, [self._plan.base_ckg]))
 
     def _read_out(self) -> bytes | None:
         with disk_errors(self._out):
             return read_if_present(self._out)
+
+
+def _counted(cases: Sequence[str]) -> str:
+    return f"{len(cases):,} case{'s' * (len(cases) != 1)}"
+
+
+def _some(cases: Sequence[str], most: int = _SHOWN_IDS) -> str:
+    return ", ".join(cases[:most]) + f" and {len(cases) - most:,} more" * (len(cases) > most)
 
 
 def _read_published(path: Path) -> _Published:

@@ -4,41 +4,44 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import Correction, corrections_beside, read_corrections
-from caseloop.formats.document import dump_json, dump_json_lines, parse_json
+from caseloop.formats.corrections import (
+    Correction,
+    corrections_beside,
+    holds_secret,
+    read_corrections,
+    read_corrections_text,
+)
+from caseloop.formats.document import dump_json, dump_json_lines
 from caseloop.formats.fixes import parse_fixes
+from caseloop.formats.graph import Graph, dump_graph
+from caseloop.formats.roster import Roster
 from caseloop.loop import digests
+from caseloop.loop.corrections import graph_from
 from caseloop.loop.plan import Plan
+from caseloop.loop.rosters import metadata_from, roster_from, stored_roster, upgraded_file
 from caseloop.loop.summary import read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
+from caseloop.stages.augment.intake import Intake, Origin, barred_notes, merged, retracted, take_in
+from caseloop.stages.augment.subjects import ignored_in, with_identities
 from caseloop.text.decoding import read_bytes, read_text
 from caseloop.text.inert import printable
 
-if TYPE_CHECKING:
-    from caseloop.formats.graph import Graph
-
 _EMPTY_GRAPH = dump_json({"entities": [], "relations": [], "metadata": {}})
-
-
-class _Head(msgspec.Struct):
-    """A graph's metadata, which is quick to read without the rest."""
-
-    metadata: dict[str, object] | None = None
 
 
 class Inputs:
     """`cases` and `base_ckg` stand in for the files that the plan names.
 
     The `ignored` files are known to hold no cases, so they are neither read nor reported as skipped.
+    `out` is the graph that the run will replace. Its cases keep their ids, and unless the plan has a base
+    graph or `replaces` it, those that came from elsewhere are the base.
     """
 
     def __init__(
@@ -48,7 +51,9 @@ class Inputs:
         base_ckg: bytes | None = None,
         *,
         ignored: Sequence[Path | None] = (),
+        out: tuple[Path, bytes | None] | None = None,
     ) -> None:
+        self._out = out
         self._ignored = ignored
         self._plan = plan
         self._given_cases = cases
@@ -66,58 +71,77 @@ class Inputs:
         return Corpus((read_case(plan.data, plan.case_id),))
 
     @cached_property
-    def cases(self) -> tuple[Case, ...]:
-        plan, corpus = self._plan, self.corpus
-        if not (corpus.named and plan.base_ckg and plan.data):
-            return corpus.cases
-        return corpus.beside(self.base_graph, plan.data)
+    def intake(self) -> Intake:
+        return self._take_in(self.corrections)
 
     @cached_property
-    def unretracted(self) -> tuple[Case, ...]:
-        if not self._plan.layout.is_corpus:
-            return self.cases
-        from caseloop.stages.augment.retraction import retracted
+    def cases(self) -> tuple[Case, ...]:
+        """The cases to learn and test: those that are neither ignored nor retracted."""
+        if not self._plan.layout.is_corpus and not self.intake.cases:
+            raise InputError(
+                f"{self._plan.case_id}: a correction ignores this case, so there is nothing to test. "
+                "Run another case, or remove that correction."
+            )
+        return tuple(case for case in self.intake.cases if case.id not in self._barred)
 
-        try:
-            metadata = msgspec.json.decode(self.base_ckg, type=_Head).metadata or {}
-        except msgspec.DecodeError:
-            metadata = self.base_graph.metadata
-        barred = retracted(metadata).union(self._plan.retract)
-        return tuple(case for case in self.cases if case.id not in barred)
+    @cached_property
+    def notes(self) -> list[str]:
+        """What became of the cases that are not learnt as they were read."""
+        return [*self.intake.notes, *barred_notes(self.intake.cases, self._barred)]
+
+    @property
+    def secret_notes(self) -> list[str]:
+        """A sentence on each file that holds a secret."""
+        notes, file = self.corpus.secret_notes, self._plan.corrections
+        if file and file.exists() and holds_secret(read_corrections_text(file), self._listed):
+            notes.append(f"{file} holds a credential or an e-mail address, which is masked. Remove it there.")
+        return notes
 
     @cached_property
     def corrections(self) -> tuple[Correction, ...]:
-        """Without a file, the base graph keeps its own, unless the file that is gone was beside it."""
-        file, base = self._plan.corrections, self._plan.base_ckg
-        if file and os.path.lexists(file):
-            return read_corrections(file)
-        if not base or b'"corrections"' not in self.base_ckg:
-            return ()
-        from caseloop.stages.augment.corrections import corrections_in
-
-        is_own = file and os.path.realpath(file) == os.path.realpath(corrections_beside(base))
-        return () if is_own else corrections_in(self.base_graph)
+        return (*self._listed, *self.retractions)
 
     @cached_property
-    def heeded(self) -> tuple[Case, ...]:
-        """The cases to test: those that are neither retracted nor ignored."""
-        ignored = {each.case for each in self.corrections if each.ignore}
-        return tuple(case for case in self.unretracted if case.id not in ignored)
+    def retractions(self) -> tuple[Correction, ...]:
+        """The corrections that the plan's retractions add."""
+        if not self._plan.retract:
+            return ()
+        from caseloop.stages.augment.corrections import nearest_id
+
+        known, now = self._known, self._take_in(self._listed)
+        said = (
+            {each.case for each in self._listed if each.ignore} - known.cases.keys() - now.roster.cases.keys()
+        )
+        said |= self._barred | (ignored_in(self._listed, known) & known.cases.keys())
+        said |= now.ignored - known.cases.keys()
+        added = []
+        for name in (name for name in self._plan.retract if name not in said):
+            roster = known if name in known.cases else now.roster
+            if name not in roster.cases:
+                raise InputError(
+                    f'Cannot retract "{name}": the graph has no such case.{nearest_id(name, roster.cases)} '
+                    "`caseloop list` shows the ids."
+                )
+            added.append(with_identities(Correction(name, ignore=True), roster))
+        return tuple(added)
+
+    @cached_property
+    def identities(self) -> str:
+        """The digest of which case each correction is about."""
+        return digest_value({key: each.case for key, each in self.intake.roster.subjects.items()})
 
     @cached_property
     def judged(self) -> tuple[Case, ...]:
-        return tuple(case for case in self.heeded if case.query)
+        return tuple(case for case in self.cases if case.query)
 
     @cached_property
     def unasked(self) -> tuple[str, ...]:
         """The ids of the cases with no query."""
-        return tuple(case.id for case in self.heeded if not case.query)
+        return tuple(case.id for case in self.cases if not case.query)
 
     def tested(self, derived: Mapping[str, str]) -> list[Case]:
         """The cases that have a query, their own or a `derived` one."""
-        cases = (
-            replace(case, query=derived[case.id]) if case.id in derived else case for case in self.heeded
-        )
+        cases = (replace(case, query=derived[case.id]) if case.id in derived else case for case in self.cases)
         return [case for case in cases if case.query]
 
     @cached_property
@@ -132,10 +156,20 @@ class Inputs:
 
     @cached_property
     def base_ckg(self) -> bytes:
-        if self._given_base is not None:
-            return self._given_base
-        path, _ = self._base_paths
-        return read_text(path).encode() if path else _EMPTY_GRAPH
+        """The graph to start from, without the cases that are ignored or have been renamed."""
+        intake, data = self.intake, self._stored_base
+        if self._out and self._out[1] and self._keeps_foreign and intake.foreign:
+            if self._given_base is not None:
+                return self._given_base
+            data = upgraded_file(self._out[1], str(self._out[0]))
+            leaving = (self._known.cases.keys() - intake.staying) | intake.ignored
+        elif not (leaving := intake.leaving(self._base_roster.cases)):
+            return data
+        from caseloop.stages.augment.corrections import without_cases
+
+        graph = graph_from(data, str(self._base_paths[0] or (self._out and self._out[0])))
+        left = without_cases(graph, leaving, intake.ignored & intake.staying)
+        return data if left is graph else dump_graph(left)
 
     @cached_property
     def base_digest(self) -> str:
@@ -145,25 +179,21 @@ class Inputs:
     def base_fix_db(self) -> bytes:
         """Empty if there is none."""
         _, path = self._base_paths
-        return read_bytes(path) if path else b""
+        if not path:
+            return b""
+        from caseloop.stages.augment.masking import carried_fixes
+
+        return carried_fixes(read_bytes(path), str(path), self.intake.leaving(self._base_roster.cases))
 
     @cached_property
-    def base_graph(self) -> "Graph":
-        from caseloop.formats.graph import parse_graph
-
-        source = str(self._base_paths[0])
-        return parse_graph(parse_json(self.base_ckg.decode(), source), source)
+    def base_graph(self) -> Graph:
+        return graph_from(self.base_ckg, str(self._base_paths[0]))
 
     def check(self) -> None:
         """Refuse bad input. A base run's graph is left out: it may not be built yet."""
         plan = self._plan
         self._check_placement()
-        _ = self.cases, self.corrections
-        if not plan.layout.is_corpus and not self.heeded:
-            raise InputError(
-                f"{plan.case_id}: a correction ignores this case, so there is nothing to test. "
-                "Run another case, or remove that correction."
-            )
+        _ = self.corpus, self._listed, plan.base or self.cases
         for path in filter(None, (plan.base_ckg, plan.base_fix_db)):
             if path.resolve().is_relative_to(plan.layout.root.resolve()):
                 raise InputError(
@@ -173,10 +203,6 @@ class Inputs:
         # What matches the snapshot was checked when that was taken, and a large graph is slow to parse.
         if plan.base_ckg and self.base_ckg != read_if_present(plan.layout.base_ckg):
             _ = self.base_graph
-        if plan.retract:
-            from caseloop.stages.augment.retraction import check_retraction
-
-            check_retraction(self.base_graph, self.cases, plan.retract)
         if plan.base_fix_db:
             parse_fixes(self.base_fix_db, str(plan.base_fix_db))
 
@@ -190,6 +216,58 @@ class Inputs:
             files = {layout.human_report: _listed([case.report]), layout.prompt: _listed([case.query])}
         files |= {layout.data_source: _listed([self._plan.data or ""]), layout.base_ckg: self.base_ckg}
         return files | ({layout.base_fix_db: self.base_fix_db} if self.base_fix_db else {})
+
+    def _take_in(self, corrections: Sequence[Correction]) -> Intake:
+        plan, held = self._plan, self._base_roster.cases
+        home = Path(os.path.realpath(self._out[0])).parent if self._out else plan.settings.folder
+        origin = Origin.of(plan.data, home) if plan.data else Origin()
+        return take_in(
+            self.corpus, origin, self._known, corrections, held=held, keeps_foreign=self._keeps_foreign
+        )
+
+    @property
+    def _keeps_foreign(self) -> bool:
+        return bool(self._out and self._out[1]) and not self._plan.base_ckg and not self._plan.replaces
+
+    @cached_property
+    def _listed(self) -> tuple[Correction, ...]:
+        """Without a file, the base graph keeps its own, unless the file that is gone was beside it."""
+        file, base = self._plan.corrections, self._plan.base_ckg
+        if file and os.path.lexists(file):
+            return read_corrections(file)
+        if not base or (file and os.path.realpath(file) == os.path.realpath(corrections_beside(base))):
+            return ()
+        if b'"corrections"' not in self._stored_base:
+            return ()
+        from caseloop.stages.augment.corrections import corrections_in
+
+        return corrections_in(graph_from(self._stored_base, str(base)))
+
+    @cached_property
+    def _known(self) -> Roster:
+        """The cases of the base graph, and of the graph that this run last gave."""
+        last = self._out and self._out[1]
+        return merged(self._base_roster, stored_roster(last or read_if_present(self._first_graph)))
+
+    @property
+    def _first_graph(self) -> Path:
+        return self._plan.layout.iteration(1).ckg
+
+    @cached_property
+    def _base_roster(self) -> Roster:
+        return roster_from(self._stored_base, str(self._base_paths[0]))
+
+    @cached_property
+    def _barred(self) -> set[str]:
+        metadata = metadata_from(self._stored_base, str(self._base_paths[0]))
+        return retracted(metadata) if self._plan.layout.is_corpus else set()
+
+    @cached_property
+    def _stored_base(self) -> bytes:
+        if self._given_base is not None and not self._keeps_foreign:
+            return self._given_base
+        path, _ = self._base_paths
+        return upgraded_file(read_text(path).encode(), str(path)) if path else _EMPTY_GRAPH
 
     def _check_placement(self) -> None:
         data, root = self._plan.data, self._plan.layout.root.resolve()

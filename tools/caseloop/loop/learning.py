@@ -50,6 +50,7 @@ def learn_into(
     base_ckg: Path | None,
     max_iters: int | str | None,
     retract: Collection[str],
+    replaces: bool = False,
 ) -> tuple[Plan, Result]:
     """Run or resume the loop beside `out`, and copy the best graph there."""
     if data and os.path.realpath(data) == os.path.realpath(out):
@@ -60,7 +61,7 @@ def learn_into(
         loop = replace(settings.loop, max_iters=checked(max_iters, Iterations, "--max-iters"))
         settings = replace(settings, loop=loop)
     plan = _plan(Delivery.folder(out), settings, data=data, base_ckg=base_ckg, retract=retract)
-    plan = replace(plan, corrections=corrections_beside(out))
+    plan = replace(plan, corrections=corrections_beside(out), replaces=replaces)
     delivery = Delivery(plan, out, terminal)
     return plan, Run(plan, terminal, lambda *_: AGAIN, delivery.inputs, page).complete(delivery.deliver)
 

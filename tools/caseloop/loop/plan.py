@@ -24,11 +24,14 @@ from caseloop.loop.layout import CORPUS, OUTPUT_ROOT, Layout, case_folder, memor
 from caseloop.reader.cases import is_corpus
 from caseloop.text.suggestions import unknown_name
 
+PROJECT_CORRECTIONS = "ckg.corrections.yaml"
+
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """One run. It starts from `base_ckg`, from the best graph of the `base` run, or from nothing.
 
     `data` is None when the cases come from no file. The file of `corrections` need not exist yet.
+    A run that `replaces` a graph may drop the cases that came into it from elsewhere.
     """
 
     case_id: str
@@ -40,6 +43,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     base_fix_db: Path | None = None
     base: "Plan | None" = None
     retract: tuple[str, ...] = ()
+    replaces: bool = False
     corrections: Path | None = None
     select_best: bool = True
     prefer_earlier: bool = True
@@ -140,9 +144,9 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
     )
 
 
-def _configured_corrections(settings: Settings) -> Path | None:
-    path = settings.folder / settings.corrections if settings.corrections else None
-    if path and not path.exists():
+def _configured_corrections(settings: Settings) -> Path:
+    path = settings.folder / (settings.corrections or PROJECT_CORRECTIONS)
+    if settings.corrections and not path.exists():
         raise InputError(f"{path}: no such file. Create it, or correct corrections: in {FILE_NAME}.")
     return path
 

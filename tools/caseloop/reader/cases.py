@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -13,34 +12,40 @@ from caseloop.documents.dates import date_in, labelled_date
 from caseloop.documents.document import Document, NotCases, Unreadable
 from caseloop.documents.folder import Skipped, files_in
 from caseloop.documents.housekeeping import why_no_incident
+from caseloop.documents.identity import Found, told_apart
 from caseloop.documents.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
 from caseloop.documents.markdown import title_of
+from caseloop.documents.tracker import is_numbered
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
-from caseloop.reader.identity import Found, beside_learnt, told_apart
 from caseloop.reader.query import observations
 from caseloop.reader.records import read_records, refuse
 from caseloop.text.decoding import MEGABYTE
-
-if TYPE_CHECKING:
-    from caseloop.formats.graph import Graph
 
 _SHOWN_SKIPPED = 10
 
 
 class Corpus(msgspec.Struct, frozen=True):
-    """`skipped` has the files that could not be read first. `named` are the ids that files' names gave."""
+    """`skipped` has the files that could not be read first. `named` are the ids that files' names gave.
+
+    `keys` are those of the tickets, by id. The `numbered` tickets have none, and are named by position.
+    """
 
     cases: tuple[Case, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     named: frozenset[str] = frozenset()
+    keys: dict[str, str] = {}
+    numbered: frozenset[str] = frozenset()
+    held_secrets: tuple[Path, ...] = ()
 
-    def beside(self, graph: "Graph", path: Path) -> tuple[Case, ...]:
-        """The cases that were read from `path`, with ids that displace no other write-up of the graph."""
-        from caseloop.formats.record import records_in
+    def key_of(self, case_id: str) -> str:
+        """Return the id that a record or a ticket states for itself, or nothing."""
+        return self.keys.get(case_id, "") if case_id in self.named else case_id
 
-        folder = _as_text(path.resolve().name) if path.is_dir() else ""
-        return beside_learnt(self.cases, self.named, records_in(graph.entities), folder)
+    @property
+    def secret_notes(self) -> list[str]:
+        advice = "It is masked in all that caseloop writes. Revoke it, and remove it from the file."
+        return [f"{_as_text(str(file))} holds a credential. {advice}" for file in self.held_secrets]
 
 
 def is_corpus(path: Path) -> bool:
@@ -62,10 +67,11 @@ def read_cases(path: Path) -> tuple[Case, ...]:
 def read_corpus(path: Path, ignored: Collection[Path] = ()) -> Corpus:
     """The cases of a file or a folder. The `ignored` files of a folder are neither read nor listed."""
     problems: list[str] = []
+    secrets: set[Path] = set()
     if path.is_dir():
-        found, skipped = _read_folder(path, ignored, problems)
+        found, skipped = _read_folder(path, ignored, problems, secrets)
     else:
-        found, skipped = list(_read_file(path, _cited(path), problems)), []
+        found, skipped = list(_read_file(path, _cited(path), problems, secrets)), []
     named = told_apart(found, problems)
     refuse(problems)
     skipped.sort(key=lambda each: (not each.failed, each.path))
@@ -77,11 +83,14 @@ def read_corpus(path: Path, ignored: Collection[Path] = ()) -> Corpus:
         tuple(each.case for each in named),
         tuple(skipped),
         frozenset(each.case.id for each in named if each.names),
+        {each.case.id: each.key for each in named if each.key and not each.is_numbered},
+        frozenset(each.case.id for each in named if each.is_numbered),
+        tuple(sorted(secrets.difference(each.path for each in skipped))),
     )
 
 
 def _read_folder(
-    folder: Path, ignored: Collection[Path], problems: list[str]
+    folder: Path, ignored: Collection[Path], problems: list[str], secrets: set[Path]
 ) -> tuple[list[Found], list[Skipped]]:
     files, skipped = files_in(folder)
     unwanted = set(map(os.path.realpath, ignored))
@@ -93,7 +102,7 @@ def _read_folder(
     for file in files:
         relative = PurePosixPath(_as_text(file.relative_to(folder).as_posix()))
         try:
-            read = list(_read_file(file, relative, problems))
+            read = list(_read_file(file, relative, problems, secrets))
         except Unreadable as error:
             reason = str(error).removeprefix(f"{file}: ").removesuffix(".")
             skipped.append(Skipped(file, reason, failed=not isinstance(error, NotCases)))
@@ -110,10 +119,11 @@ def _read_folder(
     return found, skipped
 
 
-def _read_file(file: Path, source: PurePosixPath, problems: list[str]) -> Iterator[Found]:
+def _read_file(file: Path, source: PurePosixPath, problems: list[str], secrets: set[Path]) -> Iterator[Found]:
     try:
         if kind_of(file) in RECORDS:
-            yield from (Found(case, place) for place, case in read_records(file, str(source), problems))
+            records = read_records(file, str(source), problems, secrets)
+            yield from (Found(case, place) for place, case in records)
             return
         for document in read_documents(file):
             case = _case(document, file, str(source), need_query=False)
@@ -121,7 +131,10 @@ def _read_file(file: Path, source: PurePosixPath, problems: list[str]) -> Iterat
                 names = (case.id, f"{source.with_suffix('')}/{case.id}", f"{source}/{case.id}")
             else:
                 names = (case.id, str(source.parent / case.id), str(source))
-            yield Found(case, str(file), names, is_plain=file.suffix.lower() in PLAIN)
+            if document.held_secret:
+                secrets.add(file)
+            is_plain = file.suffix.lower() in PLAIN
+            yield Found(case, str(file), names, is_plain, document.key, is_numbered(document))
     except Unreadable:
         raise
     except InputError as error:

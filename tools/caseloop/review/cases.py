@@ -1,21 +1,20 @@
 """What a graph has read from each of its write-ups."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cached_property
 
 import msgspec
 
 from caseloop.errors import InputError
-from caseloop.formats.corrections import Correction
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful
 from caseloop.formats.reading import Role
 from caseloop.formats.record import Record, is_record, record_of
 from caseloop.stages.augment.corrections import (
     corrected_labels,
-    corrections_in,
-    ignored_in,
+    ignored_cases,
+    in_force,
     nearest_id,
-    uncorrected,
+    roster_of,
 )
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.editing import causes_by_case, citations
@@ -52,35 +51,35 @@ class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
     """`sections` is empty if the graph does not hold the write-up, as those of version 0.1 do not."""
 
     id: str
-    title: str
-    date: str
-    source: str
-    causes: tuple[Extract, ...]
-    doubtful: bool
-    corrected: bool
-    ignored: bool
-    symptoms: tuple[Extract, ...]
-    fixes: tuple[Extract, ...]
-    same_cause: tuple[str, ...]
-    query: str
-    confirmed: tuple[str, ...]
-    rejected: tuple[str, ...]
-    sections: tuple[Passage, ...]
+    title: str = ""
+    date: str = ""
+    source: str = ""
+    causes: tuple[Extract, ...] = ()
+    doubtful: bool = False
+    corrected: bool = False
+    ignored: bool = False
+    symptoms: tuple[Extract, ...] = ()
+    fixes: tuple[Extract, ...] = ()
+    same_cause: tuple[str, ...] = ()
+    query: str = ""
+    confirmed: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    sections: tuple[Passage, ...] = ()
 
 
 def summaries(graph: Graph) -> list[CaseSummary]:
     """By id. An ignored case is not among them."""
-    cases = _Cases(graph, corrections_in(graph))
+    cases = _Cases(graph)
     return [cases.summary(case) for case in sorted(cases.causes)]
 
 
 def detail(graph: Graph, case: str) -> CaseDetail:
-    """An ignored case is shown as it was read."""
-    corrections = corrections_in(graph)
-    is_ignored = case in ignored_in(corrections)
-    cases = _Cases(uncorrected(graph), ()) if is_ignored else _Cases(graph, corrections)
-    check_known(case, cases.causes)
-    return cases.detail(case, ignored=is_ignored)
+    """An ignored case has nothing to show but that it is ignored."""
+    cases = _Cases(graph)
+    if case in cases.causes or case not in ignored_cases(graph) or case not in roster_of(graph).cases:
+        check_known(case, cases.causes)
+        return cases.detail(case)
+    return CaseDetail(id=case, ignored=True)
 
 
 def check_known(case: str, known: Collection[str]) -> None:
@@ -90,13 +89,13 @@ def check_known(case: str, known: Collection[str]) -> None:
 
 
 class _Cases:
-    def __init__(self, graph: Graph, corrections: Iterable[Correction]) -> None:
+    def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.causes = causes_by_case(graph)
         self._entities = {entity.id: entity for entity in graph.entities}
         self._records = {record_of(each).id: each for each in graph.entities if is_record(each)}
         self._given = corrected_labels(graph)
-        self._fixed = {each.case for each in corrections if each.fix}
+        self._fixed = {each.case for each in in_force(graph) if each.fix}
         self._corrected = self._given.keys() | self._fixed
 
     def summary(self, case: str) -> CaseSummary:
@@ -111,7 +110,7 @@ class _Cases:
             corrected=case in self._corrected,
         )
 
-    def detail(self, case: str, *, ignored: bool) -> CaseDetail:
+    def detail(self, case: str) -> CaseDetail:
         record, own = self._record(case), self.causes[case]
         causes = [self._entities[cause] for cause in own]
         taught = [each for each in self._graph.entities if case in cited_cases(each) and not is_derived(each)]
@@ -127,7 +126,6 @@ class _Cases:
             ),
             doubtful=self._is_doubtful(case),
             corrected=case in self._corrected,
-            ignored=ignored,
             symptoms=tuple(Extract(e.label, _sentence(e, case)) for e in taught if e.type == "Symptom"),
             fixes=tuple(
                 Extract(self._entities[name].label, "" if case in self._fixed else _sentence(edge, case))

@@ -77,11 +77,7 @@ class Terminal:
             skipped = inputs.corpus.skipped
             shown = _SHOWN_NOTES + sum(each.failed for each in skipped)
             notes += _capped([f"skipped {each}" for each in skipped], shown, plan.layout.skipped)
-            notes += [
-                f'{case.source} is learnt as "{case.id}": the graph has another write-up as "{read.id}"'
-                for read, case in zip(inputs.corpus.cases, inputs.cases, strict=True)
-                if len(case.id) > len(read.id)
-            ][:_SHOWN_NOTES]
+            notes += inputs.secret_notes + inputs.notes[:_SHOWN_ROWS]
         facts = ", ".join(
             filter(None, (str(plan.data or ""), size, how, plan.run_id and f"run_id={plan.run_id}"))
         )

@@ -32,7 +32,7 @@ class Augment(Step):
     def fingerprint(self) -> Fingerprint:
         cases = {self._each("query"): self._inputs.queries, self._each("report"): self._inputs.reports}
         if self._inputs.corrections:  # not shared: a case's reading does not depend on them
-            cases["the corrections file"] = digest_value(self._inputs.corrections)
+            cases["the corrections file"] = digest_value((self._inputs.corrections, self._inputs.identities))
             cases["the corrections' version"] = digest_code("caseloop.stages.augment.corrections")
         return self._shared() | cases
 
@@ -41,19 +41,18 @@ class Augment(Step):
         from caseloop.formats.graph import dump_graph
         from caseloop.stages.augment import corrections
 
-        last = self._previous
+        last, roster, listed = self._previous, self._inputs.intake.roster, self._inputs.corrections
         base = self._artifacts.graph(last) if last else self._inputs.base_graph
         call.fix_db = base_db = read_bytes(last.fix_db) if last else self._inputs.base_fix_db
         material = Material(
-            self._inputs.unretracted if last else self._inputs.cases,
-            corrections.uncorrected(base, pending=self._inputs.corrections),
+            self._inputs.cases,
+            corrections.pending(base, roster, listed),
             fixes=parse_fixes(base_db, str(last.fix_db if last else "")) if base_db else (),
             feedback=read_feedback(last.feedback) if last else None,
-            retract=() if last else self._plan.retract,
             withhold=True,
         )
         learnt = self._engines[self.stage].augment(material, call, self._calls(call, self._shared()))
-        learnt = corrections.completed(learnt, base, self._inputs.corrections)
+        learnt = corrections.completed(learnt, roster, listed)
         diff = diff_graphs(base, learnt.graph, learnt.conflicts)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         files = {
@@ -61,7 +60,11 @@ class Augment(Step):
             self.files.diff: dump_json(diff),
             self.files.fix_db: learnt.fix_db or dump_fixes(learnt.fixes, now, base_db),
         }
-        notes = (*learnt.notes, *(f"conflict: {text}" for text in learnt.conflicts))
+        # The project's file is about all its cases, and a run of one case lacks the others.
+        is_whole = self._is_corpus or self._plan.settings.corrections
+        notes = corrections.absent_notes(learnt.graph) if is_whole else ()
+        notes += corrections.undone_notes(base, listed)
+        notes += (*learnt.notes, *(f"conflict: {text}" for text in learnt.conflicts))
         if self.files.notes in self.writes():
             files[self.files.notes] = "".join(f"{printable(note)}\n" for note in notes).encode()
         headline = (
@@ -82,9 +85,7 @@ class Augment(Step):
             "the base graph": self._inputs.base_digest,
             "the base fix DB": digests.of_bytes(self._inputs.base_fix_db, digests.fixes),
         }
-        if self._plan.retract:
-            found["the retraction"] = digest_value(self._plan.retract)
-        if self._plan.retract or not self._inputs.cases:  # done offline, whichever engine learns
+        if not self._inputs.cases:  # done offline, whichever engine learns
             found["the glossary"] = digest_value(self._engines.glossary)
             found["the refit's version"] = digest_code("caseloop.stages.augment.offline")
         return found

@@ -84,7 +84,6 @@ class Feedback(Step):
         from caseloop.stages.agent.regressions import find_regressions
 
         candidate = self._artifacts.graph(self.files)
-        if candidate.cases is None:  # a command that knows nothing of the bank has retracted no case
-            kept = tuple(case for case in base.cases if case.id not in self._plan.retract)
-            candidate = replace(candidate, cases=kept)
+        if candidate.cases is None:  # a command that knows nothing of the bank has dropped no case
+            candidate = replace(candidate, cases=base.cases)
         return find_regressions(base, candidate, self._engines.glossary, call.progress), ()

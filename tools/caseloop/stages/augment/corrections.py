@@ -1,7 +1,8 @@
 """People's corrections, laid over what was learnt.
 
 A corrected graph lists its corrections in its metadata, with what they changed. Learning takes them back,
-does its work, and applies them again, so one that is no longer listed leaves no trace.
+does its work, and applies them again, so one that is no longer listed leaves no trace. An ignored case
+is the exception: it is forgotten, and comes back only when its write-up is learnt again.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -9,14 +10,21 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.documents.versions import identity_of_record
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import Correction
+from caseloop.formats.corrections import Correction, checked
 from caseloop.formats.document import convert
 from caseloop.formats.fixes import Fix
-from caseloop.formats.graph import Graph
+from caseloop.formats.graph import Graph, cited_cases
+from caseloop.formats.record import Record, records_in
+from caseloop.formats.roster import KEY as ROSTER
+from caseloop.formats.roster import Roster, roster_in
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.editing import Editor, causes_by_case
+from caseloop.stages.augment.masking import masked_graph
 from caseloop.stages.augment.result import Augmented
+from caseloop.stages.augment.retraction import cases_in, forgotten
+from caseloop.stages.augment.subjects import followed, ignored_in, mentions, resolved
 from caseloop.stages.augment.undo import SOURCE, Undo, undo_of, undone
 from caseloop.text.terms import fold
 
@@ -24,10 +32,10 @@ _KEY = "corrections"
 
 
 class _Log(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Without an `undo`, the corrections are still to be applied. The graph lacks the `absent` cases."""
+    """Without an `undo`, the corrections are still to be applied. `about` has the id of each case named."""
 
     listed: tuple[Correction, ...] = ()
-    absent: tuple[str, ...] = ()
+    about: tuple[str, ...] = ()
     undo: Undo | None = None
 
 
@@ -35,58 +43,144 @@ def corrections_in(graph: Graph) -> tuple[Correction, ...]:
     return _log(graph).listed
 
 
-def uncorrected(graph: Graph, pending: Sequence[Correction] = ()) -> Graph:
-    """The graph as it was learnt. It lists the `pending` corrections, for the engine that learns next."""
+def uncorrected(graph: Graph) -> Graph:
+    """The graph as it was learnt."""
     undo = _log(graph).undo
-    return _logged(undone(graph, undo) if undo else graph, _Log(tuple(pending)))
+    return _logged(undone(graph, undo) if undo else graph, _Log())
+
+
+def in_force(graph: Graph) -> list[Correction]:
+    """Return the graph's corrections, with the ids that their cases have now."""
+    listed = corrections_in(graph)
+    return resolved(listed, roster_in(graph.metadata)) if listed else []
+
+
+def ignored_cases(graph: Graph) -> set[str]:
+    return {each.case for each in in_force(graph) if each.ignore}
+
+
+def roster_of(graph: Graph) -> Roster:
+    """Return the graph's roster. A case that it lacks, as in an older graph, is known by its record."""
+    roster, learnt = roster_in(graph.metadata), uncorrected(graph)
+    held = cases_in(learnt)
+    records = records_in(learnt.entities) if held - roster.cases.keys() else {}
+    cases = {
+        name: roster.cases.get(name) or identity_of_record(records.get(name, Record(name)))
+        for name in sorted(held | (ignored_cases(graph) & roster.cases.keys()))
+    }
+    return replace(roster, cases=cases)
+
+
+def upgraded(graph: Graph) -> Graph:
+    """Return the graph with its secrets masked, if it has no roster and so was learnt without masking."""
+    if ROSTER in graph.metadata:
+        return graph
+    graph = masked_graph(graph)
+    safe = tuple(checked(each, SOURCE) for each in corrections_in(graph))
+    return graph if safe == corrections_in(graph) else corrected(graph, safe)
+
+
+def with_roster(graph: Graph, roster: Roster) -> Graph:
+    metadata = {key: value for key, value in graph.metadata.items() if key != ROSTER}
+    if roster != Roster():
+        metadata[ROSTER] = msgspec.json.decode(msgspec.json.encode(roster))
+    return replace(graph, metadata=metadata)
+
+
+def without_cases(graph: Graph, cases: Collection[str], ignored: Collection[str]) -> Graph:
+    """Return the graph without these cases and its corrections, or the graph itself if it holds none.
+
+    The `ignored` ones keep their place in the roster, so that their write-ups are known again.
+    """
+    learnt = uncorrected(graph)
+    if (left := forgotten(learnt, cases)) is learnt:
+        return graph
+    known = roster_of(graph).cases
+    return with_roster(left, Roster({x: known[x] for x in known if x in ignored or x not in cases}))
+
+
+def pending(base: Graph, roster: Roster, corrections: Sequence[Correction]) -> Graph:
+    """Return the graph that an engine learns on, which lists the corrections and has not applied them."""
+    return _logged(with_roster(uncorrected(base), roster), _Log(tuple(corrections)))
 
 
 def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
     """The graph with exactly these corrections, whichever it had before."""
-    log = _log(graph)
-    if log.undo and log.listed == tuple(corrections):
+    log, roster = _log(graph), roster_in(graph.metadata)
+    about = tuple(each.case(roster) for each in mentions(corrections))
+    if log.undo and (log.listed, log.about) == (tuple(corrections), about):
         return graph
-    learnt = uncorrected(graph)
     if not corrections:
-        return learnt
+        return uncorrected(graph)
+    ignored = ignored_in(corrections, roster)
+    learnt = forgotten(uncorrected(graph), ignored)
     editor = Editor(learnt)
-    named = dict.fromkeys(case for each in corrections for case in (each.case, each.same_as) if case)
-    absent = tuple(case for case in named if case not in editor.causes)
-    _apply(editor, [each for each in corrections if each.case not in absent and each.same_as not in absent])
-    edited = _with_indicators(editor.draft.graph(), graph)
+    applicable = [
+        each
+        for each in resolved(corrections, roster)
+        if each.case in editor.causes and (each.same_as or each.case) in editor.causes
+    ]
+    _apply(editor, applicable)
+    edited = _with_indicators(editor.draft.graph(), graph, ignored)
     edited = replace(edited, metadata=learnt.metadata, cases=edited.cases if learnt.cases else learnt.cases)
-    return _logged(edited, _Log(tuple(corrections), absent, undo_of(learnt, edited)))
+    return _logged(edited, _Log(tuple(corrections), about, undo_of(learnt, edited)))
 
 
-def completed(learnt: Augmented, base: Graph, corrections: Sequence[Correction]) -> Augmented:
-    """What any engine learnt from `base`, with the corrections applied if it left them pending."""
-    graph = corrected(learnt.graph, corrections)
-    undone_notes = (
-        f"{case}: a correction is no longer in the file, so it is undone."
-        for case in dict.fromkeys(each.case for each in corrections_in(base) if each not in corrections)
-    )
-    notes = (*absent_notes(graph), *undone_notes, *learnt.notes)
-    return replace(learnt, graph=graph, fixes=_corrected_fixes(learnt.fixes, graph), notes=notes)
+def recorrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
+    """Return the graph with these corrections, each on its own case, when nothing new is being learnt."""
+    graph = upgraded(graph)
+    return corrected(with_roster(graph, followed(roster_of(graph), corrections)), corrections)
 
 
-def learnt_part(graph: Graph) -> object:
-    """Equal for two graphs that differ only in their corrections."""
-    learnt = uncorrected(graph)
-    stated = (
-        [item for item in items if not is_derived(item)] for items in (learnt.entities, learnt.relations)
-    )
+def completed(learnt: Augmented, roster: Roster, corrections: Sequence[Correction]) -> Augmented:
+    """What any engine learnt, with its roster, and with the corrections applied if it left them pending."""
+    kept = cases_in(uncorrected(learnt.graph)) | ignored_in(corrections, roster)
+    roster = replace(roster, cases={name: each for name, each in roster.cases.items() if name in kept})
+    graph = corrected(with_roster(learnt.graph, roster), corrections)
+    return replace(learnt, graph=graph, fixes=_corrected_fixes(learnt.fixes, graph))
+
+
+def learnt_part(graph: Graph, ignored: Collection[str] = ()) -> object:
+    """Equal for two graphs that differ only in their corrections, which ignore these cases."""
+    learnt = with_roster(forgotten(uncorrected(graph), ignored), Roster())
+    relations = sorted(learnt.relations, key=lambda edge: edge.key)  # undoing a correction may move an edge
+    stated = ([item for item in items if not is_derived(item)] for items in (learnt.entities, relations))
     return *stated, learnt.cases, learnt.metadata
 
 
 def absent_notes(graph: Graph) -> tuple[str, ...]:
     """A sentence on each case that a correction names, and that the graph does not have."""
-    absent = _log(graph).absent
-    known = causes_by_case(graph) if absent else {}
-    return tuple(
-        f"{case}: a correction names this case, but the graph has none of that id.{nearest_id(case, known)} "
-        "It has no effect until you mend it or learn the case."
-        for case in absent
-    )
+    listed = corrections_in(graph)
+    if not listed:
+        return ()
+    roster, known = roster_in(graph.metadata), causes_by_case(graph)
+    ignored = ignored_in(listed, roster)
+    notes = []
+    for correction in listed:
+        own, *other = mentions([correction])
+        if correction.ignore and (own.was or own.key in roster.subjects):
+            continue  # an ignored case is absent whether or not its write-up is still there
+        for each in (own, *other):
+            if not (case := each.case(roster)):
+                notes.append(
+                    f"{each.name}: a correction was made on {roster.subjects[each.key].was.source or 'it'}, "
+                    "which is gone or has become another incident. It has no effect until that is back. "
+                    "To give it to another case, remove the entry and correct that case."
+                )
+            elif case not in known and (case not in ignored or case not in roster.cases):
+                notes.append(
+                    f"{case}: a correction names this case, but the graph has none of that id."
+                    f"{nearest_id(case, known)} It has no effect until you mend it or learn the case."
+                )
+            elif case in ignored and each is not own:
+                notes.append(f'{own.name}: it is said to be the same as "{case}", which is ignored.')
+    return tuple(dict.fromkeys(notes))
+
+
+def undone_notes(base: Graph, corrections: Sequence[Correction]) -> tuple[str, ...]:
+    listed = set(corrections)
+    cases = dict.fromkeys(each.case for each in corrections_in(base) if each not in listed)
+    return tuple(f"{case}: a correction is no longer in the file, so it is undone." for case in cases)
 
 
 def nearest_id(case: str, known: Collection[str]) -> str:
@@ -99,17 +193,13 @@ def nearest_id(case: str, known: Collection[str]) -> str:
     return f' Did you mean "{ids[near[0]]}"?' if near else ""
 
 
-def ignored_in(corrections: Sequence[Correction]) -> set[str]:
-    return {each.case for each in corrections if each.ignore}
-
-
 def corrected_labels(graph: Graph) -> dict[str, tuple[str, ...]]:
     """The labels of the causes of each case whose cause a person gave."""
-    log = _log(graph)
-    cases = {each.case for each in log.listed if each.cause or each.same_as not in ("", *log.absent)}
-    if not cases:
+    given = [each for each in in_force(graph) if each.cause or each.same_as]
+    if not given:
         return {}
     labels, causes = {entity.id: entity.label for entity in graph.entities}, causes_by_case(graph)
+    cases = {each.case for each in given if each.cause or each.same_as in causes}
     return {
         case: tuple(labels[name] for name in own) for case, own in causes.items() if case in cases and own
     }
@@ -122,8 +212,8 @@ def corrected_cases(cases: Sequence[Case], graph: Graph) -> list[Case]:
 
 
 def _corrected_fixes(fixes: Sequence[Fix], graph: Graph) -> tuple[Fix, ...]:
-    corrections, labels = corrections_in(graph), corrected_labels(graph)
-    ignored, given = ignored_in(corrections), {each.case: each.fix for each in corrections if each.fix}
+    corrections, labels = in_force(graph), corrected_labels(graph)
+    ignored, given = ignored_cases(graph), {each.case: each.fix for each in corrections if each.fix}
     return tuple(
         replace(
             fix,
@@ -136,7 +226,6 @@ def _corrected_fixes(fixes: Sequence[Fix], graph: Graph) -> tuple[Fix, ...]:
 
 
 def _apply(editor: Editor, corrections: Sequence[Correction]) -> None:
-    ignored = ignored_in(corrections)
     labels, leaders = _decided_causes(corrections)
     # Every new cause is cited before any old one is withdrawn, so two cases can swap theirs.
     named: dict[str, tuple[str, ...]] = {c: (editor.cause_named(label, c),) for c, label in labels.items()}
@@ -145,14 +234,12 @@ def _apply(editor: Editor, corrections: Sequence[Correction]) -> None:
         editor.set_causes(case, named[case])
     for case, fix in {each.case: each.fix for each in corrections if each.fix}.items():
         editor.set_fix(case, fix)
-    standing = _standing([each for each in corrections if each.case not in ignored], editor.causes)
+    standing = _standing(corrections, editor.causes)
     for case in dict.fromkeys(each.case for each in standing):
         own = [each for each in standing if each.case == case]
         editor.set_observations(
             case, [each.confirm for each in own if each.confirm], [each.reject for each in own if each.reject]
         )
-    if ignored:
-        editor.draft.retract(ignored)
 
 
 def _decided_causes(corrections: Sequence[Correction]) -> tuple[dict[str, str], dict[str, str]]:
@@ -192,10 +279,10 @@ def _standing(corrections: Sequence[Correction], causes: Mapping[str, Sequence[s
     return [each for same in by_text.values() for each in same]
 
 
-def _with_indicators(graph: Graph, fitted: Graph) -> Graph:
+def _with_indicators(graph: Graph, fitted: Graph, ignored: Collection[str]) -> Graph:
     """Only learning refits the indicators, so until then each cause that is left keeps its own."""
     names, keys = {entity.id for entity in graph.entities}, {edge.key for edge in graph.relations}
-    signs = {entity.id: entity for entity in fitted.entities if is_derived(entity)}
+    signs = {e.id: e for e in fitted.entities if is_derived(e) and set(cited_cases(e)).isdisjoint(ignored)}
     lost = [
         edge
         for edge in fitted.relations

@@ -10,6 +10,9 @@ from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_pinn
 from caseloop.formats.record import Record, is_record, record_of
 from caseloop.stages.augment.draft import Citation, Draft, is_derived, node_id, provenance, with_attributes
 
+# What the reader says of a record's link to its cause. None of it holds once a person gives the cause.
+_READERS_OWN = ("doubtful", "quote", "certainty")
+
 
 class Editor:
     def __init__(self, graph: Graph) -> None:
@@ -81,7 +84,7 @@ class Editor:
         for cause in self.causes[case]:
             key = (record.id, cause, "ASSOCIATED_WITH")
             if edge := self.draft.relations.get(key):
-                sure = {name: value for name, value in edge.attributes.items() if name != "doubtful"}
+                sure = {name: value for name, value in edge.attributes.items() if name not in _READERS_OWN}
                 self.draft.relations[key] = replace(edge, attributes=sure)
             else:
                 self.draft.edge(record.id, cause, "ASSOCIATED_WITH", Citation(case, record.source_text or ""))

@@ -1,8 +1,11 @@
-"""Masking of the credentials in a graph that was learnt before documents were masked."""
+"""Masking of the credentials in a graph or a fix DB that was learnt before documents were masked."""
+
+from collections.abc import Container
 
 import msgspec
 
 from caseloop.build.receipts import digest
+from caseloop.formats.fixes import Fix, dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, parse_graph
 from caseloop.text.secrets import masked
 
@@ -18,6 +21,14 @@ def masked_graph(graph: Graph) -> Graph:
     }
     safe = _masked(stored, ids)
     return graph if safe == stored else parse_graph(safe, "the base graph")
+
+
+def carried_fixes(db: bytes, source: str, leaving: Container[str]) -> bytes:
+    """Return a base fix DB with its credentials masked, and without the cases that are `leaving`."""
+    fixes = list(parse_fixes(db, source))
+    rows = (msgspec.structs.astuple(fix) for fix in fixes if fix.case_id not in leaving)
+    safe = [Fix(case, *map(masked, texts)) for case, *texts in rows]
+    return db if safe == fixes else dump_fixes(safe, "", db)
 
 
 def _masked(value: object, known: dict[str, str]) -> object:

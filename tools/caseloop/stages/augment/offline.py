@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -21,13 +21,12 @@ from caseloop.reader.observed import is_related
 from caseloop.reader.report import read_report
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.causes import apply_glossary
-from caseloop.stages.augment.corrections import corrected, corrections_in, uncorrected
+from caseloop.stages.augment.corrections import corrected, corrections_in, in_force, uncorrected
 from caseloop.stages.augment.draft import Draft, is_derived, with_attributes
 from caseloop.stages.augment.indicators import Fitter, weigh_likeness, write_fit
 from caseloop.stages.augment.lessons import take_lessons
 from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
-from caseloop.stages.augment.retraction import check_retraction, retracted
 from caseloop.stages.augment.rules import check_rules
 from caseloop.stages.augment.validation import forget_precision, validate
 from caseloop.text.terms import Vocabulary
@@ -36,7 +35,6 @@ Reader = Callable[[Case, Vocabulary], Reading]
 
 _VAGUE = 'no root cause is named, so its cause is marked doubtful. Add a "Root cause:" line.'
 _UNRELATED = "its query has next to nothing in common with its report, so it is not taught."
-_BARRED = 'retracted, so not learnt again. To undo that, edit "metadata.retracted" in the graph.'
 
 
 def read_offline(case: Case, vocabulary: Vocabulary) -> Reading:
@@ -50,7 +48,6 @@ def augment(
     fixes: Sequence[Fix] = (),
     feedback: Feedback | None = None,
     glossary: Glossary = Glossary(),
-    retract: Collection[str] = (),
     withhold: bool = False,
     read: Reader = read_offline,
     progress: Progress = no_progress,
@@ -59,14 +56,11 @@ def augment(
 
     With `withhold` the queries are tests: a case is learnt from its report until feedback speaks of it.
     """
-    corrections, base = corrections_in(base), uncorrected(base)
+    corrections, settled = corrections_in(base), {x.case for x in in_force(base) if x.cause or x.same_as}
+    base = uncorrected(base)
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
-    fresh = fresh_cases(cases, base, retract, feedback, withhold)
-    barred = retracted(base.metadata).union(retract)
-    if retract:
-        draft.metadata["retracted"] = sorted(barred)
-    skipped = [case.id for case in cases if case.id in barred and case.id not in retract]
-    gone = set(retract) | {case.id for case in fresh if case.id in draft.bank}
+    fresh = fresh_cases(cases, base, feedback, withhold)
+    gone = {case.id for case in fresh if case.id in draft.bank}
     if gone:
         draft.retract(gone)
     apply_glossary(draft, glossary)
@@ -110,10 +104,9 @@ def augment(
     conflicts += _derive(draft, observer, validated=withhold)
     notes = [
         f"{case}: {what}"
-        for ids, what in ((vague, _VAGUE), (strays, _UNRELATED), (skipped, _BARRED))
+        for ids, what in ((vague, _VAGUE), (strays, _UNRELATED))
         for case in ids
-        if what != _VAGUE
-        or not any(c.case == case and (c.cause or c.same_as or c.ignore) for c in corrections)
+        if what != _VAGUE or case not in settled
     ]
     return Augmented(draft.graph(), tuple(known_fixes.values()), tuple(conflicts), tuple(notes))
 
@@ -121,14 +114,12 @@ def augment(
 def fresh_cases(
     cases: Sequence[Case],
     base: Graph,
-    retract: Collection[str] = (),
     feedback: Feedback | None = None,
     withhold: bool = True,
 ) -> list[Case]:
     """Those that `augment` will read: the new, the edited, and those that feedback has something for."""
     base = uncorrected(base)
-    check_retraction(base, cases, retract)
-    barred, recorded = retracted(base.metadata).union(retract), records_in(base.entities)
+    recorded = records_in(base.entities)
     bank = {case.id: case for case in base.cases or () if case.id in recorded}
 
     def is_fresh(case: Case) -> bool:
@@ -138,7 +129,7 @@ def fresh_cases(
         is_due = banked.withheld and (lesson is not None or not withhold)
         return not banked.unrelated and (is_due or (lesson is not None and lesson.has_gaps))
 
-    return [case for case in cases if case.id not in barred and is_fresh(case)]
+    return [case for case in cases if is_fresh(case)]
 
 
 def _derive(draft: Draft, observer: Observer, *, validated: bool) -> list[str]:

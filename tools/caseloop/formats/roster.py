@@ -1,0 +1,50 @@
+"""The roster in a graph's metadata: what each case is known by, and which case each correction is about."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from caseloop.formats.document import convert
+
+KEY = "roster"
+
+
+class Identity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What tells one incident from another, without its text.
+
+    `title` and `digest` are digests of the title and the text, and `sample` has hashes of some word pairs.
+    `key` is the id that a record or a ticket states. A ticket without one is `numbered` by its position.
+    `origin` is a digest of the path that the case was learnt from.
+
+    A correction's copy has the `id` that the case had then, and in `rival` how many percent of the text the
+    most similar other case shared. Only an exact copy shares 100.
+    """
+
+    id: str = ""
+    source: str = ""
+    date: str = ""
+    key: str = ""
+    numbered: bool = False
+    origin: str = ""
+    rival: int = 0
+    title: str = ""
+    digest: str = ""
+    sample: str = ""
+
+
+class Subject(msgspec.Struct, frozen=True):
+    """The case that a correction is about, as it was last seen. `case` is empty while it is gone."""
+
+    case: str
+    was: Identity
+
+
+class Roster(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`cases` is by id, and includes the ignored ones. `subjects` is by the way a correction names a case."""
+
+    cases: dict[str, Identity] = {}
+    subjects: dict[str, Subject] = {}
+
+
+def roster_in(metadata: Mapping[str, object]) -> Roster:
+    return convert(metadata.get(KEY, {}), Roster, f'the graph\'s "metadata.{KEY}"')
