@@ -20,7 +20,10 @@ WIKI = """<html><head><title>Works : Lift stuck</title><script>var cause</script
 def test_a_wiki_page_loses_what_surrounds_its_content():
     document = read_html(WIKI, "f")
     assert document.text == "# Lift stuck\n\n# Root cause\n\nA bent rail."
-    assert (document.title, document.created) == ("Lift stuck", "2021-05-04")
+    assert (document.title, document.fields) == (
+        "Lift stuck",
+        (("published", "Created by Ann on May 04, 2021"),),
+    )
 
 
 @pytest.mark.parametrize(

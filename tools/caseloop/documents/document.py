@@ -9,7 +9,7 @@ MAX_DOCUMENT_BYTES = 64 * MEGABYTE  # for the kinds that may hold pictures, or m
 
 
 class Document(msgspec.Struct, frozen=True):
-    """`date` is ISO 8601, or empty. `created` is the page's date, which may be later than the incident's.
+    """`title` is the one that the file states, and `fields` are its labelled values that may hold dates.
 
     A ticket, which shares its file with others, has a `key`, and is cited by its `reference`.
     `held_secret` tells that `read_documents` masked a credential in it.
@@ -17,10 +17,9 @@ class Document(msgspec.Struct, frozen=True):
 
     text: str
     title: str = ""
-    date: str = ""
+    fields: tuple[tuple[str, str], ...] = ()
     key: str = ""
     reference: str = ""
-    created: str = ""
     held_secret: bool = False
 
 

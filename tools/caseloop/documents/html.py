@@ -6,9 +6,9 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
-from caseloop.documents.dates import date_in
 from caseloop.documents.document import Document
-from caseloop.documents.markdown import escaped, ticked, title_of, titled
+from caseloop.documents.markdown import escaped, ticked
+from caseloop.documents.titles import heading_of, titled
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES
 from caseloop.text.decoding import MEGABYTE
@@ -47,7 +47,7 @@ def read_html(html: str, source: str) -> Document:
         raise InputError(f"{source}: larger than the limit of {limit} MB without its pictures. Split it.")
     page, title = BeautifulSoup(f"<!doctype html>{html}", "lxml"), ""
     stamp = page.select_one(f"{_DATES}, .page-metadata")
-    created = date_in(str(stamp.get("content") or stamp.get_text(" "))) if stamp else ""
+    fields = (("published", str(stamp.get("content") or stamp.get_text(" "))),) if stamp else ()
     shown = page.select_one(_TITLES)
     if named := shown or page.select_one("head title"):
         title = " ".join(named.get_text().split()).split(" : ", 1)[-1]  # Confluence puts the space first
@@ -63,7 +63,7 @@ def read_html(html: str, source: str) -> Document:
     converter = _Converter(heading_style=ATX, bullets="-", table_infer_header=True)
     text = ticked(converter.convert_soup(content).replace("\xa0", " ")).strip()
     text = titled(text, title) if text else ""
-    return Document(text, title_of(text), created=created)
+    return Document(text, heading_of(text), fields)
 
 
 def _content(page: BeautifulSoup) -> Tag:

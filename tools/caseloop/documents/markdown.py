@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from caseloop.documents.dates import date_in
 from caseloop.documents.document import Document
 from caseloop.documents.inline import plain_lines
+from caseloop.documents.titles import titled
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(\w.*?|#.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_DATE_KEYS = ("incident date", "date", "started", "start", "created", "published")
 # What front matter says about the page, and not about the incident.
 _PUBLISHING = re.compile(
     r"title|author|owner|review|layout|slug|link|url|sidebar|nav|tag|categor|keyword|image|date|format|alias"
@@ -25,10 +24,6 @@ _TAGS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _TAG_SIGNS = ("<%", "{%", "{{", "{/*", "import ", "export ", ":::", ")=", "{#")
-_TITLE = re.compile(
-    r"\A(?:\s*<!--(?s:.*?)-->)?\s*(?:#{1,6}[ \t]+(.{1,300}?)[ \t#]*|(.+)\n={3,}|\*\*([^*\n]+[^*\n:：])\*\*)$",
-    re.MULTILINE,
-)
 _SIGNS = re.compile(r"[*\\`]|<(?=[a-zA-Z/!])|&(?=#?\w+;)|~(?=~)|\](?=\()|(?<!\w)_")
 _TYPED_LINE = re.compile(
     r"^[ \t]*(?P<fence>`{3,}|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|^(?: {4}|\t).*"  # code
@@ -37,12 +32,6 @@ _TYPED_LINE = re.compile(
     re.MULTILINE,
 )
 _TYPED_MARKUP = re.compile(r"(\*\*|~~|<!--|\]\(http)")
-_SECTION = re.compile(
-    r"[\W\d]*(?:(?:executive|incident|root|problem) )?(?:summary|overview|background|description"
-    r"|impact|timeline|symptoms?|causes?(?: analysis)?|what happened"
-    r"|摘要|概述|背景|(?:根本)?原因(?:分析)?|[問问][題题][現现]象)\W*",
-    re.IGNORECASE,
-)
 _BOX = re.compile(r"^([ \t]*)(?:- +)?([☐☑☒])\ufe0f?\s*", re.MULTILINE)
 _RST_HEADING = re.compile(r"^(?:([=\-~^\"*+#])\1{2,}\n)? ?(\S.*)\n([=\-~^\"*+#])\3{2,}$", re.MULTILINE)
 
@@ -52,9 +41,8 @@ def read_markdown(text: str) -> Document:
     if any(sign in body for sign in _TAG_SIGNS):
         body = _TAGS.sub(lambda found: found["code"] or "", body)
     title = " ".join(str(fields.get("title") or "").split())
-    dates = (date_in(str(fields[key])) for key in _DATE_KEYS if key in fields)
     body = titled("\n\n".join([body, *_statements(fields)]), title) if body.strip() or fields else ""
-    return Document(body, title, next(filter(None, dates), ""))
+    return Document(body, title, tuple((key, str(value)) for key, value in fields.items()))
 
 
 def read_plain(text: str) -> Document:
@@ -71,22 +59,6 @@ def read_rst(text: str) -> Document:
         return f"{'#' * min(level, 6)} {found[2]}"
 
     return read_markdown(_RST_HEADING.sub(heading, text) if not _FRONT_MATTER.match(text) else text)
-
-
-def title_of(text: str) -> str:
-    """The heading or the bold line that opens the text, unless it only starts a section."""
-    if not (found := _TITLE.match(text)):
-        return ""
-    title = " ".join(line for line, _ in plain_lines(next(filter(None, found.groups()))))
-    return "" if _SECTION.fullmatch(title) else title
-
-
-def titled(text: str, title: str) -> str:
-    """The text under its title, unless it opens with that already."""
-    opening = title_of(text).casefold()
-    if not title or (opening and (opening in title.casefold() or title.casefold() in opening)):
-        return text
-    return f"# {title}\n\n{text.lstrip(chr(10))}"
 
 
 def escaped(text: str) -> str:

@@ -9,9 +9,10 @@ from itertools import groupby
 import pypdfium2
 
 from caseloop.documents.document import Document
-from caseloop.documents.markdown import escaped, ticked, title_of
+from caseloop.documents.markdown import escaped, ticked
 from caseloop.documents.pdf_blocks import Block, blocks_of, font_of
 from caseloop.documents.pdf_lines import Glyph, Line, lines_of
+from caseloop.documents.titles import find_title
 from caseloop.errors import InputError
 
 MAX_PAGES = 300
@@ -37,7 +38,7 @@ def read_pdf(data: bytes, source: str) -> Document:
     text = _markdown(blocks) if blocks else ""
     if sum(map(str.isalpha, text)) < _FEWEST_LETTERS * min(pages, 3):
         raise InputError(f"{source}: has no text, so it may be a scan. Run OCR on it, or export it again.")
-    return Document(text, title_of(text) or ("" if _NO_TITLE.match(title) else title))
+    return Document(text, find_title(text) or ("" if _NO_TITLE.match(title) else title))
 
 
 def _open(data: bytes, source: str) -> pypdfium2.PdfDocument:

@@ -65,7 +65,7 @@ def read_issues(text: str, source: str) -> list[Document]:
         comments = filter(_is_heard, issue.comments) if isinstance(issue.comments, list) else ()
         text = _ticket(issue.title, [issue.body or ""], (comment.body or "" for comment in comments))
         number = issue.number or place
-        day = date_in(issue.created_at or "")
+        day = (("date", issue.created_at or ""),)
         reference = issue.url or (f"#{number}" if issue.number else f"item-{number}")
         documents.append(Document(text, issue.title, day, f"issue-{number}", reference))
     return _latest(documents, source)
@@ -130,7 +130,7 @@ def _row(cells: Sequence[tuple[str, str]], default_key: str) -> Document:
     title, key = " ".join(first(_TITLES).split()), first(_KEYS) or default_key
     comments = [as_markdown(_COMMENT_HEAD.sub("", cell)) for name, cell in cells if _COMMENT.fullmatch(name)]
     text = _ticket(title, [as_markdown(first(_BODIES)), *_findings(cells)], comments)
-    return Document(text, title, _date(first(_DATES)), key, first(_URLS) or key)
+    return Document(text, title, (("date", _date(first(_DATES))),), key, first(_URLS) or key)
 
 
 def _date(cell: str) -> str:

@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.documents.dates import date_in, labelled_date
+from caseloop.documents.dating import find_date
 from caseloop.documents.document import Document, NotCases, Unreadable
 from caseloop.documents.folder import Skipped, files_in
 from caseloop.documents.housekeeping import why_no_incident
 from caseloop.documents.identity import Found, told_apart
 from caseloop.documents.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
-from caseloop.documents.markdown import title_of
+from caseloop.documents.titles import find_title
 from caseloop.documents.tracker import is_numbered
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
@@ -150,11 +150,9 @@ def _case(document: Document, file: Path, source: str, *, need_query: bool) -> C
         case = Case(document.key, tidy(document.text))
     else:
         case = parse_case(document.text, _as_text(name_of(file)), str(file), need_query=need_query)
-    title = tidy(document.title) or title_of(case.report)
-    date = document.date
-    if not document.key:
-        date = date or labelled_date(case.report) or date_in(file.name) or date_in(title) or date_in(source)
-    date = date or document.created
+    path = "" if document.key else source  # an export's name says nothing of one ticket
+    title = tidy(document.title) if document.key else find_title(case.report, tidy(document.title), path)
+    date = find_date(case.report, title, path, document.fields)
     source = f"{source}, {document.reference}" if document.reference else source
     return replace(case, query=observations(case.query), title=title, date=date, source=source)
 
