@@ -103,10 +103,11 @@ def augment(
             write_output(diff, dump_json(changes), report, ckg)
         if fix_db_out:
             now = datetime.now(UTC).isoformat(timespec="seconds")
-            write_output(fix_db_out, result.fix_db or dump_fixes(result.fixes, now, base_db), fix_db)
-        write_output(
-            output, dump_graph(result.graph), ckg
-        )  # last, so that a failure leaves the base as it was
+            write_output(
+                fix_db_out, result.fix_db or dump_fixes(result.fixes, now, base_db), fix_db, report, ckg
+            )
+        # Last, so that a failure leaves the base as it was.
+        write_output(output, dump_graph(result.graph), ckg, None if output.exists() else report)
     told = (*corpus.secret_notes, *intake.notes, *barred_notes(intake.cases, barred))
     told += (*absent_notes(result.graph), *result.notes)
     notes, unshown = told[:_SHOWN_NOTES], len(told) - _SHOWN_NOTES

@@ -12,11 +12,13 @@ from caseloop.build.lock import LOCK_FILE
 from caseloop.build.workspace import Workspace
 from caseloop.cli.paths import PATH
 from caseloop.cli.terminal import counted
+from caseloop.config.settings import load_settings
 from caseloop.errors import InputError
 from caseloop.loop.corrections import editing
 from caseloop.loop.delivery import RUNS, Delivery
 from caseloop.loop.forgetting import Forgetting
 from caseloop.loop.layout import OUTPUT_ROOT, Layout
+from caseloop.loop.plan import configured_corrections
 from caseloop.services.llm.cache import FOLDER_NAME as REPLIES
 
 
@@ -46,7 +48,7 @@ def prune(runs: tuple[Path, ...], keep: int, dry_run: bool) -> None:
 def _prune(folder: Path, keep: int, dry_run: bool) -> int:
     with closing(Workspace(folder)) as workspace, editing(folder.resolve().parent):
         found = versions(folder)
-        forgetting = Forgetting(folder)
+        forgetting = Forgetting(folder, _project_corrections(folder))
         forgets = forgetting.is_due
         old = found if forgets else found[: max(len(found) - keep, 0)]
         freed = stored_bytes(found) - stored_bytes(found[len(old) :])
@@ -62,6 +64,14 @@ def _prune(folder: Path, keep: int, dry_run: bool) -> int:
     if old:
         click.echo(f"{folder}: {verb} {counted(len(old), 'version', 'versions')}, {freed / 1e6:,.1f} MB.")
     return len(old) + forgets
+
+
+def _project_corrections(folder: Path) -> Path | None:
+    """Return the corrections file that this project's doit runs read, if the folder is one of them."""
+    if folder.resolve().parent != OUTPUT_ROOT.resolve():
+        return None
+    file = configured_corrections(load_settings())
+    return file if file.exists() else None
 
 
 def _run_folder(path: Path) -> Path:

@@ -40,13 +40,13 @@ _LEAD = 0.25  # of the wording that no rival has, a version must keep this share
 
 def identity_of(case: Case, *, key: str = "", numbered: bool = False, samples: Mapping[str, str]) -> Identity:
     """`samples` are those that are known already, by digest."""
-    digest = _digest(case.report)
+    digest = text_digest(case.report)
     return Identity(
         source=case.source,
         date=case.date,
         key=key,
         numbered=numbered,
-        title=_digest(case.title.casefold())[:8],
+        title=text_digest(case.title.casefold())[:8],
         digest=digest,
         sample=samples.get(digest) or _sample([case.report]),
     )
@@ -57,7 +57,7 @@ def identity_of_record(record: Record) -> Identity:
     return Identity(
         source=record.source,
         date=record.date,
-        title=_digest(record.title.casefold())[:8],
+        title=text_digest(record.title.casefold())[:8],
         sample=_sample(text for section in record.sections for text in section.text),
     )
 
@@ -238,7 +238,8 @@ def _hashes(sample: str) -> frozenset[bytes]:
     return frozenset(data[start : start + _HASH_BYTES] for start in range(0, len(data), _HASH_BYTES))
 
 
-def _digest(text: str) -> str:
+def text_digest(text: str) -> str:
+    """Return a digest that no change of spacing affects. An empty text has none."""
     words = " ".join(text.split())
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:16] if words else ""
 

@@ -63,7 +63,7 @@ class Delivery:
         with editing(self._out):
             old = self._read_out()
             self._check_unchanged(old)
-            self._write(self._up_to_date(read_bytes(result.graph)), old)
+            self._write(self._up_to_date(read_bytes(result.graph)), old, result.graph)
         self._tell_changes()
         return self._out
 
@@ -124,7 +124,7 @@ class Delivery:
                 "Run the command again, to start from the new version."
             )
 
-    def _write(self, graph: bytes, old: bytes | None) -> None:
+    def _write(self, graph: bytes, old: bytes | None, source: Path) -> None:
         self._last, intake = _read_published(self._layout.published), self.inputs.intake
         drops = self._plan.replaces and (intake.foreign or intake.went)
         if old and old != graph and not self._in_place and (drops or digest(old) != self._last.graph):
@@ -136,7 +136,7 @@ class Delivery:
             write_atomic(self._layout.published, dump_json(published))
         if old != graph:
             file = self._file if self._out.is_symlink() else self._out
-            write_atomic(file, graph, sources=filter(None, [self._plan.base_ckg]))
+            write_atomic(file, graph, sources=filter(None, [self._plan.base_ckg, None if old else source]))
 
     def _read_out(self) -> bytes | None:
         with disk_errors(self._out):

@@ -1,7 +1,7 @@
 """Digests of what a stage uses of a file. A timestamp, a path or a run id never makes a stage stale."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -9,6 +9,7 @@ import msgspec
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import digest, digest_value
 from caseloop.errors import InputError
+from caseloop.formats.corrections import Correction
 from caseloop.formats.fixes import parse_fixes
 
 View = Callable[[bytes], object]
@@ -20,6 +21,10 @@ _Members = dict[str, msgspec.Raw]
 def of_file(path: Path, view: View | None = None) -> str | None:
     data = read_if_present(path)
     return None if data is None else of_bytes(data, view)
+
+
+def of_ignores(corrections: Iterable[Correction]) -> bytes:
+    return digest_value([each for each in corrections if each.ignore]).encode()
 
 
 def of_bytes(data: bytes, view: View | None = None) -> str:

@@ -25,15 +25,13 @@ from caseloop.formats.roster import Roster
 from caseloop.loop import digests
 from caseloop.loop.corrections import graph_from
 from caseloop.loop.plan import Plan
-from caseloop.loop.rosters import metadata_from, roster_from, stored_roster, upgraded_file
+from caseloop.loop.rosters import metadata_from, roster_from, stored_retractions, stored_roster, upgraded_file
 from caseloop.loop.summary import read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
 from caseloop.stages.augment.intake import Intake, Origin, barred_notes, merged, retracted, take_in
 from caseloop.stages.augment.subjects import ignored_in, with_identities
 from caseloop.text.decoding import read_bytes, read_text
 from caseloop.text.inert import printable
-
-_EMPTY_GRAPH = dump_json({"entities": [], "relations": [], "metadata": {}})
 
 
 class Inputs:
@@ -267,7 +265,9 @@ class Inputs:
         if self._given_base is not None and not self._keeps_foreign:
             return self._given_base
         path, _ = self._base_paths
-        return upgraded_file(read_text(path).encode(), str(path)) if path else _EMPTY_GRAPH
+        if path:
+            return upgraded_file(read_text(path).encode(), str(path))
+        return _empty_graph(stored_retractions(self._out[1]) if self._out and self._keeps_foreign else [])
 
     def _check_placement(self) -> None:
         data, root = self._plan.data, self._plan.layout.root.resolve()
@@ -290,6 +290,10 @@ class Inputs:
             raise InputError(f"its base case {base.case_id} has no graph yet. Raise that case's budget.")
         best = base.layout.iteration(best_iter)
         return best.ckg, best.fix_db
+
+
+def _empty_graph(barred: Sequence[str]) -> bytes:
+    return dump_json({"entities": [], "relations": [], "metadata": {"retracted": barred} if barred else {}})
 
 
 def _listed(lines: Sequence[object]) -> bytes:

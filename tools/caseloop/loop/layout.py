@@ -74,6 +74,7 @@ class Layout:
         self.summary = root / "summary.json"
         self.page = root / "report.html"
         self.page_receipt = root / ".receipts/report.json"
+        self.forgotten = root / ".receipts/forgotten"  # the ignored cases that `prune` has dealt with
         self.readings = root / ".cache/readings"
         self.comments = root / "final_judge_comments.md"
         self.escalation = root / "escalation.md"

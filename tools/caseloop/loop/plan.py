@@ -138,13 +138,13 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
         ),
         base_ckg=settings.folder / variables["base_ckg"] if "base_ckg" in variables else None,
         base=base,
-        corrections=_configured_corrections(settings),
+        corrections=configured_corrections(settings),
         variables=variables,
         notes=tuple(notes),
     )
 
 
-def _configured_corrections(settings: Settings) -> Path:
+def configured_corrections(settings: Settings) -> Path:
     path = settings.folder / (settings.corrections or PROJECT_CORRECTIONS)
     if settings.corrections and not path.exists():
         raise InputError(f"{path}: no such file. Create it, or correct corrections: in {FILE_NAME}.")

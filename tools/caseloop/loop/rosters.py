@@ -6,6 +6,7 @@ from caseloop.errors import InputError
 from caseloop.formats.graph import dump_graph
 from caseloop.formats.roster import KEY, Roster, roster_in
 from caseloop.loop.corrections import graph_from
+from caseloop.stages.augment.intake import retracted
 
 
 class _Head(msgspec.Struct):
@@ -36,6 +37,14 @@ def roster_from(graph: bytes, source: str) -> Roster:
     from caseloop.stages.augment.corrections import roster_of
 
     return roster_of(graph_from(graph, source))
+
+
+def stored_retractions(graph: bytes | None) -> list[str]:
+    """Return the ids that an older release retracted from a file that is about to be replaced."""
+    try:
+        return sorted(retracted(metadata_from(graph, ""))) if graph else []
+    except (InputError, UnicodeError):
+        return []
 
 
 def stored_roster(graph: bytes | None) -> Roster:

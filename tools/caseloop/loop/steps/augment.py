@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from caseloop.build.code import digest_code
+from caseloop.build.files import read_if_present
 from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.engines.base import Material
 from caseloop.formats.document import dump_json
@@ -42,6 +43,8 @@ class Augment(Step):
         from caseloop.stages.augment import corrections
 
         last, roster, listed = self._previous, self._inputs.intake.roster, self._inputs.corrections
+        if read_if_present(pruned := self._plan.layout.forgotten) != digests.of_ignores(listed):
+            pruned.unlink(missing_ok=True)  # a case that was pruned may be coming back
         base = self._artifacts.graph(last) if last else self._inputs.base_graph
         call.fix_db = base_db = read_bytes(last.fix_db) if last else self._inputs.base_fix_db
         material = Material(

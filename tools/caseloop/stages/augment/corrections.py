@@ -24,7 +24,7 @@ from caseloop.stages.augment.editing import Editor, causes_by_case
 from caseloop.stages.augment.masking import masked_graph
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.retraction import cases_in, forgotten
-from caseloop.stages.augment.subjects import followed, ignored_in, mentions, resolved
+from caseloop.stages.augment.subjects import Mention, followed, ignored_in, mentions, resolved
 from caseloop.stages.augment.undo import SOURCE, Undo, undo_of, undone
 from caseloop.text.terms import fold
 
@@ -77,7 +77,7 @@ def upgraded(graph: Graph) -> Graph:
         return graph
     graph = masked_graph(graph)
     safe = tuple(checked(each, SOURCE) for each in corrections_in(graph))
-    return graph if safe == corrections_in(graph) else corrected(graph, safe)
+    return graph if safe == corrections_in(graph) else _refollowed(graph, safe)
 
 
 def with_roster(graph: Graph, roster: Roster) -> Graph:
@@ -107,12 +107,16 @@ def pending(base: Graph, roster: Roster, corrections: Sequence[Correction]) -> G
 def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
     """The graph with exactly these corrections, whichever it had before."""
     log, roster = _log(graph), roster_in(graph.metadata)
+    ignored = ignored_in(corrections, roster)
+    # What was said about an ignored case stays in the file, and leaves the graph with the rest of its text.
+    corrections = [
+        x for x in corrections if x.ignore or Mention.of(x.case, x.was).case(roster) not in ignored
+    ]
     about = tuple(each.case(roster) for each in mentions(corrections))
     if log.undo and (log.listed, log.about) == (tuple(corrections), about):
         return graph
     if not corrections:
         return uncorrected(graph)
-    ignored = ignored_in(corrections, roster)
     learnt = forgotten(uncorrected(graph), ignored)
     editor = Editor(learnt)
     applicable = [
@@ -128,7 +132,10 @@ def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
 
 def recorrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
     """Return the graph with these corrections, each on its own case, when nothing new is being learnt."""
-    graph = upgraded(graph)
+    return _refollowed(upgraded(graph), corrections)
+
+
+def _refollowed(graph: Graph, corrections: Sequence[Correction]) -> Graph:
     return corrected(with_roster(graph, followed(roster_of(graph), corrections)), corrections)
 
 
