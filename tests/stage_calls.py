@@ -4,6 +4,7 @@ from caseloop.engines.base import Material
 from caseloop.engines.chosen import Engines
 from caseloop.loop.dispatch.jobs import agent_job, judge_job, plain_calls
 from caseloop.services.call import Call
+from caseloop.stages.judge.submission import Submission
 
 
 class Stages(Engines):
@@ -17,4 +18,4 @@ class Stages(Engines):
         return agent_job(self, graph, fixes).start(call or Call())
 
     def judge(self, case, report, call=None):
-        return judge_job(self).start(call or Call())((case, report))
+        return judge_job(self).start(call or Call())(Submission(case, report))

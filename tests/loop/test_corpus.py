@@ -14,6 +14,7 @@ from caseloop.loop.dispatch.jobs import agent_job, judge_job
 from caseloop.loop.learning import learn
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.services.call import Call
+from caseloop.stages.judge.submission import Submission
 from learning import records
 
 CORPUS = "data=cases.jsonl"
@@ -128,7 +129,7 @@ def test_cases_in_memory_are_learnt_silently_and_jobs_travel(tmp_path, capsys):
     assert capsys.readouterr() == ("", "")
     jobs = agent_job(Engines(Settings()), read_graph(result.graph)), judge_job(Engines(Settings()))
     diagnose, judge = (pickle.loads(pickle.dumps(job)).start(Call()) for job in jobs)
-    assert judge((cases[0], diagnose(Query("q", cases[0].query)).report)).verdict.accuracy == 10
+    assert judge(Submission(cases[0], diagnose(Query("q", cases[0].query)).report)).verdict.accuracy == 10
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -4,10 +4,10 @@ from caseloop.errors import InputError
 from caseloop.formats.agent_report import render_report
 from caseloop.formats.case import Case
 from caseloop.formats.diagnosis import Cause, Diagnosis, Similar
-from caseloop.formats.reading import Reading, Statement
 from caseloop.formats.verdict import CHAIN, WEIGHTS
+from caseloop.stages.judge.findings import Findings, Found, from_graph
 from caseloop.stages.judge.offline import judge
-from learning import OVEN
+from learning import OVEN, learn
 
 REPORT = """\
 ## Root Cause
@@ -116,9 +116,48 @@ def test_a_cited_case_claims_nothing():
     assert judge(OVEN, render_report(answer)).accuracy == 10
 
 
-def test_a_given_reading_is_the_one_judged_by():
-    reading = Reading(causes=(Statement("blocked vent", 0),))
-    assert judge(OVEN, "## Root Cause\nA blocked vent", reading=reading).accuracy == 10
+VENT = "## Root Cause\nA blocked vent"
+
+
+def test_the_cause_is_a_label_else_an_explicit_line_else_what_augment_read():
+    learnt = Findings((Found("blocked vent", quotes=("Lint filled the vent.",)),))
+    prose = Case("a", "The oven overheated because of a stuck relay. Lint filled the vent.")
+    assert judge(prose, VENT).accuracy == 1
+    assert judge(prose, VENT, learnt=learnt).accuracy == 10
+    explicit = Case("a", "Lint filled the vent. Root cause: a stuck relay.")
+    assert judge(explicit, VENT, learnt=learnt).dimensions[0].missing_elements == ("stuck relay",)
+    labelled = Case("a", explicit.report, root_causes=("dead fan",))
+    assert judge(labelled, VENT, learnt=learnt).dimensions[0].missing_elements == ("dead fan",)
+
+
+def test_a_readers_own_name_for_the_explicit_line_is_kept():
+    case = Case("a", "**Root cause:** lint had piled up over the outlet.")
+    learnt = Findings((Found("blocked vent", quotes=("Lint had piled up over the outlet.",)),))
+    assert judge(case, VENT, learnt=learnt).accuracy == 10
+
+
+def test_the_graph_gives_each_case_its_own_findings():
+    other = Case("pump", "A worn seal caused a leak. Root cause: a worn seal.")
+    found = from_graph(learn(OVEN, other), ["oven", "pump", "absent"])
+    assert [[cause.label for cause in each.causes] for each in found.values()] == [
+        ["stuck relay"],
+        ["worn seal"],
+    ]
+    assert "continuous heating" in found["oven"].effects and "leak" not in found["oven"].effects
+    assert (found["oven"].excluded, found["pump"].fixes) == (("door leak",), ())
+
+
+@pytest.mark.parametrize("is_structured", [True, False])
+def test_a_denial_that_is_only_quoted_takes_nothing_back(is_structured):
+    line = "At first the stuck relay was not the cause, we thought."
+    case = Case("a", f"{line} Root cause: a stuck relay.", f"The oven is hot. {line}")
+    answer = Diagnosis("a", False, (Cause("stuck relay", 0.9, (line,), claimed=True, id="rc"),))
+    assert judge(case, render_report(answer), diagnosis=answer if is_structured else None).accuracy == 10
+
+
+def test_a_refused_claim_is_told_apart_from_an_absent_one():
+    summary = verdict(more="The stuck relay was ruled out.").summary
+    assert "in: The stuck relay was ruled out" in summary and "Does not claim" not in summary
 
 
 def test_an_abstention_fails_and_an_empty_report_is_an_error():

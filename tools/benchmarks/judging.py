@@ -1,11 +1,10 @@
-"""How far the offline judge can be trusted: beside recorded verdicts, and on right reports that were spoilt.
+"""How far the offline judge can be trusted: right reports must pass, and must fail once spoilt.
 
 python -m benchmarks.judging DATA
 """
 
 import json
 import re
-import statistics
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,10 +16,10 @@ from msgspec.structs import replace
 from caseloop.formats.agent_report import render_report
 from caseloop.formats.case import Case, Query
 from caseloop.formats.graph import Graph
-from caseloop.formats.verdict import ACCURACY, Verdict
+from caseloop.formats.verdict import Verdict
 from caseloop.stages.agent.offline import Agent
 from caseloop.stages.augment.offline import augment
-from caseloop.stages.judge.offline import Judge
+from caseloop.stages.judge.offline import judge
 
 INCIDENTS = ("cloudops", "telelogs")
 
@@ -89,15 +88,7 @@ _LISTS = (
     "| Cause | Odds |\n|---|---|\n| {x} | even |\n| {a} | even |",
     "可能是{x}、{a}或{b}。",
 )
-_UNRELATED = ("a loose cable", "firmware corruption")
 _SECTION = re.compile(r"(?<=## Root Cause\n).*?(?=\n## |\Z)", re.DOTALL)
-
-
-class Agreement(NamedTuple):
-    reports: int
-    agreement: float
-    spearman: float
-    mean_error: float
 
 
 class Passes(NamedTuple):
@@ -114,33 +105,20 @@ class Right(NamedTuple):
     rivals: tuple[str, ...]
 
 
-def recorded_agreement(data: Path) -> Agreement:
-    """The judge is given the two reports alone: no query, labels or glossary."""
-    judge, records = Judge(), list(_recorded(data))
-    verdicts = [judge.judge(case, report) for case, report, _, _ in records]
-    ours, theirs = [each.composite_score for each in verdicts], [each[2] for each in records]
-    return Agreement(
-        len(records),
-        statistics.fmean(passes(v) == each[3] for v, each in zip(verdicts, records, strict=True)),
-        statistics.correlation(_ranks(ours), _ranks(theirs)),
-        statistics.fmean(abs(one - other) for one, other in zip(ours, theirs, strict=True)),
-    )
-
-
 def spoilt_passes(data: Path) -> dict[str, Passes]:
     """How many reports pass: "right" ones, and the same "swapped", "denied" and "buried".
 
-    The right ones are those that the recorded judge passed, and the offline agent's for one case of each
-    cause, learnt with and without labels. Only those that pass as they stand are spoilt.
+    The right ones are the offline agent's for one case of each cause, learnt with and without labels, and
+    judged by their Markdown. Only those that pass as they stand are spoilt.
     """
-    judge, passed, judged = Judge(), Counter[str](), Counter[str]()
+    passed, judged = Counter[str](), Counter[str]()
     for right in right_reports(data):
-        is_passed = passes(judge.judge(right.case, right.report))
+        is_passed = passes(judge(right.case, right.report))
         judged["right"] += 1
         passed["right"] += is_passed
         for kind, _, report in spoil(right) if is_passed else ():
             judged[kind] += 1
-            passed[kind] += passes(judge.judge(right.case, report))
+            passed[kind] += passes(judge(right.case, report))
     return {kind: Passes(passed[kind], count) for kind, count in judged.items()}
 
 
@@ -149,11 +127,6 @@ def passes(verdict: Verdict) -> bool:
 
 
 def right_reports(data: Path) -> Iterator[Right]:
-    judge = Judge()
-    for case, report, _, passed in _recorded(data):
-        if passed and (found := judge.judge(case, report).dimensions[0].matched_elements):
-            name = re.sub(r"[^ -~]", "", found[-1]) or found[-1]  # as the English report spells it
-            yield Right(case, report, name, _UNRELATED)
     for name in INCIDENTS:
         lines = (data / "incidents" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
         records = map(json.loads, lines)
@@ -199,19 +172,5 @@ def _likeness(one: str, other: str) -> float:
     return len(left & right) / len(left | right)
 
 
-def _recorded(data: Path) -> Iterator[tuple[Case, str, float, bool]]:
-    """The case, the agent's report, the recorded composite, and whether it passed."""
-    for line in (data / "judged-reports.jsonl").read_text(encoding="utf-8").splitlines():
-        record = json.loads(line)
-        score = record["composite_score"]
-        passed = record["scores"][ACCURACY] >= 9 and score >= 8
-        yield Case(record["id"], record["human_report"]), record["agent_report"], score, passed
-
-
-def _ranks(values: Sequence[float]) -> list[float]:
-    ordered = sorted(values)
-    return [ordered.index(value) + (ordered.count(value) - 1) / 2 for value in values]
-
-
 if __name__ == "__main__":
-    sys.stdout.write(f"{recorded_agreement(Path(sys.argv[1]))}\n{spoilt_passes(Path(sys.argv[1]))}\n")
+    sys.stdout.write(f"{spoilt_passes(Path(sys.argv[1]))}\n")

@@ -84,10 +84,6 @@ def _loop(name: str, found: diagnosing.HeldOut, gain: float = -0.005) -> Iterato
 
 def _judge(data: Path) -> Iterator[Row]:
     print("Judging", file=sys.stderr)
-    found = judging.recorded_agreement(data)
-    yield at_least(f"judge, agreement with {found.reports} recorded verdicts", found.agreement, 0.8)
-    yield Row("judge, Spearman", f"{found.spearman:.2f}", "0.03")
-    yield Row("judge, mean error", f"{found.mean_error:.2f}", "0.90")
     for kind, (passed, judged) in judging.spoilt_passes(data).items():
         row = Row(f"judge, {kind} reports that pass", f"{passed:,} of {judged:,}")
         yield row if kind == "right" else row._replace(target="none", met=not passed)

@@ -15,6 +15,7 @@ from caseloop.formats.verdict import render_comments
 from caseloop.loop.dispatch.jobs import judge_job, plain_calls
 from caseloop.reader.cases import read_case
 from caseloop.services.call import Call
+from caseloop.stages.judge.submission import Submission
 from caseloop.text.decoding import read_text
 
 
@@ -42,7 +43,8 @@ def judge(
     if not report.strip():
         raise InputError(f"{agent_report}: the file is empty, so there is nothing to score. Check the agent.")
     engines, call = Engines(load_settings()), Call()
-    judged = plain_calls(engines, "judge", call).map(judge_job(engines), {case.id: (case, report)})[case.id]
+    work = {case.id: Submission(case, report)}
+    judged = plain_calls(engines, "judge", call).map(judge_job(engines), work)[case.id]
     document = judged.dump(case.id, as_text(human_report), as_text(agent_report))
     if output:
         write_output(output, document, human_report, agent_report)

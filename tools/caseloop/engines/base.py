@@ -26,12 +26,13 @@ if TYPE_CHECKING:
     from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
     from caseloop.stages.judge.result import Judged
+    from caseloop.stages.judge.submission import Submission
 
 # What a call uses up. It decides where calls run, and whether each is journalled and held to the budget.
 Cost = Literal["nothing", "cpu", "time", "tokens"]
 Learner = Callable[[tuple["Augmented", Case]], "Augmented"]
 Agent = Callable[[Query], "Answer"]
-Judge = Callable[[tuple[Case, str]], "Judged"]
+Judge = Callable[["Submission"], "Judged"]
 # Takes a project file's name, and gives the name that it will have on a worker.
 SendFile = Callable[[str | None], str | None]
 
@@ -55,6 +56,7 @@ class Engine:
 
     cost: ClassVar[Cost] = "time"
     reads_deps: ClassVar[bool] = True  # as it goes, so a worker needs them and an edit may reach a call
+    judges_by_graph: ClassVar[bool] = False  # any other judge reads the write-up for itself
 
     def __init__(self, settings: Settings, stage: str, glossary: Glossary) -> None:
         self.stage = stage
@@ -125,7 +127,7 @@ class Engine:
     def judge(self, call: Call) -> Judge:
         from caseloop.engines.plugins import score
 
-        return lambda item: score(self._own.engine, self.score, *item, call)
+        return lambda item: score(self._own.engine, self.score, item.case, item.report, call)
 
     def reader(self, cases: Sequence[Case], runner: Runner) -> "tuple[Reader, tuple[str, ...]]":
         """How these write-ups are read, and notes on that."""

@@ -43,7 +43,7 @@ class CommandEngine(Engine):
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge import command
 
-        return lambda item: command.judge(self._command(), *item, call, self._own.scale)
+        return lambda item: command.judge(self._command(), item.case, item.report, call, self._own.scale)
 
     def _command(self) -> "Command":
         from caseloop.services.command import Command

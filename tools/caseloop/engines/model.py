@@ -127,7 +127,7 @@ class ModelEngine(Engine):
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge import llm
 
-        return lambda item: llm.judge(self._client(call), *item)
+        return lambda item: llm.judge(self._client(call), item.case, item.report)
 
     def moved(self, settings: Settings) -> Self:
         """It keeps the prompts that were first read, and takes its key from the new place."""

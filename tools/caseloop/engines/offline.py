@@ -24,6 +24,7 @@ _LONG_CHARACTERS = 3_000_000  # of reports, which take some seconds to read
 class OfflineEngine(Engine):
     cost = "cpu"
     reads_deps = False
+    judges_by_graph = True
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
         return super().fingerprint(iteration) | {"the glossary": digest_value(self._glossary)}
@@ -42,17 +43,10 @@ class OfflineEngine(Engine):
         return with_report(offline.Agent(graph, fixes, self._glossary).diagnose)
 
     def judge(self, call: Call) -> Judge:
-        from caseloop.engines.reading_cache import ReadingCache
-        from caseloop.stages.judge import offline
+        from caseloop.stages.judge.offline import judge
         from caseloop.stages.judge.result import Judged
 
-        cache = ReadingCache(call.readings, self._glossary)
-
-        def judge(item: tuple[Case, str]) -> Judged:
-            reading = cache.reading(item[0]) if cache.has(item[0]) else None
-            return Judged(offline.judge(*item, self._glossary, reading))
-
-        return judge
+        return lambda item: Judged(judge(item.case, item.report, self._glossary, item.learnt, item.diagnosis))
 
     def _read_all(self, cases: Sequence[Case], call: Call, runner: Runner) -> "dict[str, Reading]":
         from caseloop.formats.reading import Reading

@@ -19,7 +19,7 @@ SMALL_SHARE = 0.005  # a corpus's plateau
 
 _WEAK = Fraction(3, 5)  # validation below this is a caveat,
 _FEWEST_VALIDATED = 10  # if it rests on so many cases
-_TELLING = 50  # cases
+_LARGE_CORPUS = 50  # cases, from which validation is steady enough to stop on
 _NOISE = Fraction(
     1, 50
 )  # a graph that was taught its queries must validate this much worse, to be passed over
@@ -232,7 +232,7 @@ def _reason(
 def _is_validated(standing: Standing) -> bool:
     """Whether validation alone says if the next iteration gains: all is taught, and the cases are many."""
     held_out = standing.validation
-    return bool(held_out and held_out.judged >= _TELLING and standing.is_free and not standing.untaught)
+    return bool(held_out and held_out.judged >= _LARGE_CORPUS and standing.is_free and not standing.untaught)
 
 
 def _may_rise(latest: Standing, has_risen: bool) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from caseloop.config.settings import LOCAL, Settings
 from caseloop.engines.chosen import Engines
 from caseloop.engines.jobs import Job
-from caseloop.formats.case import Case, Query
+from caseloop.formats.case import Query
 from caseloop.formats.fixes import Fix
 from caseloop.formats.graph import Graph
 from caseloop.loop.dispatch.calls import Calls
@@ -15,6 +15,7 @@ from caseloop.loop.dispatch.workers import Workers
 from caseloop.services.call import Call
 from caseloop.stages.agent.result import Answer
 from caseloop.stages.judge.result import Judged
+from caseloop.stages.judge.submission import Submission
 
 
 def plain_calls(engines: Engines, stage: str, call: Call) -> Calls:
@@ -28,8 +29,7 @@ def agent_job(engines: Engines, graph: Graph, fixes: Sequence[Fix] = ()) -> Job[
     return Job(engine, type(engine).agent, Answer, (replace(graph, cases=None), tuple(fixes)))
 
 
-def judge_job(engines: Engines) -> Job[tuple[Case, str], Judged]:
-    """Its items are a case and the agent's report on it."""
+def judge_job(engines: Engines) -> Job[Submission, Judged]:
     engine = engines["judge"]
     return Job(engine, type(engine).judge, Judged)
 

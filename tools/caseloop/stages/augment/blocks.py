@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from caseloop.stages.augment.examples import Example
 
 _MOST_CAUSES = 120
-_TELLING = 12  # a phrase that at most so many causes show marks them as rivals
+_MOST_SHARING = 12  # a phrase that at most so many causes show marks them as rivals
 _RIVALS = 5
 
 
@@ -44,7 +44,7 @@ def _rivals(examples: Sequence[Example]) -> dict[str, list[str]]:
             owners.setdefault(phrase, {}).update(dict.fromkeys(example.case.causes))
     shared: dict[str, Counter[str]] = {}
     for causes in owners.values():
-        for cause in causes if 1 < len(causes) <= _TELLING else ():
+        for cause in causes if 1 < len(causes) <= _MOST_SHARING else ():
             shared.setdefault(cause, Counter()).update(other for other in causes if other != cause)
     return {
         cause: heapq.nlargest(_RIVALS, counts, key=counts.__getitem__) for cause, counts in shared.items()

@@ -1,279 +1,155 @@
-"""What a claim puts forward. A cause counts only where it is plainly asserted: unknown wording loses it."""
+"""Which of the expert's causes an answer asserts, and what else it blames.
 
-from collections.abc import Sequence
+A cause earns credit only where it is plainly asserted. Words that the judge cannot place count against the
+answer, because passing a wrong diagnosis costs more than failing an oddly worded one.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
-from caseloop.reader.agent_report import Claim
-from caseloop.stages.judge import wording
-from caseloop.stages.judge.clauses import Clause, is_telling, read_clauses
-from caseloop.stages.judge.denials import (
-    blamed_for,
-    is_doubted,
-    passes_verdict,
-    predicate,
-    swaps,
-    unplaced,
-    withdraws,
+from caseloop.stages.judge.answer import Answer
+from caseloop.stages.judge.clauses import (
+    PLACES,
+    Clause,
+    find_mentions,
+    phrases,
+    read_clauses,
+    says_something,
+    without_names,
 )
-from caseloop.stages.judge.expert import Expected, Expert
-from caseloop.stages.judge.naming import is_backed, is_excluded
-from caseloop.stages.judge.wording import WORDS
+from caseloop.stages.judge.expert import Expert
+from caseloop.text.names import is_unknown
+from caseloop.text.negation import denials
+from caseloop.text.quotes import gist
 from caseloop.text.sentences import split_sentences
-from caseloop.text.terms import NEGATOR, STOP, Token, fault_terms
+from caseloop.text.terms import NEGATOR, WORD, fold
 
-_MODIFIERS = 2  # unknown words that may stand between "the" and a name
-_OBJECT_OPENERS = WORDS["determiners"] | WORDS["prepositions"] - WORDS["places"]
+_LONGEST_ITEM = 6  # terms; a longer line under a claim explains it, and is no item of a list
 
 
 @dataclass
 class Stance:
-    """`unclear` causes are named but not asserted. A stray is the odd member of a compound like "A/B/C"."""
+    """`refused` has, by cause, the words that deny it, doubt it or make it an effect.
 
-    asserted: list[Expected] = field(default_factory=list)
-    denied: list[Expected] = field(default_factory=list)
-    unclear: list[Expected] = field(default_factory=list)
+    `rivals` are the claims that the expert does not back.
+    """
+
+    asserted: set[str] = field(default_factory=set)
+    refused: dict[str, str] = field(default_factory=dict)
     rivals: list[str] = field(default_factory=list)
-    strays: list[str] = field(default_factory=list)
 
 
-def read_stance(expert: Expert, claims: Sequence[Claim]) -> Stance:
+def read_stance(expert: Expert, answer: Answer) -> Stance:
+    """Return what the answer makes of the expert's causes."""
     stance = Stance()
-    for claim in claims:
-        details = [line for line in claim.detail.split("\n") if line]
-        if cause := expert.cause_called(claim):
-            stance.asserted.append(cause)
-            if expert.case.root_causes and details and _is_description(expert, details[0]):
-                details = details[1:]
-        else:
-            _read_claim(expert, claim.text, stance)
-        for line in details:
-            for sentence in () if cause and expert.has_said(line) else split_sentences(line):
-                _read_sentence(expert, sentence, stance, opens=False)
+    for claim in answer.claims:
+        _read_claim(expert, claim, stance)
+    for lines in answer.details:
+        own = [line for line in lines if not expert.is_quoted(line)]
+        items = [line for line in own if _is_item(expert, line)]
+        stance.rivals += items if len(items) > 1 else []  # one is a gloss
+        for sentence in _own_sentences(expert, own):
+            _read_prose(expert, sentence, stance)
+            if phrases("pronouns").match(fold(sentence)) and _is_doubting(fold(sentence)):
+                stance.refused |= dict.fromkeys(stance.asserted, sentence)
+    for sentence in _own_sentences(expert, answer.prose):
+        _read_prose(expert, sentence, stance)
+    for line in answer.excluded:
+        for clause in read_clauses(expert, line.partition(":")[0])[:1]:
+            if clause.mention and _is_plain(expert, clause) and line not in expert.observed:
+                stance.refused[clause.mention.cause] = f"Ruled out: {line}"
+    stance.rivals = list(dict.fromkeys(stance.rivals))
     return stance
 
 
-def _read_claim(expert: Expert, text: str, stance: Stance) -> None:
-    """A claim that names none of the expert's causes is a rival as a whole."""
-    named, rivals = len(stance.asserted), len(stance.rivals)
-    for index, sentence in enumerate(split_sentences(text) or [text]):
-        _read_sentence(expert, sentence, stance, opens=not index)
-    if len(stance.asserted) == named and len(stance.rivals) > rivals:
-        stance.rivals[rivals:] = [text]
+def _own_sentences(expert: Expert, lines: Iterable[str]) -> list[str]:
+    """Return the sentences that are the agent's own. A "not" in a quotation denies nothing."""
+    return [each for line in lines for each in split_sentences(line) if not expert.is_quoted(each)]
 
 
-def _is_description(expert: Expert, line: str) -> bool:
-    """Whether it says what a label means, which may be in the words of another case."""
-    clauses = read_clauses(expert, line)
-    if line.endswith((".", "。")) or not any(each.words or each.mention for each in clauses):
-        return False
-    if not any(each.mention for each in clauses):
-        return not clauses[0].link and not (
-            len(clauses[0].words) <= _MODIFIERS and withdraws(expert, clauses[0])
-        )
-    listed = [
-        each for each in clauses if each.cue.startswith(",") and each.link == "list" and not each.mention
-    ]
-    return len(listed) < 2 and not any(each.link == "choice" and "," in each.cue for each in clauses)
-
-
-def _read_sentence(expert: Expert, sentence: str, stance: Stance, *, opens: bool) -> None:
-    clauses = read_clauses(expert, sentence)
-    names = any(each.mention for each in clauses)
-    is_known = bool(stance.asserted)
-    is_grounded = any(expert.knows(each.words) for each in clauses)
-    is_listing = opens or names  # until a clause turns to explaining
-    rivals: list[Clause] = []
-    for index, clause in enumerate(clauses):
-        following = clauses[index + 1] if clauses[index + 1 :] else None
-        if clause.link in ("forward", "reason", "detail", "contrast") and index:
-            is_listing = False
-        elif clause.link in ("stop", "turn"):
-            is_listing = True
-        if clause.mention:
-            cause = clause.mention.cause
-            if is_doubted(clause) or (cause not in stance.asserted and _is_effect(expert, clauses, index)):
-                stance.denied.append(cause)
-            elif (
-                _is_plain(expert, clause)
-                and not (clause.link == "turn" and not any(each.words for each in clauses[:index]))
-                and not sentence.endswith(("?", "？"))
-            ):
-                stance.asserted.append(cause)
-                is_listing = is_listing or clause.link == "backward"
-            elif cause not in stance.asserted:
-                stance.unclear.append(cause)
-            elif passes_verdict(expert, clause.after) or swaps(expert, clauses, index):
-                stance.denied.append(cause)
-        elif stance.asserted and _retracts(expert, clause, is_grounded=is_grounded):
-            stance.denied.append(stance.asserted[-1])
-        elif (
-            not stance.asserted
-            and names
-            and clause.has("doubts")
-            and not clause.words[2:]
-            and not is_excluded(expert, clause.text)
-        ):
-            stance.unclear += [each.mention.cause for each in clauses if each.mention]
-        elif following and following.link in ("backward", "reason") and following.mention:
-            # The effect, told before its cause.
-            stance.denied += [following.mention.cause] * (clause.after[0].raw == "not")
-        elif _is_rival(
-            expert, clause, is_listed=is_listing, is_opening=not index and (opens or not is_known)
-        ):
-            rivals.append(clause)
-    is_compound = sum(each.cue == "/" for each in clauses) > 1 and " /" not in sentence
-    if (
-        is_compound
-        and names
-        and [each.link for each in rivals] in ([""], ["list"], ["backward"])
-        and not is_excluded(expert, rivals[0].text)
+def _read_claim(expert: Expert, claim: str, stance: Stance) -> None:
+    if "~~" not in claim and (
+        named := [cause for cause, names in expert.names.items() if gist(claim) in map(gist, names)]
     ):
-        stance.strays.append(rivals[0].text)
-    else:
-        stance.rivals += [each.text for each in rivals]
+        stance.asserted.update(named)
+    elif not is_unknown(claim):
+        if mentions := find_mentions(expert, claim):
+            is_whole = any(len(split_sentences(claim[each.start : each.end])) > 1 for each in mentions)
+            for sentence in [claim] if is_whole else split_sentences(claim):
+                _read_sentence(expert, sentence, stance)
+        elif not expert.backs(claim):
+            stance.rivals.append(claim)
+
+
+def _read_sentence(expert: Expert, sentence: str, stance: Stance) -> None:
+    clauses = read_clauses(expert, sentence)
+    if len(clauses) > 1 and clauses[0].link == "backward":  # "Because of X, Y" says "X, so Y"
+        clauses[:2] = clauses[0]._replace(link="list"), clauses[1]._replace(link="forward")
+    role = "claim"
+    for index, clause in enumerate(clauses):
+        if clause.link != "list":  # a list goes on with what it lists, be that claims or effects
+            role = "claim" if clause.link == "backward" else clause.link
+        reason = next((each for each in clauses[index + 1 : index + 2] if each.link == "backward"), None)
+        if mention := clause.mention:
+            source = reason or (clauses[index - 1] if clause.link == "forward" and index else None)
+            is_claimed = expert.is_upstream(source.text) if source else role == "claim"
+            if reason and role == "claim" and not expert.backs(reason.text):  # it goes deeper, as a rival
+                is_claimed = not reason.mention
+            if is_claimed and _is_plain(expert, clause) and not sentence.endswith(("?", "？")):
+                stance.asserted.add(mention.cause)
+            elif mention.cause not in stance.asserted or role not in ("forward", "evidence"):
+                stance.refused.setdefault(mention.cause, sentence)
+        elif role == "claim" and not reason and not _is_dismissal(clause) and not expert.backs(clause.text):
+            stance.rivals.append(clause.text)
+
+
+def _read_prose(expert: Expert, sentence: str, stance: Stance) -> None:
+    """Note a sentence outside the claims that denies a cause, or that settles on another."""
+    mentions = find_mentions(expert, sentence)
+    masked = without_names(sentence, mentions)
+    dismissals = [each for each in denials(masked) if each.dismissal]
+    for mention in mentions:
+        is_dismissed = any(each.start < mention.end and mention.start < each.end for each in dismissals)
+        if is_dismissed or (mention.twisted and not masked.startswith(("if ", "unless ", "如果", "若"))):
+            stance.refused.setdefault(mention.cause, sentence)
+    if not mentions and (cue := phrases("second_thoughts").search(masked)):
+        other = sentence[cue.end() :].strip(" ,:.。")
+        if other and not expert.backs(other) and not _is_pronoun_or_denial(expert, other):
+            stance.rivals.append(other)
 
 
 def _is_plain(expert: Expert, clause: Clause) -> bool:
-    """Whether every other word of the clause frames the cause, places it, or tells what it did."""
-    if clause.has("conditions") or any(each.kind == NEGATOR for each in clause.before + clause.after):
+    """Tell whether the clause's other words only present the cause, or say where it is."""
+    if not clause.mention or clause.mention.twisted or any(map(says_something, clause.before)):
         return False
-    return _opens_plainly(expert, clause.before) and _ends_plainly(expert, clause.after)
-
-
-def _opens_plainly(expert: Expert, tokens: Sequence[Token]) -> bool:
-    """As in "a badly worn X", "the cause of the smoke is X" and "we traced the smoke to X"."""
-    telling = [index for index, each in enumerate(tokens) if is_telling(each) and not each.raw.endswith("ly")]
-    if not telling or tokens[-1].raw == "的":
-        return True
-    lead, words, rest = tokens[: telling[0]], tokens[telling[0] : telling[-1] + 1], tokens[telling[-1] + 1 :]
-    if not rest:
-        is_marked = any(each.raw in WORDS["determiners"] for each in lead[-2:])
-        return len(words) <= _MODIFIERS and (is_marked or all(expert.knows([each]) for each in words))
-    is_explained = any(each.raw in WORDS["explained"] for each in rest[-2:])
-    if is_explained or any(each.raw in WORDS["copulas"] for each in lead):
+    rest = " ".join(token.raw for token in (*clause.before, *clause.after))
+    if _is_doubting(rest) or any(token.kind == NEGATOR for token in clause.after):
         return False
-    is_framed = any(map(wording.is_framing, [*lead, *rest[:-1]])) or rest[-1].raw in WORDS["agents"]
-    is_equated = any(each.raw in WORDS["copulas"] | WORDS["agents"] for each in rest)
-    is_traced = len(words) <= _MODIFIERS and any(map(wording.is_framing, lead)) and rest[0].raw == "to"
-    return is_traced or (is_framed and is_equated and (not unplaced(tokens) or expert.knows(words)))
+    attached = list(takewhile(lambda token: token.raw not in PLACES, clause.after))
+    if attached and attached[0].kind == WORD and not expert.case.root_causes:
+        attached = attached[1:]  # "a stuck relay coil" is still the relay, but a label means exactly itself
+    return not any(map(says_something, attached))
 
 
-def _ends_plainly(expert: Expert, tokens: Sequence[Token]) -> bool:
-    """As in "X on the roof", "X contacts", "X is to blame for the smoke" and "X kept the heater on"."""
-    tokens = [each for each in tokens if not each.raw.endswith("ly")]
-    first = next((index for index, each in enumerate(tokens) if is_telling(each)), None)
-    is_verb = not any(each.raw in _OBJECT_OPENERS | WORDS["places"] for each in tokens[:first])
-    if first is None or (is_verb and _acts(expert, tokens[first:])):
-        return not predicate(tokens)
-    if said := predicate(tokens):
-        return len(said) <= _MODIFIERS and expert.knows(said) and wording.is_framing(tokens[-1])
-    if not first:
-        is_whole = not any(is_telling(each) or each.raw in _OBJECT_OPENERS for each in tokens[1:2])
-        return is_whole and _ends_plainly(expert, tokens[1:])
-    is_framed = any(wording.is_framing(each) and each.kind != STOP for each in tokens[:first])
-    is_placed = tokens[0].raw in WORDS["places"] and not any(map(_is_fault, tokens[first + 1 :]))
-    return is_placed or (is_framed and (expert.knows(tokens[first:]) or not unplaced(tokens)))
+def _is_doubting(text: str) -> bool:
+    return bool(phrases("doubts").search(text)) or any(each.dismissal for each in denials(text))
 
 
-def _acts(expert: Expert, tokens: Sequence[Token]) -> bool:
-    """Whether they go like "kept the heater on"."""
-    verb = wording.is_act(tokens[0]) or expert.knows(tokens[:1])
-    has_object = any(map(is_telling, tokens[1:])) and tokens[1].raw not in WORDS["prepositions"]
-    return verb and has_object and sum(map(_is_fault, tokens[1:])) <= 1
-
-
-def _is_fault(token: Token) -> bool:
-    return token.term in fault_terms()
-
-
-def _is_effect(expert: Expert, clauses: Sequence[Clause], index: int) -> bool:
-    """Whether the blame goes past the cause. "X due to Y" may go deeper than the expert did."""
-    blamed, clause = blamed_for(clauses, index), clauses[index]
-    if not blamed or blamed.mention or expert.is_upstream(blamed.text):
-        return swaps(expert, clauses, index)
-    if clause.link == "forward":
-        return any(each.words for each in clauses[:index])
-    if blamed.link != "backward":
-        return swaps(expert, clauses, index)
-    is_aside = wording.pattern("deepening").fullmatch(blamed.cue.strip(", (")) and not any(
-        each.raw in WORDS["copulas"] for each in clause.after
+def _is_dismissal(clause: Clause) -> bool:
+    """Tell whether the clause rules out something that it names: "a door leak was ruled out"."""
+    covered = (clause.text[each.start : each.end] for each in denials(clause.text) if each.dismissal)
+    words = {token.raw for token in clause.after if says_something(token)}
+    return not phrases("pronouns").match(fold(clause.text)) and any(
+        word in fold(text) for text in covered for word in words
     )
-    return swaps(expert, clauses, index) or not is_aside
 
 
-def _retracts(expert: Expert, clause: Clause, *, is_grounded: bool) -> bool:
-    """Beside the claim itself, a "but" or a remark that cannot be placed is enough.
-
-    `is_grounded`: some of the sentence is in the words of the case.
-    """
-    if withdraws(expert, clause):
-        return True
-    if is_excluded(expert, clause.text) or clause.link in ("contrast", "forward", "backward"):
-        return False
-    if clause.link == "turn" or clause.has("conditions") or (clause.has("doubts") and not clause.dismisses):
-        return True
-    own = frozenset().union(*(cause.terms for cause in expert.causes))
-    if not clause.words or expert.knows(each for each in clause.words if each.term not in own):
-        return False
-    pronoun, raws = wording.pattern("pronouns"), [each.raw for each in clause.after]
-    if pronoun.fullmatch(raws[-1]) or not WORDS["speakers"].isdisjoint(raws):
-        return True
-    if any(each.kind == NEGATOR for each in clause.after):
-        is_contrast = clause.after[0].kind == NEGATOR and not WORDS["determiners"].isdisjoint(raws[1:2])
-        return not (is_contrast or is_grounded) and WORDS["narrating"].isdisjoint(clause.cue.split())
-    if pronoun.search(clause.cue) or pronoun.match(raws[0]):
-        return bool(unplaced(clause.after)) and not _acts(
-            expert, clause.after[clause.after.index(clause.words[0]) :]
-        )
-    if raws[0] in WORDS["copulas"]:
-        return bool(predicate(clause.after))
-    if raws[0] in WORDS["prepositions"]:
-        return len(clause.words) > _MODIFIERS
-    is_told = (  # "the heater stayed on after midnight"
-        raws[0] in WORDS["determiners"]
-        and is_telling(clause.after[1])
-        and not (predicate(clause.after) or WORDS["prepositions"].isdisjoint(raws))
-    )
-    return clause.link in ("", "stop") and not (is_grounded or is_told)
+def _is_pronoun_or_denial(expert: Expert, text: str) -> bool:
+    words = [token for token in expert.vocabulary.tokens(text) if says_something(token)]
+    return not words or words[0].kind == NEGATOR
 
 
-def _is_rival(expert: Expert, clause: Clause, *, is_listed: bool, is_opening: bool) -> bool:
-    """Whether the clause puts forward something that the expert does not back."""
-    if not clause.words or clause.link == "contrast":
-        return False
-    if clause.link == "choice" and (is_listed or clause.cue != "or"):
-        return True
-    first = clause.after[0]
-    if first.kind == NEGATOR or clause.dismisses:
-        return False
-    words = clause.text if "_" in clause.text else " ".join(each.raw + each.unit for each in clause.words)
-    if is_backed(expert, words) or is_backed(expert, clause.text):
-        return False
-    if clause.has("hedges") or clause.has("corrections") or (is_listed and is_excluded(expert, clause.text)):
-        return not clause.has("doubts")
-    is_fault = any(_is_fault(each) and not expert.knows([each]) for each in clause.words)
-    if _goes_on(clause) or clause.link in ("forward", "backward", "reason"):
-        return False
-    is_told = clause.after[-1].raw.endswith("ed") or any(each.kind == NEGATOR for each in clause.after)
-    is_incident = clause.words[0].term in expert.downstream.union(*(each.terms for each in expert.causes))
-    if is_told and is_incident and not is_fault and "_" not in clause.text:  # "the airflow dropped"
-        return False
-    is_bare = not any(each.kind == STOP or each.raw[0].isdigit() for each in clause.after[1:])
-    if clause.link:
-        return is_listed or (clause.cue == "," and is_fault and is_bare)
-    return is_listed or is_opening or is_bare or is_fault
-
-
-def _goes_on(clause: Clause) -> bool:
-    """Whether it has no subject of its own, and so adds to the clause before."""
-    first, *rest = clause.after
-    if not unplaced(clause.after) or wording.pattern("pronouns").match(first.raw):
-        return True
-    if first.kind == STOP and first.raw not in WORDS["determiners"]:
-        return bool(clause.link) and not any(each.raw in WORDS["determiners"] for each in rest[:2])
-    return (
-        is_telling(first)
-        and bool(rest)
-        and rest[0].raw in WORDS["determiners"] | WORDS["prepositions"]
-        and first.raw.endswith(("ing", "ed", "t", "d"))
-    )
+def _is_item(expert: Expert, line: str) -> bool:
+    is_phrase = not line.endswith((".", "。")) and ":" not in line and len(expert.key(line)) <= _LONGEST_ITEM
+    return is_phrase and not expert.backs(line) and not find_mentions(expert, line)

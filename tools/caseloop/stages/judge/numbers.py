@@ -1,100 +1,72 @@
-"""The numbers of a diagnosis: which of the expert's it quotes, and which nobody observed."""
+"""The readings in a diagnosis: which of the expert's it quotes, and which nobody observed."""
 
-import re
 from collections.abc import Iterable, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
-from caseloop.reader.agent_report import Report
+from caseloop.stages.judge.answer import Answer
 from caseloop.stages.judge.expert import Expert
-from caseloop.text.measurements import Measure, read_measures
-from caseloop.text.terms import NUMBER, Token
+from caseloop.text.measurements import read_measures
+from caseloop.text.terms import NUMBER
 from caseloop.text.units import convert
 
-_DIGIT = re.compile(r"(?<![A-Za-z\d])\d")
 _SMALL_COUNT = 10  # a bare whole number up to this counts things in the prose
-_MOST_SUMMED = 40
+_ROUNDING = 0.02  # the most by which rounding may move a reading
+
+_Quantity = tuple[float, str]
 
 
 class Numbers(NamedTuple):
-    """Without the query, a reading of something that the expert does not measure is only `unchecked`."""
-
     quoted: list[str]
     omitted: list[str]
     invented: list[str]
-    unchecked: list[str]
 
 
-def check_numbers(expert: Expert, report: Report) -> Numbers:
-    """Limits are knowledge and past fixes are history. Any other number must come from this case."""
-    tokens = expert.vocabulary.tokens
-    sources = expert.lines
-    said = report.lines("cause", "conclusion", "chain", "body", "excluded")
-    named = {claim.text for claim in report.claims if expert.cause_called(claim)}
-    if expert.case.root_causes:  # a label's description may come from another case
-        named |= {claim.detail.partition("\n")[0] for claim in report.claims}
-    own = [line for line in said if _DIGIT.search(line) and line not in named and not expert.has_said(line)]
-    steps = set(report.lines("chain"))
-    claimed = [
-        measure
-        for line in own
-        for measure in read_measures(line, tokens(line))[0]
-        if _is_reading(measure) and not (line in steps and _is_in_name(measure, line))
-    ]
-    known = _numbers(token for line in sorted(sources) for token in tokens(line)) if claimed else []
-    unknown = [each for each in claimed if not _is_among(each, known) and not _is_sum(each, known)]
-    invented = [each for each in unknown if expert.case.query or _is_measured(expert, each)]
-    unchecked = [each for each in unknown if each not in invented]
-
-    # The agent can quote only what it was shown.
-    shown = _numbers(token for line in expert.observed if _DIGIT.search(line) for token in tokens(line))
-    figures = expert.figures if shown or not expert.case.query else []
-    key = [measure for each in figures for measure in each.measures if _is_reading(measure)]
-    key = [measure for measure in key if not shown or _is_among(measure, shown)]
-    told = said + report.lines("aside") * bool(report.claims)
-    stated = _numbers(token for line in told for token in tokens(line)) if key else []
-    quoted = _texts(measure for measure in key if _is_among(measure, stated))
-    omitted = [text for text in _texts(key) if text not in quoted]
-    return Numbers(quoted, omitted, _texts(invented), _texts(unchecked))
-
-
-def _is_measured(expert: Expert, measure: Measure) -> bool:
-    """Whether the expert gives a reading of the same thing."""
-    return any(
-        convert(own.value, own.unit, measure.unit) is not None
-        and (not measure.name or not measure.name.isdisjoint(own.name))
-        for each in expert.figures
-        for own in each.measures
+def check_numbers(expert: Expert, answer: Answer) -> Numbers:
+    """Return how the answer uses readings. Without the query, only a contradicted one counts as invented."""
+    case = expert.case
+    measured = _readings(expert, case.report.splitlines())
+    if case.query:  # the agent can quote only what it was shown
+        shown = _numbers(expert, expert.observed)
+        measured = [each for each in measured if _is_among(each, shown)]
+    stated = _numbers(expert, (*answer.claims, *answer.chain, *answer.reasons)) if measured else []
+    own = _readings(expert, (line for line in answer.prose if not expert.is_quoted(line)))
+    known = _numbers(expert, (*case.report.splitlines(), *expert.observed)) if own else []
+    units = {unit for _, unit in measured if unit}
+    return Numbers(
+        [_text(each) for each in measured if _is_among(each, stated)],
+        [_text(each) for each in measured if not _is_among(each, stated)],
+        [_text(each) for each in own if not _is_among(each, known) and (case.query or each[1] in units)],
     )
 
 
-def _is_reading(measure: Measure) -> bool:
-    return bool(measure.unit) or abs(measure.value) > _SMALL_COUNT or not measure.value.is_integer()
+def _readings(expert: Expert, lines: Iterable[str]) -> list[_Quantity]:
+    """Return the measurements in the lines, without limits, times and small counts."""
+    found = (
+        (each.value, each.unit)
+        for line in lines
+        if any(map(str.isdigit, line))
+        for each in read_measures(line, expert.vocabulary.tokens(line))[0]
+        if each.unit or abs(each.value) > _SMALL_COUNT or not each.value.is_integer()
+    )
+    return list(dict.fromkeys(found))
 
 
-def _is_in_name(measure: Measure, line: str) -> bool:
-    """A step may have a number in its name, such as a port or an error code."""
-    return not measure.unit and line[measure.start : measure.end].strip().isdigit()
-
-
-def _numbers(tokens: Iterable[Token]) -> list[tuple[float, str]]:
+def _numbers(expert: Expert, lines: Iterable[str]) -> list[_Quantity]:
+    tokens = (
+        token for line in lines if any(map(str.isdigit, line)) for token in expert.vocabulary.tokens(line)
+    )
     return list(dict.fromkeys((float(token.raw), token.unit) for token in tokens if token.kind == NUMBER))
 
 
-def _is_among(measure: Measure, numbers: Iterable[tuple[float, str]]) -> bool:
-    """Equal, or equal once rounded as the measure is, if that moves it by little."""
-    decimals = min(len(f"{measure.value:.10g}".partition(".")[2]), 6)
-    slack = max(min(0.5 * 10**-decimals, 0.02 * abs(measure.value)), 1e-6)
-    values = (convert(value, unit, measure.unit) for value, unit in numbers)
-    return any(value is not None and abs(value - measure.value) <= slack for value in values)
+def _is_among(reading: _Quantity, numbers: Sequence[_Quantity]) -> bool:
+    """Tell whether one of the numbers is the reading, in any unit, once it is rounded as the reading is."""
+    value, unit = reading
+    decimals = min(len(f"{value:.10g}".partition(".")[2]), 6)
+    slack = max(min(0.5 * 10**-decimals, _ROUNDING * abs(value)), 1e-6)
+    converted = (convert(*each, unit) for each in numbers)
+    return any(each is not None and abs(each - value) <= slack for each in converted)
 
 
-def _is_sum(measure: Measure, numbers: Sequence[tuple[float, str]]) -> bool:
-    alike = [value for value, unit in numbers if unit and unit == measure.unit.lower()][:_MOST_SUMMED]
-    return any(abs(one + other - measure.value) < 1e-6 for one, other in combinations(alike, 2))
-
-
-def _texts(measures: Iterable[Measure]) -> list[str]:
-    return list(
-        dict.fromkeys(f"{m.value:.10g}{'' if m.unit == '%' else ' '}{m.unit}".strip() for m in measures)
-    )
+def _text(reading: _Quantity) -> str:
+    value, unit = reading
+    return f"{value:.10g}{'' if unit == '%' else ' '}{unit}".strip()

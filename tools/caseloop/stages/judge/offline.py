@@ -1,195 +1,171 @@
-"""The offline judge: five scores, from what the two reports state."""
+"""The offline judge: five scores, from what the write-up found and what the agent answered."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 from caseloop.errors import InputError
 from caseloop.formats import verdict as rubric
 from caseloop.formats.case import Case
+from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.reading import Reading
-from caseloop.formats.verdict import Dimension, Verdict, dimension
-from caseloop.reader.agent_report import Report, read_agent_report
+from caseloop.formats.verdict import Dimension, Verdict
 from caseloop.reader.report import read_report
-from caseloop.stages.judge.accuracy import Accuracy, score_accuracy
-from caseloop.stages.judge.expert import Expert, Terms, covered
+from caseloop.stages.judge.answer import Answer, read_answer
+from caseloop.stages.judge.claims import Stance, read_stance
+from caseloop.stages.judge.expert import Expert
+from caseloop.stages.judge.findings import Findings, from_reading, ignores_explicit_line, with_labels
 from caseloop.stages.judge.numbers import Numbers, check_numbers
-from caseloop.text.names import Key
-from caseloop.text.terms import HAN, Vocabulary
+from caseloop.text.terms import Vocabulary
 
-_ARROW = re.compile("→|->")
-_MENTIONED = 0.5  # the share of a name's terms that counts as mentioning it
+# The scores are set against the default marks: accuracy passes at 9, and the floor for caveats is 7.
+_USABLE = 8.0  # the best accuracy against a guess or with a cause missed, and the score with nothing to check
 _UNGROUNDED = 7.0  # the best accuracy of a conclusion that rests on invented readings
-_NOTHING_TO_CHECK = 8.0
+_RIVAL = 3.0  # what each claim costs that the expert does not back
+_ON_THE_WAY = 0.45  # the credit for naming an effect of the cause in its place
 _SHOWN = 8
-_REMEMBERED_CASES = 2048
-
-
-class Judge:
-    """Keep one for a whole run: it reads each expert's report once, and scores a repeated answer once."""
-
-    def __init__(self, glossary: Glossary = Glossary()) -> None:
-        self._glossary, self._vocabulary = glossary, Vocabulary(glossary.groups)
-        self._terms = {loose: Terms(glossary, loose=loose) for loose in (False, True)}
-        self._expert = lru_cache(_REMEMBERED_CASES)(self._read)
-        self._score = lru_cache(_REMEMBERED_CASES)(_score)
-
-    def judge(self, case: Case, agent_report: str, reading: Reading | None = None) -> Verdict:
-        """`reading` is that of the case's report, if the caller has one."""
-        if not agent_report.strip():
-            raise InputError(f"{case.id}: the agent's report is empty, so there is nothing to score.")
-        return self._score(self._expert(case, reading), agent_report)
-
-    def _read(self, case: Case, reading: Reading | None) -> Expert:
-        reading = reading or read_report(case.report, self._vocabulary)
-        return Expert(case, reading, self._terms[not case.root_causes], self._glossary)
-
-
-_shared = lru_cache(maxsize=2)(Judge)
+_MEND = (
+    "No cause was read from the expert's report with certainty, so this cannot pass."
+    ' Add a "Root cause:" line to it, or give the case "root_causes".'
+)
 
 
 def judge(
-    case: Case, agent_report: str, glossary: Glossary = Glossary(), reading: Reading | None = None
+    case: Case,
+    agent_report: str,
+    glossary: Glossary = Glossary(),
+    learnt: Findings | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> Verdict:
-    return _shared(glossary).judge(case, agent_report, reading)
+    """Return the verdict on an answer. `learnt` is what augment read in the case, if the caller has that.
 
-
-def _score(expert: Expert, agent_report: str) -> Verdict:
-    case, report = expert.case, read_agent_report(agent_report)
-    if not expert.causes:
+    The expert's cause is a person's label, else the report's "Root cause:" line, else what was `learnt`.
+    """
+    if not agent_report.strip():
+        raise InputError(f"{case.id}: the agent's report is empty, so there is nothing to score.")
+    if learnt is None or (not case.root_causes and ignores_explicit_line(learnt, case.report)):
+        learnt = _read_offline(case, glossary)
+    expert = Expert(case, with_labels(learnt, case.root_causes), glossary)
+    if not expert.names:
         raise InputError(f"{case.id}: the expert's report has no words to judge by.")
-    accuracy, numbers = score_accuracy(expert, report), check_numbers(expert, report)
-    told = report.lines("cause", "conclusion", "chain", "body", "excluded")
-    dimensions = (
-        _accuracy(accuracy, numbers),
-        _chain(expert, report, accuracy),
-        _metrics(numbers, bool(told)),
-        _reasoning(expert, report, accuracy, numbers),
-        _actionability(expert, report, accuracy),
+    answer = read_answer(agent_report, diagnosis)
+    stance, numbers = read_stance(expert, answer), check_numbers(expert, answer)
+    accuracy = _accuracy(expert, answer, stance, numbers)
+    share = len(accuracy.matched_elements) / len(expert.names)
+    others = (
+        _chain(expert, answer, share),
+        _metrics(numbers, bool(answer.claims)),
+        _reasoning(expert, answer, share, bool(stance.rivals or numbers.invented)),
+        _actionability(expert, answer, share),
     )
-    composite = rubric.composite(dimensions)
-    weakest = min(dimensions[1:], key=lambda each: each.score)
-    advice = (
-        f" Weakest besides: {weakest.name}. {weakest.explanation}"
-        if weakest.score < _NOTHING_TO_CHECK
-        else ""
-    )
+    composite, weakest = rubric.composite((accuracy, *others)), min(others, key=lambda each: each.score)
+    advice = f" Weakest besides: {weakest.name}. {weakest.explanation}" if weakest.score < _USABLE else ""
     return Verdict(
         case_name=case.id,
         composite_score=composite,
         grade=rubric.grade(composite),
-        summary=dimensions[0].explanation + advice,
-        dimensions=dimensions,
-        wrong_causes=tuple(accuracy.wrong),
+        summary=accuracy.explanation + advice,
+        dimensions=(accuracy, *others),
+        wrong_causes=tuple(stance.rivals),
     )
 
 
-def _accuracy(accuracy: Accuracy, numbers: Numbers) -> Dimension:
-    score, comment = accuracy.score, accuracy.comment
+@lru_cache(maxsize=8)
+def _read_offline(case: Case, glossary: Glossary) -> Findings:
+    return from_reading(case, read_report(case.report, Vocabulary(glossary.groups)))
+
+
+def _accuracy(expert: Expert, answer: Answer, stance: Stance, numbers: Numbers) -> Dimension:
+    found = [cause for cause in expert.names if cause in stance.asserted and cause not in stance.refused]
+    missed = [cause for cause in expert.names if cause not in found]
+    absent = [cause for cause in missed if cause not in stance.refused]
+    is_near = any(expert.share(step, text) == 1 for step in expert.findings.effects for text in answer.claims)
+    score = 1 + 9 * (len(found) or _ON_THE_WAY * (is_near and not stance.refused)) / len(expert.names)
+    score -= _RIVAL * len(stance.rivals) * bool(found)
+    comments = [f"Names {_quoted(found)}, as the expert does."] if found else []
+    if not answer.claims:
+        what = "abstained" if answer.abstained else 'names no cause under a "Root Cause" heading'
+        comments.append(f"The agent {what}. The expert found {_quoted(missed)}.")
+    elif absent:
+        comments.append(f"Does not claim {_quoted(absent)}.")
+    comments += (
+        f'Denies, doubts or qualifies "{cause}", or makes it an effect, in: {words.rstrip(".。")}.'
+        for cause, words in stance.refused.items()
+        if answer.claims
+    )
+    if stance.rivals:
+        comments.append(
+            f"The expert does not back: {'; '.join(each.rstrip('.。') for each in stance.rivals)}."
+        )
+    if missed or expert.findings.is_guess:
+        score = min(score, _USABLE)
     if numbers.invented and score > _UNGROUNDED:
-        score, comment = _UNGROUNDED, f"{comment} But it rests on readings that nobody observed."
-    found, missed = ([cause.label for cause in causes] for causes in (accuracy.found, accuracy.missed))
-    return dimension(rubric.ACCURACY, score, comment, found, missed)
+        score = _UNGROUNDED
+        comments.append("But it rests on readings that nobody observed.")
+    comments += [_MEND] if expert.findings.is_guess else []
+    return rubric.dimension(rubric.ACCURACY, _bounded(score), " ".join(comments), found, missed)
 
 
-def _chain(expert: Expert, report: Report, accuracy: Accuracy) -> Dimension:
-    lines = report.lines("chain") + report.lines("cause", "conclusion", "body") * bool(report.claims)
-    steps = list(expert.steps)
-    if steps and not any(map(HAN.search, lines)):  # a step with no identifier cannot be found in translation
-        steps = [step for step in steps if not all(map(HAN.match, expert.key(step)))]
-    matched, missing = _mentioned(expert, steps, lines)
+def _chain(expert: Expert, answer: Answer, share: float) -> Dimension:
+    """`share`, here and below, is that of the expert's causes which the answer has."""
+    steps = expert.findings.effects
+    matched = expert.mentioned(steps, (*answer.chain, *answer.claims, *answer.prose))
     if steps:
-        loose = [step for step in matched if not _is_tied(expert, step, lines)]
-        score = 3 + 7 * (len(matched) - len(loose) / 2) / len(steps) - 2 * (not report.lines("chain"))
+        score = 3 + 7 * len(matched) / len(steps) - 2 * (not answer.chain)
         comment = (
             f"Has {len(matched)} of the {len(steps)} steps that the expert traces from cause to symptom."
         )
-        comment += f" Say what leads to: {', '.join(loose[:_SHOWN])}." if loose else ""
     else:
-        score, comment = (
-            _NOTHING_TO_CHECK + bool(report.lines("chain")),
-            "The expert traces no steps to compare.",
-        )
-    if accuracy.missed:
-        score *= 0.4 + 0.6 * len(accuracy.found) / len(expert.causes)
-        comment += " A chain has to start from each of the expert's causes."
-    return dimension(rubric.CHAIN, _bounded(score), comment, matched[:_SHOWN], missing[:_SHOWN])
+        score, comment = _USABLE + bool(answer.chain), "The expert traces no steps to compare."
+    comment += " A chain has to start from each of the expert's causes." if share < 1 else ""
+    return _compared(rubric.CHAIN, score * (0.4 + 0.6 * share), comment, matched, steps)
 
 
-def _is_tied(expert: Expert, step: str, lines: Sequence[str]) -> bool:
-    """Whether the step stands with what leads to it: in one line, or in the next of a list of steps."""
-    return any(
-        _mentioned(expert, expert.steps[step], [line] if _ARROW.search(line, 1) else [before, line])[0]
-        for before, line in pairwise(["", *lines])
-        if _mentioned(expert, [step], [line])[0]
-    )
-
-
-def _metrics(numbers: Numbers, has_diagnosis: bool) -> Dimension:
-    total = len(numbers.quoted) + len(numbers.omitted)
-    if total:
-        score = 5 + 2 * bool(numbers.quoted) + 3 * len(numbers.quoted) / total
-        comment = f"Quotes {len(numbers.quoted)} of the {total} readings that the expert relies on."
+def _metrics(numbers: Numbers, has_claims: bool) -> Dimension:
+    if readings := numbers.quoted + numbers.omitted:
+        score = 5 + 2 * bool(numbers.quoted) + 3 * len(numbers.quoted) / len(readings)
+        comment = f"Quotes {len(numbers.quoted)} of the {len(readings)} readings that the expert relies on."
     else:
-        score, comment = _NOTHING_TO_CHECK + 1 if has_diagnosis else 5, "The expert relies on no readings."
+        score, comment = _USABLE + 1 if has_claims else 5, "The expert relies on no readings."
     if numbers.invented:
         score = min(score, 5) - len(numbers.invented)
         comment += f" Nobody observed {', '.join(numbers.invented[:_SHOWN])}. Quote only the query."
-    if numbers.unchecked:
-        score -= min(len(numbers.unchecked), 2)
-        comment += (
-            f" The expert does not give {', '.join(numbers.unchecked[:_SHOWN])}."
-            " Judge with the whole case file, to check against the query."
-        )
-    return dimension(
-        rubric.METRICS, _bounded(score), comment, numbers.quoted[:_SHOWN], numbers.omitted[:_SHOWN]
-    )
+    return _compared(rubric.METRICS, score, comment, numbers.quoted, readings)
 
 
-def _reasoning(expert: Expert, report: Report, accuracy: Accuracy, numbers: Numbers) -> Dimension:
-    reasons = report.lines("body", "chain", "excluded")
-    hypotheses = list(dict.fromkeys(each.hypothesis for each in expert.reading.exclusions))
-    weighed, ignored = _mentioned(expert, hypotheses, reasons)
-    observed = expert.observed or list(expert.lines)
-    cites = not set(observed).isdisjoint(reasons) or bool(
-        numbers.quoted or _mentioned(expert, observed, reasons)[0]
-    )
-    score = 3 + 2 * cites + 3 * len(accuracy.found) / len(expert.causes)
-    score += 2 * len(weighed) / len(hypotheses) if hypotheses else 1
-    score -= 2 * bool(numbers.invented) + 2 * bool(accuracy.wrong)
-    comment = (
-        "Ties its conclusion to the observations." if cites else "Cites no observation. Quote the evidence."
-    )
-    comment += f" Say why these are not the cause: {', '.join(ignored)}." if ignored else ""
-    comment += (
-        " The evidence given does not lead to the expert's conclusion." if accuracy.missed and cites else ""
-    )
-    matched, missing = ([f"{name} is ruled out" for name in names] for names in (weighed, ignored))
-    return dimension(rubric.REASONING, _bounded(score), comment, matched, missing)
+def _reasoning(expert: Expert, answer: Answer, share: float, is_unsound: bool) -> Dimension:
+    excluded, observed = expert.findings.excluded, expert.observed or expert.case.report.splitlines()
+    weighed = expert.mentioned(excluded, answer.reasons)
+    cites = any(expert.mentioned([line], answer.reasons) for line in observed if line.strip())
+    score = 3 + 2 * cites + 3 * share + (2 * len(weighed) / len(excluded) if excluded else 1) - 2 * is_unsound
+    comment = "Cites the observations." if cites else "Cites no observation. Quote the evidence."
+    if ignored := [name for name in excluded if name not in weighed]:
+        comment += f" Say why these are not the cause: {', '.join(ignored)}."
+    matched, expected = ([f"{name} is ruled out" for name in names] for names in (weighed, excluded))
+    return _compared(rubric.REASONING, score, comment, matched, expected)
 
 
-def _actionability(expert: Expert, report: Report, accuracy: Accuracy) -> Dimension:
-    offered = [line for line in report.lines("fix") if not line.lower().startswith(("none", "no ", "n/a"))]
-    matched, missing = _mentioned(expert, expert.fixes, offered)
-    if matched or missing:
-        score = 3 + 2 * bool(offered) + 5 * len(matched) / len(expert.fixes)
-        comment = f"Remedies of the expert's that it offers: {len(matched)} of {len(expert.fixes)}."
-    elif offered:
-        score, comment = _NOTHING_TO_CHECK, "Offers a remedy. The expert records none to compare."
+def _actionability(expert: Expert, answer: Answer, share: float) -> Dimension:
+    fixes = expert.findings.fixes
+    matched = expert.mentioned(fixes, answer.fixes)
+    if fixes:
+        score = 3 + 2 * bool(answer.fixes) + 5 * len(matched) / len(fixes)
+        comment = f"Remedies of the expert's that it offers: {len(matched)} of {len(fixes)}."
+    elif answer.fixes:
+        score, comment = _USABLE, "Offers a remedy. The expert records none to compare."
     else:
         score, comment = 6, "Offers no remedy, and the expert records none. Add the fix to the write-up."
-    return dimension(
-        rubric.ACTIONABILITY, _bounded(score if accuracy.found else score / 2), comment, matched, missing
-    )
+    return _compared(rubric.ACTIONABILITY, score if share else score / 2, comment, matched, fixes)
 
 
-def _mentioned(expert: Expert, names: Sequence[str], lines: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The names that some line mentions, and those that none does."""
-    keys: list[Key] = list(map(expert.key, lines)) if names else []
-    found = [name for name in names if any(covered(expert.key(name), key) >= _MENTIONED for key in keys)]
-    return found, [name for name in names if name not in found]
+def _compared(
+    name: str, score: float, comment: str, matched: Sequence[str], expected: Sequence[str]
+) -> Dimension:
+    missing = [each for each in expected if each not in matched]
+    return rubric.dimension(name, _bounded(score), comment, matched[:_SHOWN], missing[:_SHOWN])
+
+
+def _quoted(labels: Iterable[str]) -> str:
+    return " and ".join(f'"{label}"' for label in labels)
 
 
 def _bounded(score: float) -> float:
