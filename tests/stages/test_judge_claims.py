@@ -49,6 +49,7 @@ def accuracy(expert, claim, labels=()):
         "| Cause | Confidence |\n|---|---|\n| Stuck relay | high |",
         "Most likely a stuck relay.",
         "A jammed relay",
+        "Stuck relay: the element stayed on",
         "It is a stuck relay, as shown by the chamber temperature.",
     ],
 )
@@ -73,6 +74,8 @@ def test_an_explained_cause_passes(cause):
         "Few would blame a stuck relay.",
         "A stuck relay, which misses the point.",
         "A stuck relay. Just kidding.",
+        "A stuck relay with a blocked vent",
+        "A stuck relay causing heat, or a blocked vent",
         "A stuck relay, brought on by continuous heating.",
         "Because of continuous heating, the relay stuck.",
         "The relay stuck because the chamber temperature was high.",

@@ -88,7 +88,7 @@ def _read_sentence(expert: Expert, sentence: str, stance: Stance) -> None:
         clauses[:2] = clauses[0]._replace(link="list"), clauses[1]._replace(link="forward")
     role = "claim"
     for index, clause in enumerate(clauses):
-        if clause.link != "list":  # a list goes on with what it lists, be that claims or effects
+        if clause.link != "list":  # a list goes on with what it lists
             role = "claim" if clause.link == "backward" else clause.link
         reason = next((each for each in clauses[index + 1 : index + 2] if each.link == "backward"), None)
         if mention := clause.mention:

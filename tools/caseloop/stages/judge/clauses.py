@@ -14,7 +14,7 @@ _TABLE = lexicon.table("claims")
 _FRAMING = frozenset(map(term_of, lexicon.words(_TABLE["words"]["framing"]) | lexicon.VAGUE))
 _FRAMING_CHARACTERS = lexicon.STOP_CHARACTERS.union(_TABLE["words"]["framing_characters"])
 PLACES = lexicon.words(_TABLE["words"]["places"])
-_LIST_MARKS = r",(?!\d{3})|[;|、+&()\[\]—–]|(?<!\d)/| - |(?<!\b[a-z])\. "
+_LIST_MARKS = r",(?!\d{3})|[|、+&()\[\]—–]|(?<!\d)/| - |(?<!\b[a-z])\. "
 _LONG_NAME = 6  # terms; a longer name is a clause, which a paraphrase will not repeat in full
 _PARAPHRASE = 0.75  # the share of a long name's terms that a paraphrase has
 
@@ -118,8 +118,11 @@ def _by_its_terms(expert: Expert, cause: str, name: str, text: str) -> Iterator[
     key = expert.comparable(name, text)
     needed = _PARAPHRASE * len(key) if len(key) > _LONG_NAME else len(key)
     spelt = {token.raw for token in expert.vocabulary.tokens(name)}
+    doubts = [each for each in phrases("doubts").finditer(fold(text)) if each[0] not in fold(name)]
 
     def belongs(token: Token) -> bool:
+        if any(each.start() <= token.start < each.end() for each in doubts):  # "ruled out" is no "rule"
+            return False
         is_joint = token.kind == MARK or _joints().fullmatch(token.raw)
         return token.term in key or token.raw in spelt or (token.kind in (STOP, NEGATOR) and not is_joint)
 
