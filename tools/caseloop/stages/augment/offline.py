@@ -19,12 +19,14 @@ from caseloop.matching.scoring import Scorer
 from caseloop.reader.corpus import without_template
 from caseloop.reader.observed import is_related
 from caseloop.reader.report import read_report
+from caseloop.reader.runbooks import is_runbook
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.causes import apply_glossary
 from caseloop.stages.augment.corrections import corrected, corrections_in, in_force, uncorrected
 from caseloop.stages.augment.draft import Draft, is_derived, with_attributes
 from caseloop.stages.augment.indicators import Fitter, weigh_likeness, write_fit
 from caseloop.stages.augment.lessons import take_lessons
+from caseloop.stages.augment.memory import keep_actions, keep_runbooks, runbook_notes
 from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.rules import check_rules
@@ -59,11 +61,13 @@ def augment(
     corrections, settled = corrections_in(base), {x.case for x in in_force(base) if x.cause or x.same_as}
     base = uncorrected(base)
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
-    fresh = fresh_cases(cases, base, feedback, withhold)
+    runbooks = keep_runbooks(draft, cases)
+    fresh = fresh_cases([case for case in cases if case.id not in runbooks], base, feedback, withhold)
     gone = {case.id for case in fresh if case.id in draft.bank}
     if gone:
         draft.retract(gone)
     apply_glossary(draft, glossary)
+    gone |= runbooks
     known_fixes = {fix.case_id: fix for fix in fixes if fix.case_id not in gone}
     conflicts, vague, strays = [], [], []
     if fresh:
@@ -95,6 +99,7 @@ def augment(
                     case.id, _fix(case, reading, draft.entities[causes[0]].label, observer)
                 )
         conflicts = merger.conflicts
+    keep_actions(draft, cases)
     _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)
@@ -108,6 +113,7 @@ def augment(
         for case in ids
         if what != _VAGUE or case not in settled
     ]
+    notes += runbook_notes(runbooks)
     return Augmented(draft.graph(), tuple(known_fixes.values()), tuple(conflicts), tuple(notes))
 
 
@@ -129,7 +135,7 @@ def fresh_cases(
         is_due = banked.withheld and (lesson is not None or not withhold)
         return not banked.unrelated and (is_due or (lesson is not None and lesson.has_gaps))
 
-    return [case for case in cases if is_fresh(case)]
+    return [case for case in cases if is_fresh(case) and not is_runbook(case)]
 
 
 def _derive(draft: Draft, observer: Observer, *, validated: bool) -> list[str]:

@@ -1,0 +1,43 @@
+"""The word lists of text/tables/memory.toml, and what they tell about a heading or a sentence."""
+
+import re
+from functools import cache
+
+from caseloop.documents.vocabulary import folded
+from caseloop.text.lexicon import phrases, table
+
+_UNSPACED = "\u2e80"  # the scripts from here on write no space between words
+_OPENER = re.compile(r"(?:(?:also|then|first|next|finally|now|maybe|possibly|and|or) )*")
+_CONDITION = re.compile(r"(?:if|when|once|to|for|in|on|after|before)\b[^,]{1,200},", re.IGNORECASE)
+
+
+@cache
+def pattern(section: str, *names: str) -> re.Pattern[str]:
+    """Return a pattern for the phrases of the named lists, in text that `folded` has returned."""
+    chosen = sorted((each for name in names for each in phrases(_table()[section][name])), key=len)[::-1]
+    spaced = "|".join(each for each in chosen if each < _UNSPACED)
+    return re.compile("|".join([rf"(?<![a-z])(?:{spaced})(?![a-z])", *(x for x in chosen if x >= _UNSPACED)]))
+
+
+def mentions(text: str, section: str, *names: str) -> bool:
+    """Return whether the text has a phrase of the named lists."""
+    return bool(pattern(section, *names).search(folded(text)))
+
+
+def is_only(text: str, section: str, *names: str) -> bool:
+    """Return whether the text is a phrase of the named lists, and no more."""
+    return bool(pattern(section, *names).fullmatch(folded(text)))
+
+
+def is_instruction(sentence: str) -> bool:
+    """Return whether the sentence tells its reader to do something, at once or after a condition."""
+    condition = _CONDITION.match(sentence)
+    words = folded(sentence[condition.end() if condition else 0 :])
+    opener = _OPENER.match(words)
+    opens_with_verb = pattern("sentences", "verbs").match(words, opener.end() if opener else 0)
+    return bool(opens_with_verb or pattern("sentences", "instructs").search(words))
+
+
+@cache
+def _table() -> dict[str, dict[str, str]]:
+    return table("memory")

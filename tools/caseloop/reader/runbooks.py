@@ -1,0 +1,194 @@
+"""Telling a runbook from an incident's write-up, and reading its steps.
+
+A write-up tells what happened and why. A runbook is about an alert, and gives instructions.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from caseloop.documents.inline import markdown_parser
+from caseloop.documents.vocabulary import folded
+from caseloop.formats.case import Case
+from caseloop.formats.runbook import Procedure, Runbook
+from caseloop.reader.action_facts import plain
+from caseloop.reader.phrasing import is_instruction, is_only, mentions, pattern
+from caseloop.text.comments import without_comments
+from caseloop.text.sentences import split_sentences
+
+_CAUSE_LINE = re.compile(
+    r"^[\W_\d]{0,10}(?:root[ -]cause|根本原因|根因)[*_ ]*[:：][*_ ]*[^\s*_]", re.I | re.M
+)
+_LABEL = re.compile(r"^[\s>*_#\d.、-]{0,10}([^\n:：*]{1,40}?)[*_ ]*(?:[:：]|$)", re.MULTILINE)
+_CODE = re.compile(r"^[ \t]*(`{3,}|~{3,})(?s:.*?)(?:^[ \t]*\1|\Z)|`[^`\n]+`", re.MULTILINE)
+# Alerts are named as programs name things: DiskAlmostFull, disk_almost_full.
+_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z])[A-Za-z0-9_]*")
+_ALERT_LABEL = re.compile(r"^\W*alert(?: ?name)?s?\W*[:：]\W*(\w+)\W*$", re.IGNORECASE | re.MULTILINE)
+_PAST = re.compile(
+    r"\b(?:we|i|they|it|he|she|team) (?:then |also )?[a-z]+ed\b|^[a-z]+ed (?:the|a|an|it|all)\b"
+)
+_LONGEST = 200_000  # characters that are weighed
+_FEWEST_INSTRUCTIONS = 3  # in a text with no other sign of a runbook
+
+
+class _Heading(NamedTuple):
+    """`start` and `body` are line numbers."""
+
+    text: str
+    rank: int
+    start: int
+    body: int
+
+
+def is_runbook(case: Case) -> bool:
+    """Return whether the case is a runbook. A query, a label or a "Root cause:" line makes it an incident."""
+    if case.query or case.root_causes or _CAUSE_LINE.search(case.report):
+        return False
+    text = _CODE.sub("", without_comments(case.report[:_LONGEST]))
+    labels = [each for each in map(folded, _LABEL.findall(text)) if 0 < len(each.split()) < 5]
+    path = PurePosixPath(case.source)
+    is_declared = any(_declares(each) for each in (case.title, path.stem, *path.parent.parts))
+    is_named = any(map(_alert_in, (case.title, case.id, *re.findall(r"^# (.*)", text, re.MULTILINE)[:1])))
+    is_named |= bool(_ALERT_LABEL.search(text))
+    fires = mentions(text, "sentences", "fires")
+    if any(mentions(each, "headings", "story") for each in (*labels, *[case.title] * (not is_declared))):
+        return False
+    states_cause = any(_states_cause(each) for each in labels)
+    if (states_cause and not is_declared and not (is_named and fires)) or (
+        case.date and not (is_declared or is_named or fires)
+    ):
+        return False
+
+    sentences = _sentences(text)
+    orders = sum(map(is_instruction, sentences))
+    told = sum(_narrates(each) for each in sentences if not is_instruction(each))
+    blames = any(_blames(each) for each in sentences)
+    means, checks, steps = (
+        any(
+            is_only(each, "headings", kind) or (not each.isascii() and mentions(each, "headings", kind))
+            for each in labels
+        )
+        for kind in ("meaning", "checks", "steps")
+    )
+    if told > max(orders, len(sentences) / 4) or (case.date and told > orders / 2):
+        return False
+    if is_declared or fires:
+        return bool(is_declared or is_named or orders)
+    if is_named:
+        is_pointer = len(sentences) <= 2 and orders
+        return bool(
+            is_pointer
+            or (means and (checks or steps) and not case.date)
+            or (orders > told and not blames)
+            or (checks and orders > told)
+        )
+    is_procedure = orders >= max(_FEWEST_INSTRUCTIONS, len(sentences) / 2)
+    return not blames and orders > 2 * told and (is_procedure or (means and checks and steps))
+
+
+def read_runbook(case: Case) -> Runbook:
+    """Return the runbook, with a procedure for the whole of it and one for each alert that has a section."""
+    text = without_comments(case.report)
+    lines, headings = text.split("\n"), _headings(text)
+    stem = PurePosixPath(case.source).name.partition(".")[0]
+    is_front_page = stem.lower().strip("_") in ("readme", "index")
+    own = PurePosixPath(case.source).parent.name if is_front_page else stem
+    alerts = [each for each in headings if _alert_in(each.text)]
+    titles = [case.title, *(each.text for each in headings[:2] if each.rank == 1)]
+    is_collection = len({_alert_in(each.text) for each in alerts}) > 1
+    names = [*titles, *map(_alert_in, titles), *map(_without_kind, titles), own, _without_kind(own)]
+    names += [] if is_collection else [*_ALERT_LABEL.findall(text), *(_alert_in(x.text) for x in alerts)]
+    names += [PurePosixPath(case.id).name] * (not is_front_page)
+    procedures = [Procedure(tuple(dict.fromkeys(filter(None, names))), _steps(lines, headings))]
+    for alert in alerts if is_collection else ():
+        later = headings[headings.index(alert) + 1 :]
+        end = next((each.start for each in later if each.rank <= alert.rank), len(lines))
+        if steps := "\n".join(lines[alert.body : end]).strip():
+            procedures.append(Procedure(tuple(dict.fromkeys((_alert_in(alert.text), alert.text))), steps))
+    return Runbook(case.id, case.title or case.id, case.source, tuple(procedures))
+
+
+def _declares(name: str) -> bool:
+    """ "Runbook: Disk full" and "Disk runbook" declare one, and "A stale runbook misled us" does not."""
+    words = folded(name)
+    return any(
+        x.start() == 0 or x.end() == len(words) for x in pattern("sentences", "runbook").finditer(words)
+    )
+
+
+def _without_kind(name: str) -> str:
+    return re.sub(
+        r"(?i)^\W*(?:runbook|playbook|alert)\b(?: for)?\W*|[\W_]*(?:runbook|playbook|alert)\W*$", "", name
+    )
+
+
+def _alert_in(title: str) -> str:
+    """Return the alert's name, if the title is no more than that."""
+    name = re.sub(r"(?i)^\W*alert name\W*", "", title)
+    name = _without_kind(name).strip("\"'`*: ")
+    return name if _IDENTIFIER.fullmatch(name) and not re.search(r"\d{4}|_\d+$", name) else ""
+
+
+def _states_cause(label: str) -> bool:
+    """A heading such as "Cause" does, and "Possible causes" does not."""
+    is_cause = (
+        is_only(label, "headings", "cause") if label.isascii() else mentions(label, "headings", "cause")
+    )
+    return is_cause and not mentions(label, "headings", "hedge")
+
+
+def _sentences(text: str) -> list[str]:
+    """A line that opens with a capital starts a sentence, since steps are often typed one to a line."""
+    prose = re.sub(r"\n[ \t]*(?=[a-z(])", " ", re.sub(r"(?m)^#.*", "", text))
+    lines = (re.sub(r"^[\W\d_]+", "", line) for line in prose.split("\n"))
+    return [sentence for line in lines for sentence in split_sentences(line)]
+
+
+def _narrates(sentence: str) -> bool:
+    if re.match(r"(?i)(?:if|when|unless)\b", sentence):
+        return False
+    return mentions(sentence, "sentences", "narrates") or bool(_PAST.search(sentence.lower()))
+
+
+def _blames(sentence: str) -> bool:
+    """Return whether the sentence gives a cause as a fact, and not as one thing that may be."""
+    is_hedged = re.search(r"(?i)\b(?:can|could|may|might|if|usually|often)\b|如果|若|場合", sentence)
+    return mentions(sentence, "sentences", "blames") and not (
+        is_hedged or is_instruction(sentence) or mentions(sentence, "headings", "hedge")
+    )
+
+
+def _headings(text: str) -> list[_Heading]:
+    tokens = markdown_parser().parse(text)
+    return [
+        _Heading(plain(tokens[place + 1].content), int(token.tag[1]), *token.map)
+        for place, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map
+    ]
+
+
+def _steps(lines: Sequence[str], headings: Sequence[_Heading]) -> str:
+    """Return the text without its titles, and without the opening sections that only describe the alert.
+
+    A section that holds an instruction or a command is kept, whatever its heading is.
+    """
+    start = 0
+    for heading in headings:
+        if heading.rank > 1 or any(map(str.strip, lines[start : heading.start])) or _is_step(heading):
+            break
+        start = heading.body
+    first = next((each.start for each in headings if each.start >= start and _is_step(each)), start)
+    passed = [each for each in headings if start <= each.start < first]
+    opening = "\n".join(lines[start:first])
+    is_description = all(mentions(each.text, "headings", "meaning") for each in passed)
+    is_description &= "```" not in opening and not any(map(is_instruction, _sentences(opening)))
+    return "\n".join(lines[first if is_description else start :]).strip()
+
+
+def _is_step(heading: _Heading) -> bool:
+    return (
+        len(heading.text.split()) < 4
+        and mentions(heading.text, "headings", "checks", "steps")
+        and (heading.rank > 1 or is_only(heading.text, "headings", "checks", "steps"))
+    )

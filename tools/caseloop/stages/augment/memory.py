@@ -1,0 +1,52 @@
+"""Keeping runbooks and action items in the graph. Both are read from a case's own text, with any engine."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from caseloop.formats import actions, runbook
+from caseloop.formats.case import Case
+from caseloop.formats.graph import BankedCase
+from caseloop.formats.record import is_record
+from caseloop.reader.actions import read_actions
+from caseloop.reader.runbooks import is_runbook, read_runbook
+from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
+
+
+def keep_runbooks(draft: Draft, cases: Sequence[Case]) -> set[str]:
+    """Add or replace the cases that are runbooks, and return their ids.
+
+    A runbook is banked with no cause, so that it is listed, renamed and ignored as any case is.
+    """
+    books = {case.id: read_runbook(case) for case in cases if is_runbook(case)}
+    held = runbook.runbooks_in(draft.entities.values())
+    changed = {name for name, book in books.items() if held.get(name) != book}
+    if changed:
+        draft.retract(changed)
+    for name in sorted(changed):
+        title, stored = books[name].title, {runbook.KEY: _as_stored(books[name])}
+        draft.node(node_id("runbook", name, name), "Action", title, Citation(name, title), **stored)
+        draft.bank[name] = BankedCase(name)
+    return set(books)
+
+
+def runbook_notes(runbooks: Collection[str]) -> list[str]:
+    """Return a sentence that says which files were taken for runbooks, if any were."""
+    named = ", ".join(sorted(runbooks)[:3]) + f" and {len(runbooks) - 3:,} more" * (len(runbooks) > 3)
+    advice = 'If one tells of an incident, add a "Root cause:" line.'
+    return [f"kept as runbooks, with steps and no cause: {named}. {advice}"] if runbooks else []
+
+
+def keep_actions(draft: Draft, cases: Sequence[Case]) -> None:
+    """Give each of these cases' records its action items, unless it has them already."""
+    reports = {case.id: case.report for case in cases}
+    for entity in [each for each in draft.entities.values() if is_record(each)]:
+        report = reports.get(entity.attributes["write_up"].get("id"))
+        if report is not None and actions.KEY not in entity.attributes:
+            stored = {actions.KEY: _as_stored(read_actions(report))}
+            draft.entities[entity.id] = with_attributes(entity, **stored)
+
+
+def _as_stored(value: object) -> object:
+    """Return the value with lists for tuples, as it is read from a file."""
+    return msgspec.json.decode(msgspec.json.encode(value))
