@@ -176,7 +176,7 @@ def test_an_answer_cites_the_closest_case_and_its_passage():
         "press", "Press stalls", "plant/press.md", "2024-03-01",
         "The ram stopped halfway and the pump whined.",
     )  # fmt: skip
-    assert "Press stalls (2024-03-01, plant/press.md, match 0." in render_report(diagnosis)
+    assert "Press stalls (2024-03-01, plant/press.md)" in render_report(diagnosis)
 
 
 def test_an_abstention_still_shows_what_came_closest():

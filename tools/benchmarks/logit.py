@@ -74,7 +74,7 @@ def write_weights(path: Path, card: str, models: Mapping[str, Mapping[str, float
 def _table(rows: Sequence[Features], scaled: bool) -> tuple[list[str], _Floats, _Floats]:
     names = sorted({name for row in rows for name, value in row.items() if value})
     table = np.array([[row.get(name, 0) for name in names] for row in rows], float)
-    scales = np.where(scaled & (table.std(0) > 0), table.std(0), 1)
+    scales = np.where(scaled & (table.std(0) > 1e-9), table.std(0), 1).astype(float)
     return names, table / scales, scales
 
 
@@ -83,7 +83,7 @@ def _minimised(
 ) -> dict[str, float]:
     def penalised(weights: _Floats) -> tuple[float, _Floats]:
         value, slope = loss(weights)
-        return value + penalties @ weights**2 / 2, slope + penalties * weights
+        return value + float(penalties @ weights**2) / 2, slope + penalties * weights
 
     best = minimize(penalised, np.zeros(len(names)), jac=True, method="BFGS").x
     return dict(zip(names, (best / scales).tolist(), strict=True))

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from caseloop.formats.diagnosis import Cause, Diagnosis, Finding, Similar
+from caseloop.formats.diagnosis import RULED_OUT, Cause, Diagnosis, Finding, Similar
 from caseloop.text.inert import markdown_line
 
 _SHOWN_RUNNERS_UP = 2
-_RUNNER_UP_FLOOR = 0.1
+_RUNNER_UP_FLOOR = 0.05
 _SHOWN_LINES = 8
 _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
 GUESS = "The write-up does not establish this."
+POSSIBLY = "Possibly: "
 
 
 def render_report(diagnosis: Diagnosis) -> str:
@@ -23,7 +24,7 @@ def _abstention(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
         ("Mode", ["ABSTAIN"]),
         ("What Is Missing", _bullets(diagnosis.missing)),
         ("Ruled Out", _findings(diagnosis.ruled_out, "{} is ruled out by")),
-        ("Similar Past Cases", _similar(diagnosis.similar)),
+        ("Similar Past Cases", _similar(diagnosis.worth_showing)),
         ("Unexplained Observations", _unexplained(diagnosis.unexplained)),
     ]
 
@@ -32,13 +33,16 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     claimed = diagnosis.claimed
     causes, chains, reasons = [], [], []
     for number, cause in enumerate(claimed, 1):
-        causes.append(f"{number}. {markdown_line(_rated(cause))}")
+        causes.append(f"{number}. {POSSIBLY * (not cause.is_sure)}{markdown_line(_rated(cause))}")
+        causes += [f"   > {markdown_line(cause.quote)}"] if _adds(cause.quote, cause.label) else []
         causes += [f"   {GUESS}"] if cause.doubtful else []
         causes += [f"   {markdown_line(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
-        if all(cause.evidence != earlier.evidence for earlier in claimed[: number - 1]):
+        if cause.evidence and all(cause.evidence != other.evidence for other in claimed[: number - 1]):
             name = markdown_line(cause.label) if len(cause.label) <= _LONGEST_NAME else f"cause {number}"
             reasons += [f"- Evidence for {name}:", *_quotes(cause.evidence)]
+        if cause.confirmed:
+            reasons += ["- A person confirmed this cause for:", *_quotes(cause.confirmed)]
     reasons += _findings(diagnosis.exceeded, "Beyond its limit ({})")
     reasons += _findings(diagnosis.involved, "{} is also involved, as shown by")
     reasons += _findings(diagnosis.ruled_out, "{} is ruled out by")
@@ -54,9 +58,21 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
             "Less Likely",
             _bullets(_rated(cause) for cause in others if cause.confidence >= _RUNNER_UP_FLOOR),
         ),
-        ("Similar Past Cases", _similar(diagnosis.similar)),
+        ("Check Next", _checks(diagnosis)),
+        ("Similar Past Cases", _similar(diagnosis.worth_showing)),
         ("Unexplained Observations", _unexplained(diagnosis.unexplained)),
     ]
+
+
+def _adds(quote: str, label: str) -> bool:
+    """Return whether the quote says more than the label."""
+    return quote.casefold().strip(" .。") not in label.casefold()
+
+
+def _checks(diagnosis: Diagnosis) -> list[str]:
+    lines = _bullets(f"{check.text} (seen in {', '.join(check.cases)})" for check in diagnosis.next_checks)
+    how = f'If you see one, add it to the query. If you do not, add it after "{RULED_OUT}".'
+    return [*lines, "", how] if lines else []
 
 
 def _rated(cause: Cause) -> str:
@@ -66,8 +82,9 @@ def _rated(cause: Cause) -> str:
 def _similar(cases: Iterable[Similar]) -> list[str]:
     lines = []
     for case in cases:
-        facts = (case.date, case.source or case.id * bool(case.title), f"match {case.score:.2f}")
-        lines += _bullets([f"{case.title or case.id} ({', '.join(filter(None, facts))})"])
+        facts = (case.date, case.source or case.id * bool(case.title))
+        known = ", ".join(filter(None, facts))
+        lines += _bullets([f"{case.title or case.id} ({known})" if known else case.title or case.id])
         lines += [f"  > {markdown_line(case.excerpt)}"] if case.excerpt else []
     return lines
 

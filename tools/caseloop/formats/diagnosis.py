@@ -7,12 +7,15 @@ import msgspec
 from caseloop.formats.document import convert, read_json
 
 SURE = 0.8  # from this confidence on, an answer counts as confident
+FAINT = 0.03  # a similar case with a lower score is not worth a reader's time
+RULED_OUT = "Ruled out:"  # opens a line of a query that answers a next check with no
 
 
 class Cause(msgspec.Struct, frozen=True):
     """A ranked cause. It is `claimed` if the agent puts it forward, rather than as a runner-up.
 
-    It is `doubtful` if the write-ups only guess at it.
+    `confidence` is the chance that it is right. It is `doubtful` if the write-ups only guess at it, or were
+    hard to read. `quote` is the writer's own words for it. A person has `confirmed` it for those queries.
     """
 
     label: str
@@ -25,10 +28,26 @@ class Cause(msgspec.Struct, frozen=True):
     id: str = ""
     description: str = ""
     doubtful: bool = False
+    quote: str = ""
+    confirmed: tuple[str, ...] = ()
+
+    @property
+    def is_sure(self) -> bool:
+        return self.claimed and self.confidence >= SURE and not self.doubtful
+
+
+class Check(msgspec.Struct, frozen=True):
+    """A sign that was seen in these `cases`, and not in the other candidates."""
+
+    text: str
+    cases: tuple[str, ...] = ()
 
 
 class Similar(msgspec.Struct, frozen=True):
-    """A past case. `excerpt` is its passage that is most like the query, and `score` runs from 0 to 1."""
+    """A past case. `excerpt` is its passage that is most like the query.
+
+    `score` is the chance that it is the one. Where many cases share each cause, it is a cosine of words.
+    """
 
     id: str
     title: str = ""
@@ -59,10 +78,17 @@ class Diagnosis(msgspec.Struct, frozen=True):
     missing: tuple[str, ...] = ()
     ungrounded: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
     similar: tuple[Similar, ...] = ()
+    next_checks: tuple[Check, ...] = ()
 
     @property
     def claimed(self) -> tuple[Cause, ...]:
         return tuple(cause for cause in self.causes if cause.claimed)
+
+    @property
+    def worth_showing(self) -> tuple[Similar, ...]:
+        """The similar cases to show a person: those behind the answer, and those with a real chance."""
+        behind = {case for cause in self.claimed for case in cause.cases}
+        return tuple(case for case in self.similar if case.score >= FAINT or case.id in behind)
 
 
 def read_diagnosis(path: Path) -> Diagnosis:

@@ -23,13 +23,17 @@ _WORTH_KEEPING = 100_000  # bytes of text; less is indexed in a tenth of a secon
 _MOST_KEPT = 16
 
 
+def cache_folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - Path raises with no home
+    return Path(home, "caseloop")
+
+
 def indexed(texts: Sequence[Passages], observer: Observer, padding: float, *, keep: bool = True) -> Index:
     made_from = msgspec.json.encode((texts, observer.vocabulary.glossary, padding))
     if not keep or len(made_from) < _WORTH_KEEPING:
         return _build(texts, observer, padding)
     name = hashlib.sha256(made_from + digest_code(__name__).encode()).hexdigest()[:32]
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - Path raises with no home
-    path = Path(home, "caseloop", f"{name}.npz")
+    path = cache_folder() / f"{name}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
         return _read(path)
     index = _build(texts, observer, padding)

@@ -3,8 +3,9 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -50,7 +51,9 @@ class Index:
         owners = np.repeat(np.arange(height), np.diff(ends))
         squares = np.bincount(owners, values**2, height) + padding * _rarity(np.ones(1), height) ** 2
         values /= np.sqrt(squares)[owners]
-        return cls(known, spread, sparse.csr_array((values, columns, ends), shape=(height, len(known))))
+        rows = sparse.csr_array((values, columns, ends), shape=(height, len(known)))
+        rows.sort_indices()
+        return cls(known, spread, rows)
 
     def query(self, counts: Counts) -> tuple[NDArray[np.intp], Floats]:
         """The columns and weights of a unit vector.
@@ -62,6 +65,25 @@ class Index:
         weights = _weights(counts, _MOST_REPEATS) * _rarity(spread, self.rows.shape[0])
         weights[(spread == 0) & np.array([DENIED in term or has_digit(term) for term in counts], bool)] = 0
         return columns[spread > 0], weights[spread > 0] / (np.linalg.norm(weights) or 1)
+
+    def cosines(self, counts: Counts) -> Floats:
+        """Return the query's cosine with each text."""
+        columns, weights = self.query(counts)
+        return np.asarray(self._by_term[:, columns] @ weights)
+
+    def holding(self, terms: Sequence[str], groups: Sequence[Rows]) -> NDArray[np.bool_]:
+        """Return, for each group of rows, whether any of its texts has each term."""
+        columns, spread = self._find(terms)
+        held = np.zeros((len(groups), len(terms)), bool)
+        for place, rows in enumerate(groups):
+            for row in rows.tolist():
+                if len(own := self.rows.indices[self.rows.indptr[row] : self.rows.indptr[row + 1]]):
+                    held[place] |= own[own.searchsorted(columns).clip(max=len(own) - 1)] == columns
+        return held & (spread > 0)
+
+    @cached_property
+    def _by_term(self) -> sparse.csc_array:
+        return self.rows.tocsc()
 
     def spread_of(self, terms: Iterable[str]) -> NDArray[np.intp]:
         return self._find(terms)[1]
@@ -95,22 +117,30 @@ class Pairs:
         return np.asarray((rows @ rows.T).toarray())
 
 
-def count_terms(weighted: Iterable[tuple[Statement, float]], *, strict: bool = False) -> Counts:
-    """Terms and pairs, each counted by its statement's weight.
+def highest(values: Floats, most: int) -> Rows:
+    """Return the places of the highest positive values, best first. The earlier one wins a tie."""
+    places = np.flatnonzero(values > 0)
+    rounded = values[places].round(9)
+    kept = rounded >= (np.partition(rounded, -most)[-most] if len(places) > most else 0)
+    return places[kept][np.argsort(-rounded[kept], kind="stable")[:most]]
 
-    Unless `strict`, "not X" is also about X. "TimeoutError" is also about a timeout.
+
+def count_terms(weighted: Iterable[tuple[Statement, float]]) -> Counts:
+    """Return terms and pairs, each counted by its statement's weight.
+
+    "Not X" is also about X, and "TimeoutError" is also about a timeout.
     """
     counts: defaultdict[str, float] = defaultdict(float)
     for statement, weight in weighted:
         terms = [word.term for word in statement.words]
-        plain = terms if strict else [term.removeprefix(DENIED) for term in terms]
+        plain = [term.removeprefix(DENIED) for term in terms]
         compounds = () if statement.text[1:].islower() else _COMPOUND.findall(statement.text)
         parts = (part for word in compounds for part in _PART.findall(word))
         for term in dict.fromkeys(
             (*terms, *map(" ".join, pairwise(plain)), *map(term_of, map(str.lower, parts)))
         ):
             counts[term] += weight
-            if term.startswith(DENIED) and not strict:
+            if term.startswith(DENIED):
                 counts[term[1:]] += weight
     return counts
 

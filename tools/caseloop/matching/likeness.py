@@ -1,150 +1,170 @@
-"""How much a query is like each cause's past cases.
+"""How much a query is like each cause's past cases, as a score beside that of "none of these".
 
-A ridge regression rebuilds the query from its nearest texts, and each text's share goes to its cause. With
-one case for each cause that is a search. With hundreds it is a linear classifier, fitted around the query.
+Mostly each case has a cause of its own, and to diagnose is to find the case (search.py, chances.py). Where
+many cases share each cause, it is to classify, and the cases vote (votes.py).
 """
 
-import zlib
+import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from caseloop.formats.graph import Entity
+from caseloop.formats.weights import chance
+from caseloop.matching.asked import Asked
 from caseloop.matching.cache import indexed
-from caseloop.matching.index import Floats, Index, Pairs, Rows, count_terms
-from caseloop.matching.observations import DENIED, Observer, Statement
-from caseloop.matching.reviews import Reviews
-from caseloop.matching.texts import Passages, texts_of
-from caseloop.matching.threads import one_thread
+from caseloop.matching.chances import Chances, chances_of, shipped
+from caseloop.matching.encoder import Encoder
+from caseloop.matching.index import Floats, highest
+from caseloop.matching.observations import Observer, Statement
+from caseloop.matching.reviews import Heeded, Reviews
+from caseloop.matching.search import Candidate, Search
+from caseloop.matching.texts import texts_of
 from caseloop.matching.topology import Topology
+from caseloop.matching.votes import Votes
+from caseloop.services.call import Progress, no_progress
 
-_NEIGHBOURS = 160
-_RIDGE = 0.3
-_NEAREST = 0.4  # the weight of a cause's nearest text, beside its share in the regression
-_BALANCE = 0.15  # a share is divided by this power of the cause's number of cases
-_SECONDARY = 0.85  # a cause that no write-up puts first yields to the one that it came with
-_MOSTLY = 0.6
+NO_CAUSE = 2.5  # the score of "none of these"
+SECONDARY = 0.1  # the odds of a case's later causes, against those of its chief one
+
 _PADDING = 12
-_OWN_WORD = 0.01  # so that no wording is empty
-_MOST_CAUSES = 30
-
-_Searched = tuple[Index, sparse.csc_array]  # an index, and its rows by term
+_MOST_CASES = 160
+_CHANCE = 0.09  # a cosine that a query on another subject seldom beats; it scores as "none of these" does
+_STEEPNESS = 6.0  # what the cause with most votes gains for each factor of e above that
+_CONTRAST = 1.5  # sharpens its lead over the rest
+_TELLING_LINE = 6  # terms; a shorter line fits too many incidents to count by itself
+_UNEXPLAINED = 5, 40  # the fewest questions that set a corpus's own bar, and the most that are tried
+_REFUSED = 0.8  # the share of them that must stay under it
+_HIGHEST_BAR = 1.4  # log-odds of 80%: a sure answer is never withheld
 
 
 class Nearness(NamedTuple):
-    """`causes` have scores relative to the best, which has 1. `cases` have cosines. Both are best first.
+    """`causes` have scores, and `cases` a figure from 0 to 1. Both are best first.
 
-    `cosine` is that of the nearest text. People have `rejected` some causes for a query like this one,
-    and have `vouched` for some for this very query.
+    The agent answers if the causes together lead "none of these" by `bar`. That is None where cases vote.
     """
 
-    cosine: float
-    causes: dict[str, float]
-    cases: dict[str, float]
-    rejected: frozenset[str] = frozenset()
-    vouched: frozenset[str] = frozenset()
+    causes: dict[str, float] = {}  # noqa: RUF012 - never changed
+    cases: dict[str, float] = {}  # noqa: RUF012
+    bar: float | None = None
+    reviews: Sequence[Heeded] = ()
 
 
 class Likeness:
     def __init__(
-        self, topology: Topology, observer: Observer, hidden: Mapping[str, str] | None = None
+        self,
+        topology: Topology,
+        observer: Observer,
+        hidden: Mapping[str, str] | None = None,
+        *,
+        encoder: Encoder | None = None,
+        unexplained: Sequence[str] = (),
+        progress: Progress = no_progress,
     ) -> None:
-        """`hidden` is as for `texts_of`."""
-        texts = sorted(texts_of(topology, hidden or {}), key=lambda text: text.confirmed)
+        """`hidden` is as for `texts_of`. `unexplained` are questions that no case explains."""
+        self._topology, self._observer, self._unexplained = topology, observer, unexplained
+        self._encoder = encoder = None if topology.is_pooled else encoder
+        self._texts = texts = list(texts_of(topology, hidden or {}))
         self.index = indexed([text.passages for text in texts], observer, _PADDING, keep=not hidden)
-        self._all = self._written = self.index, self.index.rows.tocsc()
-        if len(written := [text.passages for text in texts if not text.confirmed]) < len(texts):
-            # A confirmation changes how rare each term is, which must not move the answers to unlike queries.
-            index = indexed(written, observer, _PADDING, keep=not hidden)
-            self._written = index, index.rows.tocsc()
-        self._causes = [cause.id for cause in topology.causes]
-        self._numbers = {cause: number for number, cause in enumerate(self._causes)}
-        self._cases = [text.cases for text in texts]
-        self._texts_of: dict[str, list[int]] = {}
+        self._rows: dict[str, list[int]] = {}
         for row, text in enumerate(texts):
             for case in text.cases:
-                self._texts_of.setdefault(case, []).append(row)
-        pairs = [(row, self._numbers[cause]) for row, text in enumerate(texts) for cause in text.causes]
-        self._owners = np.array(pairs, np.intp).reshape(-1, 2).T
-        self._split = np.array([max(len(text.causes), 1) ** -0.5 for text in texts])
-        self._wordings = indexed(list(map(_wording, topology.causes)), observer, 0).rows
-        sizes = topology.sizes
-        chief = {causes[0] for _, causes in topology.records.values() if causes}
-        self._balance = np.array([max(sizes[cause], 1) ** -_BALANCE for cause in self._causes])
-        self._standing = np.array([_SECONDARY if c in sizes and c not in chief else 1 for c in self._causes])
-        self._reviews = Reviews(topology, texts, observer, self.index)
-        self._text_pairs, self._wording_pairs = Pairs(self.index.rows), Pairs(self._wordings)
-        self._by_word = self._wordings.T
+                self._rows.setdefault(case, []).append(row)
+        self.votes = Votes(topology, texts, self.index, observer)
+        self._search = Search(topology, texts, self.index, observer, encoder, progress)
+        self._reviews = Reviews(topology, self.index, self.ask, unexplained)
+        self._is_fitted = bool(encoder and encoder.is_default)
+
+    def ask(self, query: str) -> Asked:
+        return Asked(self._observer.observe(query).statements, self.index, self._observer, self._encoder)
 
     def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
         """`without` is a case to leave out, as if it had not been learnt."""
-        cosines = self._matches(statements, without, self._written)
-        heeded = self._reviews.heed(statements, cosines)
-        if like := list(heeded.confirming):
-            cosines[like] = self._matches(statements, without, self._all)[like]
-        cosines[list(heeded.barred)] = 0
-        near = _highest(cosines, _NEIGHBOURS)
-        if not len(near):
-            return Nearness(0, {}, {}, heeded.rejected)
-        scores = self._scores(np.sort(near), cosines)
-        best = _highest(scores, _MOST_CAUSES).tolist()
+        asked = Asked(statements, self.index, self._observer, self._encoder)
+        if self._topology.is_pooled or (asked.is_long and self.votes.are_worded_alike):
+            cosines = self._cosines(asked, without)
+            near, least = self._voted(cosines), float(cosines.max(initial=0))
+        else:
+            near, least = self._found(asked, without), 0
+        return near._replace(reviews=self._reviews.heed(asked, least, by_meaning=self._is_fitted))
+
+    def candidates(self, asked: Asked, without: str = "") -> list[Candidate]:
+        return self._search.candidates(asked, self._cosines(asked, without), self._rows.get(without, []))
+
+    def _cosines(self, asked: Asked, without: str) -> Floats:
+        cosines = self.index.cosines(asked.counts)
+        cosines[self._rows.get(without, [])] = 0
+        return cosines
+
+    def _chances(self, candidates: Sequence[Candidate]) -> Chances:
+        return chances_of([each.features for each in candidates], shipped(), is_fitted=self._is_fitted)
+
+    def _found(self, asked: Asked, without: str) -> Nearness:
+        """The scores are such that a softmax with "none of these" gives back the fitted chances."""
+        if not (candidates := self.candidates(asked, without)):
+            return Nearness(bar=0)
+        found = self._chances(candidates)
+        if found.known < _HIGHEST_BAR:
+            found = self._by_one_line(asked, candidates[found.first], found, without)
+        causes: dict[str, float] = {}
         cases: dict[str, float] = {}
-        for row, cosine in zip(near.tolist(), cosines[near].tolist(), strict=True):
-            if len(self._cases[row]) == 1:
-                cases.setdefault(self._cases[row][0], cosine)
-        causes = {self._causes[number]: float(scores[number] / scores[best[0]]) for number in best}
-        return Nearness(float(cosines[near[0]]), causes, cases, heeded.rejected, heeded.vouched)
+        for each, share in zip(candidates, found.shares, strict=True):
+            for place, cause in enumerate(each.causes):
+                causes[cause] = causes.get(cause, 0) + share * (SECONDARY if place else 1)
+            for case in each.cases if len(each.cases) == 1 else ():
+                cases[case] = cases.get(case, 0) + share * chance(found.known)
+        scores = {cause: NO_CAUSE + found.known + math.log(share) for cause, share in causes.items()}
+        return Nearness(_best_first(scores), _best_first(cases), max(found.bar, self._own_bar))
 
-    def alike(self, causes: Sequence[str]) -> Floats:
-        """From 0 to 1 for each pair of the causes: how far their wordings say the same."""
-        return self._wording_pairs.among(np.array([self._numbers[cause] for cause in causes], np.intp))
+    def _by_one_line(self, asked: Asked, first: Candidate, found: Chances, without: str) -> Chances:
+        """In a log or an alert, one line may tell of the incident and the others of nothing.
 
-    def _scores(self, near: Rows, cosines: Floats) -> Floats:
-        """Of each cause, given the query's cosine with each text."""
-        system, shares = self._text_pairs.among(near), np.zeros(len(cosines))
-        system.flat[:: len(near) + 1] += _RIDGE
-        with one_thread():
-            shares[near] = np.linalg.solve(system, cosines[near])
-        texts, causes = self._owners[:, shares[self._owners[0]] != 0]
-        nearest = np.zeros(len(self._causes))
-        np.maximum.at(nearest, causes, cosines[texts])
-        votes = np.bincount(causes, shares[texts] * self._split[texts], len(nearest))
-        votes = self._wordings @ (self._by_word @ votes)  # causes that are worded alike vote for each other
-        return np.asarray((votes * self._balance + _NEAREST * nearest) * self._standing * (nearest > 0))
+        That line counts if it leads to the same case. Its odds are divided by the number of lines, as any of
+        them might have matched by chance.
+        """
+        lines: dict[str, list[Statement]] = {}
+        for statement in asked.statements:
+            lines.setdefault(statement.line, []).append(statement)
+        if len(lines) < 2 or not first.cases:
+            return found
+        rows = [np.array(self._rows[first.cases[0]])]
 
-    def _matches(self, statements: Sequence[Statement], without: str, among: _Searched) -> Floats:
-        cosines = self._cosines(statements, without, among, strict=False)
-        if len(cosines) and any(term.startswith(DENIED) for each in statements for term in each.terms):
-            # The best match may rest on what the query denies. Then one that rests on what it asserts wins.
-            asserted, top = self._cosines(statements, without, among, strict=True), cosines.argmax()
-            if asserted[top] < _MOSTLY * cosines[top] < asserted.max():
-                cosines = asserted
-        return cosines
+        def worth(line: list[Statement]) -> float:
+            terms = sorted(frozenset[str]().union(*(each.subject for each in line)))
+            held = self.index.rarity_of(terms) @ self.index.holding(terms, rows)[0]
+            return float(held) ** 2 / len(terms) if len(terms) >= _TELLING_LINE else 0
 
-    def _cosines(
-        self, statements: Sequence[Statement], without: str, among: _Searched, *, strict: bool
-    ) -> Floats:
-        index, by_term = among
-        columns, weights = index.query(count_terms(((each, 1) for each in statements), strict=strict))
-        cosines = np.zeros(len(self._cases))
-        cosines[: by_term.shape[0]] = by_term[:, columns] @ weights
-        cosines[self._texts_of.get(without, [])] = 0
-        return cosines
+        best = max(lines.values(), key=worth)
+        line = Asked(best, self.index, self._observer, self._encoder)
+        if not worth(best) or not (candidates := self.candidates(line, without)):
+            return found
+        alone = self._chances(candidates)
+        known = alone.known - math.log(len(lines))
+        if candidates[alone.first].causes != first.causes or known - alone.bar <= found.known - found.bar:
+            return found
+        return Chances(found.shares, known, alone.bar)
+
+    @cached_property
+    def _own_bar(self) -> float:
+        """The bar that refuses most of the questions that no case explains."""
+        fewest, most = _UNEXPLAINED
+        tried = (self.candidates(self.ask(query)) for query in self._unexplained[:most])
+        known = [self._chances(candidates).known for candidates in tried if candidates]
+        if len(known) < fewest:
+            return -math.inf
+        return min(float(np.quantile(known, _REFUSED)), _HIGHEST_BAR)
+
+    def _voted(self, cosines: Floats) -> Nearness:
+        ratio = cosines.max(initial=0) / _CHANCE
+        best = NO_CAUSE * ratio if ratio < 1 else NO_CAUSE + _STEEPNESS * math.log(ratio)
+        cases: dict[str, float] = {}
+        for row in highest(cosines, _MOST_CASES).tolist():
+            if len(own := self._texts[row].cases) == 1:
+                cases.setdefault(own[0], float(cosines[row]))
+        votes = self.votes.of(cosines)
+        return Nearness({cause: float(best) * share**_CONTRAST for cause, share in votes.items()}, cases)
 
 
-def _highest(values: Floats, most: int) -> Rows:
-    """The places of the highest positive values, best first. The earlier one wins a tie."""
-    places = np.flatnonzero(values > 0)
-    rounded = values[places].round(9)
-    kept = rounded >= (np.partition(rounded, -most)[-most] if len(places) > most else 0)
-    return places[kept][np.argsort(-rounded[kept], kind="stable")[:most]]
-
-
-def _wording(cause: Entity) -> Passages:
-    """A user's label means exactly itself, so a word of its own stands for it."""
-    own = f"x{zlib.crc32(cause.id.encode())}"
-    if cause.attributes.get("labelled"):
-        return ((own, 1),)
-    return (own, _OWN_WORD), (cause.label, 1), (cause.source_text or "", 1)
+def _best_first(scores: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(scores.items(), key=lambda item: -round(item[1], 9)))

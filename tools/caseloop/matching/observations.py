@@ -24,9 +24,9 @@ class Statement:
     def __init__(self, text: str, line: str, vocabulary: Vocabulary) -> None:
         self.text, self.line = text, line
         tokens = vocabulary.tokens(text)
-        measures, limits = read_measures(text, tokens)
+        measures, self.limits = read_measures(text, tokens)
         self.measures = [measure for measure in measures if not measure.change]
-        self.words = _words(tokens, clear=_within(self.measures, limits))
+        self.words = _words(tokens, clear=_within(self.measures, self.limits))
         readings = {measure.end for measure in measures}
         self.terms = frozenset([word.term for word in self.words if word.end not in readings])
 

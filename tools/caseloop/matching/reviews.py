@@ -1,90 +1,93 @@
 """What people's confirmations and rejections say about a query. Each speaks only of queries like its own."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from caseloop.matching.index import Floats, Index, count_terms
-from caseloop.matching.observations import Observer, Statement
-from caseloop.matching.texts import Text
+from caseloop.formats.weights import chance, score
+from caseloop.matching.asked import Asked
+from caseloop.matching.chances import shipped
+from caseloop.matching.features import extremes
+from caseloop.matching.index import Index
 from caseloop.matching.topology import Topology
 
-_SAME = 0.95  # a cosine between two queries
-_NEARLY_SAME = 0.6
+_SAME = 0.95  # a cosine by words; from here on, the queries differ in nothing that matters
+_HEEDED = 0.4  # a confirmation that is less likely to be of the same problem changes nothing
+_MOST_ENCODED = 60  # reviewed queries; of more, those nearest by words are compared by meaning
 
 
-class _Bar(NamedTuple):
-    """How like a reviewed query another must be: by a cosine, and by a multiple of that with the write-ups.
+class Review(NamedTuple):
+    """A person gave this verdict on `case` for `query`. With no case, nothing explains the query."""
 
-    Two short texts share a larger part of their words by chance than a query and a write-up do.
-    """
-
-    least: float
-    lead: float
-
-    def over(self, rivals: Floats) -> float:
-        return min(max(self.least, self.lead * float(rivals.max(initial=0))), _NEARLY_SAME)
-
-
-_CONFIRMING = _Bar(0.17, 2.2)
-_REJECTING = _Bar(0.2, 1.5)
+    case: str
+    query: str
+    confirms: bool
 
 
 class Heeded(NamedTuple):
-    """Rows of the texts, and ids of causes. A cause is `vouched` for if this very query was confirmed."""
+    """`chance` is that the query in hand is about the same problem as the review's. It is 1 for the same."""
 
-    confirming: tuple[int, ...] = ()
-    barred: tuple[int, ...] = ()
-    rejected: frozenset[str] = frozenset()
-    vouched: frozenset[str] = frozenset()
+    review: Review
+    chance: float
 
 
 class Reviews:
-    """Confirmed queries are among the `texts`. Rejected ones are not, so they change no other score."""
+    """Reviewed queries are in no index, so they change no term's rarity and no unlike query's answer."""
 
-    def __init__(self, topology: Topology, texts: Sequence[Text], observer: Observer, index: Index) -> None:
-        self._texts, self._index = texts, index
-        self._confirmed = {
-            row: self._vector([each for line, _ in text.passages for each in observer.statements(line)])
-            for row, text in enumerate(texts)
-            if text.confirmed
-        }
-        self._rejected = [
-            (frozenset(causes), self._vector(observer.statements(query)))
-            for record, causes in topology.records.values()
-            for query in record.rejected
-        ]
-        self._rows: dict[str, list[int]] = {}
-        for row, text in enumerate(texts if self._rejected else ()):
-            for cause in text.causes:
-                self._rows.setdefault(cause, []).append(row)
+    def __init__(
+        self, topology: Topology, index: Index, ask: Callable[[str], Asked], unexplained: Sequence[str] = ()
+    ) -> None:
+        self._index, self._ask = index, ask
+        self._reviews = [
+            Review(case, query, confirms)
+            for case, (record, _) in topology.records.items()
+            for queries, confirms in ((record.confirmed, True), (record.rejected, False))
+            for query in queries
+        ] + [Review("", query, False) for query in unexplained]
 
-    def heed(self, statements: Sequence[Statement], cosines: Floats) -> Heeded:
-        """`cosines` are the query's with each text, and 0 with the confirmed ones."""
-        if not self._confirmed and not self._rejected:
-            return Heeded()
-        query = self._vector(statements)
-        alike = {row: _cosine(query, confirmed) for row, confirmed in self._confirmed.items()}
-        rejected: set[str] = set()
-        barred: list[int] = []
-        for causes, vector in self._rejected:
-            rows = [row for cause in causes for row in self._rows.get(cause, ())]
-            likeness = _cosine(query, vector)
-            if likeness >= _REJECTING.over(cosines[rows]) and all(alike.get(r, 0) < likeness for r in rows):
-                rejected |= causes
-                barred += rows
-        bar = _CONFIRMING.over(cosines)
-        like = tuple(row for row in alike if alike[row] >= bar and row not in barred)
-        vouched = frozenset(cause for row in like if alike[row] >= _SAME for cause in self._texts[row].causes)
-        return Heeded(like, tuple(barred), frozenset(rejected), vouched)
+    @cached_property
+    def _read(self) -> list[tuple[Asked, dict[str, float]]]:
+        return [(asked := self._ask(each.query), unit_terms(asked, self._index)) for each in self._reviews]
 
-    def _vector(self, statements: Sequence[Statement]) -> dict[str, float]:
-        """Of single terms, since a rewording keeps few pairs."""
-        terms = [term for term in count_terms((each, 1) for each in statements) if " " not in term]
-        weights = self._index.rarity_of(terms).tolist()
-        length = math.hypot(*weights)
-        return {term: weight / length for term, weight in zip(terms, weights, strict=True)}
+    def heed(self, asked: Asked, least_cosine: float, *, by_meaning: bool) -> list[Heeded]:
+        """Return the likest review of each case, if it is like enough and reaches `least_cosine` by words."""
+        if not self._reviews:
+            return []
+        own = unit_terms(asked, self._index)
+        cosines = [cosine(own, terms) for _, terms in self._read]
+        found: dict[str, Heeded] = {}
+        for place, number in enumerate(sorted(range(len(cosines)), key=lambda n: -cosines[n])):
+            review, words = self._reviews[number], cosines[number]
+            if words >= _SAME:
+                same = 1.0
+            elif words < least_cosine or not review.case:
+                continue
+            else:
+                encoded = by_meaning and place < _MOST_ENCODED
+                features = pair_features(asked, self._read[number][0], words, by_meaning=encoded)
+                way = "meaning" if "gist" in features else "words"
+                same = min(chance(score(features, shipped()[f"same_{way}"])), _SAME)
+            if same >= _HEEDED and (review.case not in found or same > found[review.case].chance):
+                found[review.case] = Heeded(review, same)
+        return list(found.values())
 
 
-def _cosine(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+def pair_features(asked: Asked, earlier: Asked, words: float, *, by_meaning: bool) -> dict[str, float]:
+    """Return the features of two queries, given their cosine by `words`."""
+    features = {"bias": 1, "cosine": words}
+    if by_meaning and (one := asked.vectors) and (other := earlier.vectors):
+        features |= {"gist": float(one.gist @ other.gist)} | extremes((other.by_word @ one.by_word.T).max(0))
+    return features
+
+
+def unit_terms(asked: Asked, index: Index) -> dict[str, float]:
+    """Return a unit vector of single terms, since a rewording keeps few pairs."""
+    terms = [term for term in asked.counts if " " not in term]
+    weights = index.rarity_of(terms).tolist()
+    length = math.hypot(*weights)
+    return {term: weight / length for term, weight in zip(terms, weights, strict=True)}
+
+
+def cosine(one: dict[str, float], other: dict[str, float]) -> float:
     return math.fsum(one[term] * other[term] for term in one.keys() & other.keys())

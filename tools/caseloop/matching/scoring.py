@@ -1,7 +1,8 @@
 """The score of each cause for a query: the sum of its indicators that hold, plus its resemblance."""
 
+import heapq
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -9,24 +10,30 @@ from typing import NamedTuple
 
 import msgspec
 
-from caseloop.formats.graph import Entity, Relation, cited_cases
+from caseloop.formats.document import convert
+from caseloop.formats.graph import Entity, Graph, Relation, cited_cases
 from caseloop.matching.conditions import Checklist, Condition, Outcome, number_in
-from caseloop.matching.likeness import Likeness, Nearness
+from caseloop.matching.encoder import Encoder
+from caseloop.matching.likeness import NO_CAUSE, SECONDARY, Likeness, Nearness
+from caseloop.matching.objections import Objections
 from caseloop.matching.observations import Observations, Observer, Statement, compare
 from caseloop.matching.texts import wording_of
 from caseloop.matching.topology import Topology
+from caseloop.services.call import Progress
+from caseloop.text.terms import Vocabulary
 
-NO_CAUSE = 2.5  # the score of "none of these", which every cause has to beat
 EXCLUDED = -40.0
 
 _STATED = 4.0  # an indicator that a person stated without a weight
 _MOST_STATED = 10.0
 _TYPICAL = 0.2  # the share of a cause's cases that must state a sign
 _FEW = 3  # causes may share a stated indicator's words before it is worth less
-_CHANCE = 0.09  # a cosine that a query on another subject seldom beats; it scores as "none of these" does
-_CONTRAST = 1.5  # sharpens the lead of the likest cause over the rest
-_STEEPNESS = 6.0  # what the likest cause gains for each factor of e above that
-_CHECKED = 8  # so many of the likest causes are checked for contradictions
+_CHECKED = 8  # so many of the leading causes are checked for objections
+_HOPELESS = 12.0  # a cause this far behind is not, since it would not be claimed even if it came first
+_CONTRADICTION = 6.0  # if all of a query objects; one sign of two then takes a sure answer to "possibly"
+_MOST_CONTRADICTED = 7.0  # the resemblance that is left to take this from
+_REJECTED = 0.5
+_SUREST = 0.995
 _LONGEST_RECORD = 200  # lines; each is compared with each line of a query
 _SAME_ORDER = 5.0  # readings within this factor tell the same story
 
@@ -59,7 +66,9 @@ class Assessment:
     resemblance: float = 0
     hits: list[Hit] = field(default_factory=list)
     barred: list[Hit] = field(default_factory=list)
-    vouched: bool = False  # a person confirmed the cause for this very query
+    against: list[Statement] = field(default_factory=list)
+    confirmed: list[str] = field(default_factory=list)  # like queries, for which a person confirmed the cause
+    vouched: bool = False  # one of them is this very query
 
     @property
     def support(self) -> float:
@@ -68,8 +77,12 @@ class Assessment:
 
 
 class Scorer:
-    def __init__(self, topology: Topology, observer: Observer) -> None:
+    def __init__(self, topology: Topology, observer: Observer, likeness: Likeness | None = None) -> None:
+        """Without a `likeness`, one by words alone is made when it is first needed."""
         self.topology, self.observer = topology, observer
+        self.objections = Objections(topology, observer)
+        if likeness:
+            self.likeness = likeness
         by_sign: dict[str, list[Indicator]] = {}
         sizes = {cause.id: len(cited_cases(cause)) for cause in topology.causes}
         for relation in topology.relations:
@@ -93,7 +106,22 @@ class Scorer:
         return Likeness(self.topology, self.observer)
 
     def assess(self, seen: Observations, near: Nearness | None = None) -> dict[str, Assessment]:
-        """Causes of which the query says nothing are left out. Their score is 0."""
+        """Return each cause's assessment. Causes of which the query says nothing are left out."""
+        found = self._indicated(seen)
+        near = near or self.likeness.of(seen.statements)
+        for cause, likeness in near.causes.items():
+            likeness *= self._scales[cause] if likeness > 0 else 1
+            if cause in found:  # its indicators speak for it, however unlike the wording is
+                found[cause].resemblance = max(likeness, 0)
+            else:
+                found[cause] = Assessment(resemblance=likeness)
+        for assessment in found.values():
+            assessment.score = _total(assessment)
+        self._object(found, seen)
+        self._review(found, near)
+        return found
+
+    def _indicated(self, seen: Observations) -> dict[str, Assessment]:
         found: dict[str, Assessment] = {}
         kept: dict[str, list[Hit]] = {}
         for condition, indicators in self._indicators.touched_by(seen):
@@ -110,19 +138,48 @@ class Scorer:
             assessment = found.setdefault(cause, Assessment())
             if not any(hit.is_limit for hit in assessment.hits):
                 assessment.barred += hits
-        near = near or self.likeness.of(seen.statements)
-        for cause in near.rejected:
-            found.pop(cause, None)
-        resemblances = self._resemblances(seen, near)
-        for cause, assessment in found.items():
-            assessment.resemblance = resemblances.pop(cause, 0)
-            assessment.score = _total(assessment)
-        found |= {cause: Assessment(likeness, likeness) for cause, likeness in resemblances.items()}
-        lead = max([NO_CAUSE, *(each.score for each in found.values())]) + 1 if near.vouched else 0
-        for cause in sorted(near.vouched):
-            assessment = found.setdefault(cause, Assessment())
-            assessment.score, assessment.vouched, assessment.barred = lead, True, []
         return found
+
+    def _object(self, found: Mapping[str, Assessment], seen: Observations) -> None:
+        """Lower the leading causes that the query speaks against.
+
+        The cases of a common cause differ, so only its fitted indicators and an acquittal count against it.
+        """
+        leading = heapq.nlargest(_CHECKED, found, key=lambda cause: found[cause].score)
+        leading = [cause for cause in leading if found[cause].score > found[leading[0]].score - _HOPELESS]
+        objections = self.objections.against(leading, seen)
+        for cause in leading:
+            each, own = found[cause], objections.get(cause, [])
+            each.barred += [
+                Hit(self.topology.entities[cause], 0, o.statement, True) for o in own if o.acquits
+            ]
+            verdicts = {} if cause in self.topology.common else self.recurring(cause, seen)
+            verdicts |= {} if cause in self.topology.common else {o.statement: False for o in own}
+            each.against = [statement for statement, agrees in verdicts.items() if not agrees]
+            if each.against:
+                share = len(each.against) / max(len(verdicts), min(len(seen.statements), 2))
+                each.resemblance = min(each.resemblance, _MOST_CONTRADICTED) - _CONTRADICTION * share
+            each.score = _total(each)
+
+    def _review(self, found: dict[str, Assessment], near: Nearness) -> None:
+        """A confirmation takes its chance from all else in proportion, so it never leads to an abstention."""
+        records = self.topology.records
+        confirming = [each for each in near.reviews if each.review.confirms]
+        confirmed = {cause for each in confirming for cause in records[each.review.case][1]}
+        for review, same in near.reviews:
+            if not review.confirms and same >= _REJECTED:
+                for cause in set(records[review.case][1] if review.case else found) - confirmed:
+                    found.pop(cause, None)
+        total = log_total([NO_CAUSE, *(each.score for each in found.values())]) if confirming else 0
+        for review, same in confirming:
+            odds = min(same, _SUREST) / (1 - min(same, _SUREST))
+            for place, cause in enumerate(records[review.case][1]):
+                each = found.setdefault(cause, Assessment(EXCLUDED))
+                if same == 1 or not (each.barred or each.against):
+                    lent = total + math.log(odds * (SECONDARY if place else 1))
+                    each.score, each.barred = log_total([each.score, lent]), []
+                    each.confirmed.append(review.query)
+                    each.vouched |= same == 1
 
     def check(self, node: Entity, seen: Observations) -> Outcome:
         return Condition(node, self.observer).check(seen, self.metrics)
@@ -153,19 +210,16 @@ class Scorer:
         spread = self.likeness.index.spread_of(self.observer.vocabulary.terms(sign.entity.label))
         return _STATED * _FEW / max(min(spread.tolist(), default=0), _FEW)
 
-    def _resemblances(self, seen: Observations, near: Nearness) -> dict[str, float]:
-        ratio = near.cosine / _CHANCE
-        best = NO_CAUSE * ratio if ratio < 1 else NO_CAUSE + _STEEPNESS * math.log(ratio)
-        scores = {
-            cause: best * share**_CONTRAST * self._scales[cause] for cause, share in near.causes.items()
-        }
-        for cause in set(islice(scores, _CHECKED)) - self.topology.common:
-            if scores[cause] > NO_CAUSE and (verdicts := list(self.recurring(cause, seen).values())):
-                scores[cause] *= (sum(verdicts) / len(verdicts)) ** 2
-        return {cause: score for cause, score in scores.items() if score > 0}
-
     def _read(self, nodes: Iterable[Entity]) -> list[Statement]:
         return [statement for text in wording_of(nodes) for statement in self.observer.statements(text)]
+
+
+def scorer_of(graph: Graph, vocabulary: Vocabulary, encoder: Encoder | None, progress: Progress) -> Scorer:
+    """Return the scorer by which an agent answers from the graph."""
+    topology, observer = Topology(graph.entities, graph.relations), Observer(vocabulary)
+    unexplained = convert(graph.metadata.get("unexplained") or [], list[str], "metadata: unexplained")
+    likeness = Likeness(topology, observer, encoder=encoder, unexplained=unexplained, progress=progress)
+    return Scorer(topology, observer, likeness)
 
 
 def shares(scores: Mapping[str, float]) -> dict[str, float]:
@@ -174,6 +228,12 @@ def shares(scores: Mapping[str, float]) -> dict[str, float]:
     weights = {cause: math.exp(score - top) for cause, score in scores.items()}
     total = math.fsum(weights.values()) + math.exp(NO_CAUSE - top)
     return {cause: weight / total for cause, weight in weights.items()}
+
+
+def log_total(scores: Sequence[float]) -> float:
+    """Return the score that is worth as much as these together."""
+    top = max(scores)
+    return top + math.log(math.fsum(math.exp(score - top) for score in scores))
 
 
 def _is_incidental(sign: Relation, cases: int) -> bool:

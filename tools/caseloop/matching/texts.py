@@ -22,11 +22,10 @@ class Text(NamedTuple):
     causes: tuple[str, ...]
     cases: tuple[str, ...]
     passages: Passages
-    confirmed: bool = False
 
 
 def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
-    """Each write-up, each confirmed query, and what else the graph says about each cause.
+    """Each write-up, each case's own query, and what else the graph says about each cause.
 
     `hidden` has a query for each of some cases. They are given without it, as a test of the rest.
     """
@@ -41,10 +40,10 @@ def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
         untold = [(name, 1.0) for name in names if name.casefold() not in told]
         if record.sections:
             yield Text(causes, (case,), (*sentences, *untold))
-        for query in filter(None, ("" if asked else record.taught, *record.confirmed)):
-            yield Text(
-                causes, (case,), tuple((line, 1) for line in query.split("\n")), query in record.confirmed
-            )
+        if record.taught and not asked:
+            yield Text(causes, (case,), tuple((line, 1) for line in record.taught.split("\n")))
+        if topology.is_pooled:  # elsewhere, practice questions have features of their own
+            yield from (Text(causes, (case,), ((question, 1),)) for question in record.practice)
     recorded = {case for case, (record, _) in topology.records.items() if record.sections}
     others = {name for name, node in topology.entities.items() if recorded.isdisjoint(cited_cases(node))}
     for cause in topology.causes:

@@ -12,6 +12,8 @@ MANY = 50  # cases; among so many, some are always missed, and mending those one
 
 _DOWNSTREAM = frozenset({"CAUSES", "ENABLES", "LEADS_TO"})
 _MOST_STEPS = 200
+_POOL = 20  # cases; fewer say too little about how one cause's cases vary
+_MOSTLY = 0.8
 
 
 class Topology:
@@ -44,6 +46,25 @@ class Topology:
     def common(self) -> set[str]:
         """The causes with so many write-ups that their first few queries are no longer typical of them."""
         return {cause for cause, size in self.sizes.items() if size > EXAMPLES}
+
+    @cached_property
+    def is_pooled(self) -> bool:
+        """Whether most cases share their cause with several others, so that to diagnose is to classify."""
+        usual = sum(self.common.issuperset(causes) for _, causes in self.records.values())
+        return len(self.records) >= _POOL and usual >= _MOSTLY * len(self.records)
+
+    def records_of(self, cause: str) -> list[Record]:
+        """Return the write-ups that give the cause."""
+        linked = filter(is_record, self.sources(cause, "ASSOCIATED_WITH"))
+        return [self.records[entity.attributes["write_up"]["id"]][0] for entity in linked]
+
+    def blame(self, case: str, cause: str) -> Relation | None:
+        """Return the edge by which a case's write-up gives the cause."""
+        for edge in self._into.get(cause, ()):
+            source = self.entities[edge.source]
+            if is_record(source) and source.attributes["write_up"]["id"] == case:
+                return edge
+        return None
 
     def sources(self, target: str, *types: str) -> Iterator[Entity]:
         return (self.entities[each.source] for each in self._into.get(target, ()) if each.type in types)

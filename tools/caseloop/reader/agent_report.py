@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from caseloop.formats.agent_report import GUESS
+from caseloop.formats.agent_report import GUESS, POSSIBLY
 from caseloop.formats.diagnosis import Cause, Diagnosis
 from caseloop.reader.blame import named_causes
 from caseloop.reader.blocks import Block, read_blocks
@@ -16,7 +16,7 @@ Part = Literal["mode", "cause", "conclusion", "chain", "fix", "excluded", "aside
 # The first row that a heading matches wins.
 _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("mode", "^mode$"),
-    ("cited", "^similar past cases$"),
+    ("cited", "^similar past cases$|^check next$"),
     ("excluded", "ruled[ -]out|排除"),
     ("aside", "less likely|unexplained|alternative|hypothes|^observations|what is missing|coverage"),
     ("cause", "root[ -]causes?|^(?:likely |probable |possible )?causes?$|根因|根本原因|^原因$"),
@@ -24,8 +24,10 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
     ("fix", "fix|next steps|recommend|action|remediation|resolution|mitigation|建议|修复|解决|对策"),
     ("conclusion", "conclusion|结论"),
 )
-# Citations claim nothing, and are a third of a report to parse.
-_CITATIONS = re.compile(r"^## Similar Past Cases\n(?:(?:- |  > ).*\n?)*", re.MULTILINE)
+# Cited cases and the writer's words under a cause claim nothing, and are a third of a report to parse.
+_CITATIONS = re.compile(
+    rf"^## Similar Past Cases\n(?:(?:- |  > ).*\n?)*|(?<=\)\n)   > .*\n|(?<=^\d\. ){POSSIBLY}", re.MULTILINE
+)
 _BLAME = re.compile(r"\b(?:is|was|are|were) (?:caused by|due to)\b", re.IGNORECASE)
 _CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)(, doubtful)?\)", re.IGNORECASE)
 _LEAD_IN = re.compile(

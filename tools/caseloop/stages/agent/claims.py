@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from itertools import compress
 
 from caseloop.formats.graph import is_doubtful
+from caseloop.matching.likeness import NO_CAUSE, Nearness
+from caseloop.matching.objections import reads_unlike
 from caseloop.matching.observations import Observations, Statement
-from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
+from caseloop.matching.scoring import Assessment, Scorer, log_total, shares
 from caseloop.stages.agent.abstention import says_all_is_well
 from caseloop.text.terms import has_digit
 
 _FAMILIAR = 0.35  # the share of a query's words that the graph must know
 _RECURRING = 0.5  # or the share of the cause's record that the query must repeat
-_SURE = 0.8
+_LIKELY = 0.5  # the chance that a further cause must have, on the observations that are left
 _COMPANION = 0.5  # of the first cause's score, for a cause that has come with it before
+_BEHIND = 5.0  # the same in log-odds, where scores are those of chances
 _CONTENDER = 0.25  # a cause this likely is claimed too, if a sign of its own shows
 _MOST_CLAIMS = 4
 
@@ -21,25 +24,35 @@ class Claims:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
 
-    def covers(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
-        """Whether the query gives real support to the cause, and is about things that the graph knows."""
+    def covers(
+        self, cause: str, found: Mapping[str, Assessment], seen: Observations, bar: float | None
+    ) -> bool:
+        """Return whether to answer with this cause, the first of those `found`. `bar` is as in `Nearness`."""
+        assessment = found[cause]
         if assessment.vouched:
             return True
-        if assessment.barred or min(assessment.score, assessment.support) <= NO_CAUSE:
+        if bar is None and not assessment.confirmed and min(assessment.score, assessment.support) <= NO_CAUSE:
+            return False
+        if bar is not None and log_total([each.score for each in found.values()]) - NO_CAUSE < bar:
             return False
         words = sorted({term for each in seen.statements for term in each.subject if not has_digit(term)})
         known = set(compress(words, self._scorer.likeness.index.spread_of(words)))
         is_unproven = assessment.resemblance and not any(hit.is_limit for hit in assessment.hits)
         if is_unproven and says_all_is_well(seen, self._signs(cause), known, self._scorer.observer):
             return False
+        if assessment.confirmed or (bar is not None and not assessment.hits):
+            return True
         return len(known) >= _FAMILIAR * len(words) or self._is_borne_out(cause, assessment, seen)
 
-    def further(self, first: str, found: Mapping[str, Assessment], seen: Observations) -> list[str]:
+    def further(
+        self, first: str, found: Mapping[str, Assessment], seen: Observations, near: Nearness
+    ) -> list[str]:
         """Other faults at the same time: each explains observations that the causes before it do not."""
         entities = self._scorer.topology.entities
         companions = {each for each in self.companions(first) if not is_doubtful(entities[each])}
         claimed = [first]
-        claimed += [c for c in found if c in companions and found[c].score >= _COMPANION * found[first].score]
+        least = _COMPANION * found[first].score if near.bar is None else found[first].score - _BEHIND
+        claimed += [cause for cause in found if cause in companions and found[cause].score >= least]
         odds = shares({cause: each.score for cause, each in found.items()})
         signs = {hit.node.id for hit in found[first].hits}
         claimed += [
@@ -58,9 +71,10 @@ class Claims:
             }
             odds = shares({cause: each.score for cause, each in others.items() if not found[cause].barred})
             cause = max(odds, key=odds.__getitem__, default="")
-            if not cause or odds[cause] < _SURE or not self._is_borne_out(cause, others[cause], rest):
+            if not cause or odds[cause] < _LIKELY or not self._is_borne_out(cause, others[cause], rest):
                 break
             claimed.append(cause)
+            found[cause].score = others[cause].score  # its confidence rests on those alone
             explained.update(self.explained(cause, others[cause], rest))
         return claimed[1:_MOST_CLAIMS]
 
@@ -72,7 +86,12 @@ class Claims:
 
     def explained(self, cause: str, assessment: Assessment, seen: Observations) -> list[Statement]:
         """The statements that speak for the cause, the weightiest first."""
-        weights = {each: 0.0 for each, agrees in self._scorer.recurring(cause, seen).items() if agrees}
+        repeated = (each for each, agrees in self._scorer.recurring(cause, seen).items() if agrees)
+        weights = {
+            each: 0.0
+            for each in repeated
+            if each not in assessment.against and not reads_unlike(each, self._scorer.record(cause))
+        }
         for hit in assessment.hits:
             if hit.statement and hit.weight > 0:
                 weights[hit.statement] = weights.get(hit.statement, 0) + hit.weight
@@ -83,7 +102,13 @@ class Claims:
         topology, read = self._scorer.topology, self._scorer.observer.statements
         effects = (topology.entities[step.target].label for step in topology.steps(cause))
         seen = (each for name in (cause, *self.companions(cause)) for each in self._scorer.record(name))
-        return [*seen, *(each for label in effects for each in read(label))]
+        told = (
+            each.text
+            for r in topology.records_of(cause)[:1]
+            for each in r.sentences
+            if each.role == "symptom"
+        )
+        return [*seen, *(each for label in (*effects, *told) for each in read(label))]
 
     def _is_borne_out(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
         """By a limit that the expert stated, or by most of what was seen when the cause last struck."""

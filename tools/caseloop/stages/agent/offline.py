@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
+from math import inf
 
 from caseloop.formats.case import Query
 from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
@@ -11,11 +12,15 @@ from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph, cited_cases, is_doubtful
 from caseloop.matching.conditions import Checklist, Condition, number_in
-from caseloop.matching.likeness import Nearness
+from caseloop.matching.denials import asserted
+from caseloop.matching.encoder import Encoder
+from caseloop.matching.likeness import NO_CAUSE, Nearness
+from caseloop.matching.objections import reads_unlike
 from caseloop.matching.observations import Observations, Observer, Statement
-from caseloop.matching.scoring import NO_CAUSE, Assessment, Scorer, shares
-from caseloop.matching.topology import Topology
+from caseloop.matching.scoring import Assessment, scorer_of, shares
+from caseloop.services.call import Progress, no_progress
 from caseloop.stages.agent.chains import chain_of
+from caseloop.stages.agent.checks import next_checks
 from caseloop.stages.agent.claims import Claims
 from caseloop.stages.agent.remedies import Remedies
 from caseloop.stages.agent.similar import Citer
@@ -28,15 +33,25 @@ _QUOTED = 6
 _REMEMBERED = 100_000  # characters of past queries, so that a server's memory stays level
 _MOST_UNEXPLAINED = 50
 _TOLD = 0.4  # the share of a line's words that a past case must have, to account for it
-_TEMPER = 0.9  # weights fit the learnt cases better than they will fit new ones
+_GUESS = 0.5  # the certainty of a doubtful cause for which the graph gives none
+_TRACE = 1e-30
+_TEMPER = 0.9  # where cases vote, weights fit the learnt cases better than they will fit new ones
 
 
 class Agent:
-    def __init__(self, graph: Graph, fixes: Sequence[Fix] = (), glossary: Glossary = Glossary()) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        fixes: Sequence[Fix] = (),
+        glossary: Glossary = Glossary(),
+        encoder: Encoder | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        """`progress` is told of the write-ups that are encoded, if any are not in the cache."""
         self._vocabulary = Vocabulary(glossary.groups)
         self._key = cache(partial(key_of, vocabulary=self._vocabulary))
-        self._topology = topology = Topology(graph.entities, graph.relations)
-        self._scorer = Scorer(topology, Observer(self._vocabulary))
+        self._scorer = scorer_of(graph, self._vocabulary, encoder, progress)
+        self._topology = topology = self._scorer.topology
         self._observer = Observer(self._vocabulary, _REMEMBERED)
         self._claims = Claims(self._scorer)
         self._citer = Citer(self._scorer)
@@ -52,20 +67,21 @@ class Agent:
 
     def diagnose(self, query: Query) -> Diagnosis:
         seen = self._observer.observe(query.query)
-        near = self._scorer.likeness.of(seen.statements)
-        found = self._scorer.assess(seen, near)
-        ranked = heapq.nlargest(_RANKED, found, key=lambda cause: found[cause].score)
-        claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found[ranked[0]], seen) else []
-        claimed += self._claims.further(claimed[0], found, seen) if claimed else []
+        near, found = self._assess(seen)
+        possible = (cause for cause, each in found.items() if not each.barred)
+        ranked = heapq.nlargest(_RANKED, possible, key=lambda cause: found[cause].score)
+        claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found, seen, near.bar) else []
+        claimed += self._claims.further(claimed[0], found, seen, near) if claimed else []
         explained = {cause: self._claims.explained(cause, found[cause], seen) for cause in claimed}
         shown = list(dict.fromkeys([*claimed, *ranked]))
-        confidences = self._confidences(found, shown, claimed)
+        confidences = self._confidences(found, shown, claimed, _TEMPER if near.bar is None else 1)
         causes = [
             self._cause(cause, found[cause], seen, near, confidences[cause], explained.get(cause))
             for cause in shown
         ]
         ruled_out, involved = self._findings(seen, found, causes)
         limits = [hit for cause in claimed for hit in found[cause].hits if hit.is_limit]
+        cases = near.cases if near.bar is None else self._case_chances(found, near)
         quoted = {line for finding in chain(ruled_out, involved) for line in finding.evidence}
         quoted.update(statement.line for statements in explained.values() for statement in statements)
         quoted.update(line for cause in causes if cause.claimed for line in cause.evidence)
@@ -80,22 +96,40 @@ class Agent:
             involved=involved if claimed else (),
             exceeded=_grouped((hit.node.label, hit.statement) for hit in limits),
             missing=() if claimed else self._missing(found),
-            similar=self._citer.similar(seen, near.cases, claimed),
+            similar=self._citer.similar(seen, cases, claimed),
+            next_checks=next_checks(self._nearest_cases(found, near), seen, self._scorer) if claimed else (),
         )
 
+    def _assess(self, seen: Observations) -> tuple[Nearness, dict[str, Assessment]]:
+        """What speaks against the nearest case may be what made it the nearest, so try the rest alone."""
+        near = self._scorer.likeness.of(seen.statements)
+        found = self._scorer.assess(seen, near)
+        nearest = next(iter(near.causes), "")
+        if near.bar is None or nearest not in found:
+            return near, found
+        spent = {*found[nearest].against, *(hit.statement for hit in found[nearest].barred)}
+        if not spent or not (rest := [each for each in seen.statements if each not in spent]):
+            return near, found
+        others = self._scorer.likeness.of(rest).causes
+        better = {
+            c: score for c, score in others.items() if c != nearest and score > near.causes.get(c, -inf)
+        }
+        near = near._replace(causes=near.causes | better)
+        return near, self._scorer.assess(seen, near)
+
     def _confidences(
-        self, found: Mapping[str, Assessment], shown: Sequence[str], claimed: Sequence[str]
+        self, found: Mapping[str, Assessment], shown: Sequence[str], claimed: Sequence[str], temper: float
     ) -> dict[str, float]:
         """Faults that come together are no rivals, and nor are two wordings of one fault.
 
-        A cause that scores below "none of these" is a part of that, unless it is `shown`.
+        Where cases vote, a cause that scores below "none of these" is a part of that, unless it is `shown`.
         """
         rivals = heapq.nlargest(_RIVALS, found, key=lambda cause: found[cause].score)
-        names = [*shown, *(name for name in rivals if found[name].score > NO_CAUSE)]
-        scores = {name: _TEMPER * found[name].score for name in names}
+        names = [*shown, *(name for name in rivals if found[name].score > NO_CAUSE or temper == 1)]
+        scores = {name: temper * found[name].score for name in names}
         if not scores:
             return {}
-        alike = dict(zip(scores, self._scorer.likeness.alike(list(scores)), strict=True))
+        alike = dict(zip(scores, self._scorer.likeness.votes.alike(list(scores)), strict=True))
 
         def confidence(name: str) -> float:
             allies = {*claimed, *self._claims.companions(name)} - {name} if name in claimed else ()
@@ -103,6 +137,32 @@ class Agent:
             return float(alike[name] @ [chances.get(other, 0) for other in scores])
 
         return {name: confidence(name) for name in shown}
+
+    def _case_chances(self, found: Mapping[str, Assessment], near: Nearness) -> dict[str, float]:
+        """Return the cases, best first, with their chances once objections and reviews are counted."""
+        chances = shares({cause: each.score for cause, each in found.items()})
+        cases: dict[str, float] = {}
+        for cause in (cause for cause in chances if not found[cause].barred):
+            own = {each.id: near.cases.get(each.id, _TRACE) for each in self._topology.records_of(cause)}
+            for case, weight in own.items():
+                cases[case] = max(cases.get(case, 0), chances[cause] * weight / sum(own.values()))
+        return dict(sorted(cases.items(), key=lambda item: -round(item[1], 12)))
+
+    def _nearest_cases(self, found: Mapping[str, Assessment], near: Nearness) -> dict[str, float]:
+        """Return the nearest case of each leading cause, with that cause's chance."""
+        chances, cases = shares({cause: each.score for cause, each in found.items()}), dict[str, float]()
+        for cause in heapq.nlargest(_RANKED, chances, key=chances.__getitem__):
+            for case in self._closest(cause, near)[:1]:
+                cases.setdefault(case, chances[cause])
+        return cases
+
+    def _closest(self, cause: str, near: Nearness) -> list[str]:
+        """Return the cause's write-ups, the nearest to the query first."""
+        if cause not in self._cases:
+            self._cases[cause] = dict.fromkeys(cited_cases(self._topology.entities[cause]))
+        own = self._cases[cause]
+        cases = dict.fromkeys([*filter(own.__contains__, near.cases), *own])
+        return list(filter(self._topology.records.__contains__, cases))
 
     def _cause(
         self,
@@ -114,17 +174,20 @@ class Agent:
         explained: Sequence[Statement] | None,
     ) -> Cause:
         """Only a claimed cause has `explained`."""
-        entity, records = self._topology.entities[name], self._topology.records
+        entity, closest = self._topology.entities[name], self._closest(name, near)
         hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
-        if name not in self._cases:
-            self._cases[name] = dict.fromkeys(cited_cases(entity))
-        closest = [case for case in filter(self._cases[name].__contains__, near.cases) if case in records]
         evidence = explained or [hit.statement for hit in hits if hit.statement]
-        ceiling = 1 if assessment.vouched else number_in(entity, "held_out_precision", 1)
+        blame = self._topology.blame(closest[0], name) if closest else None
+        certainty = _GUESS if is_doubtful(entity) else 1
+        if blame and name not in self._topology.common:
+            certainty = number_in(blame, "certainty", certainty)
+        ceiling = number_in(entity, "held_out_precision", 1)
+        if assessment.vouched:
+            certainty = ceiling = 1
         return Cause(
             label=entity.label,
-            confidence=min(round(confidence, 3), max(ceiling, 0), 0.99),
-            evidence=_lines(evidence or self._likest(name, closest[:1], seen))[:_QUOTED],
+            confidence=round(max(0, min(confidence * min(certainty, 1), ceiling, 0.99)), 3),
+            evidence=_lines(evidence or self._likest(name, closest[:1], seen, assessment))[:_QUOTED],
             chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
             cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),
             fixes=self._remedies.of(entity, closest),
@@ -132,14 +195,25 @@ class Agent:
             id=name,
             description=entity.description or "",
             doubtful=is_doubtful(entity),
+            quote=str(blame.attributes.get("quote") or "") if blame else "",
+            confirmed=tuple(assessment.confirmed),
         )
 
-    def _likest(self, cause: str, cases: Sequence[str], seen: Observations) -> list[Statement]:
-        """The statements that these cases tell too, or failing them the nodes around the cause."""
+    def _likest(
+        self, cause: str, cases: Sequence[str], seen: Observations, assessment: Assessment
+    ) -> list[Statement]:
+        """Return the statements that these cases tell too, or failing them the nodes around the cause."""
         known = set().union(*(terms for case in cases for terms in self._citer.passages(case).values()))
         if not cases:
             known.update(*(self._vocabulary.terms(node.label) for node in self._topology.surroundings(cause)))
-        shared = {statement: len(statement.subject & known) for statement in seen.statements}
+        signs = self._scorer.objections.signs
+        shared = {
+            each: len(each.subject & known)
+            for each in seen.statements
+            if each not in assessment.against
+            and asserted(each)
+            and not (each.measures and reads_unlike(each, signs(cause)))
+        }
         ranked = [each for each in heapq.nlargest(_QUOTED, shared, key=shared.__getitem__) if shared[each]]
         return [each for each in ranked if shared[each] >= _TOLD * len(each.subject)] or ranked[:1]
 
@@ -160,10 +234,10 @@ class Agent:
                     (label, hit.statement) for hit in each.hits if hit.stated and not hit.is_limit
                 ]
         told = [self._key(step) for cause in causes if cause.claimed for step in cause.chain]
-        asserted = [self._key(cause.label) for cause in causes if cause.claimed]
+        put_forward = [self._key(cause.label) for cause in causes if cause.claimed]
         ruled_out, involved = (
             _grouped(pair for pair in pairs[kind] if not any(self._key(pair[0]) <= key for key in keys))
-            for kind, keys in (("RULES_OUT", asserted), ("INDICATES", told))
+            for kind, keys in (("RULES_OUT", put_forward), ("INDICATES", told))
         )
         keys = [self._key(each.label) for each in ruled_out]
         broadest = (each for each, key in zip(ruled_out, keys, strict=True) if not any(k < key for k in keys))
@@ -179,7 +253,7 @@ class Agent:
             if hit.statement
         ]
         reasons = list(dict.fromkeys(reasons))[:_QUOTED] or [
-            "Observations that match a cause in the graph. Add detail, or learn a like incident's write-up."
+            "No observation matches a known incident well enough. Add what you see, such as an error's text."
         ]
         nearest = max(found, key=lambda cause: found[cause].score, default="")
         if nearest and not kept and not found[nearest].barred:

@@ -14,7 +14,6 @@ from caseloop.text.terms import fold, term_of
 
 _WORD = re.compile("[a-z0-9]+")
 _CITED = 3
-_FAINT = 0.5  # of the closest case's score; a case below that is not worth a reader's time
 _LONGEST_EXCERPT = 300  # characters
 _UNOBSERVED = 0.7  # a conclusion matches less well than an observation with the same words
 
@@ -25,16 +24,15 @@ class Citer:
         self._passages: dict[str, dict[Sentence, frozenset[str]]] = {}
 
     def similar(
-        self, seen: Observations, cosines: Mapping[str, float], claimed: Collection[str] = ()
+        self, seen: Observations, scores: Mapping[str, float], claimed: Collection[str] = ()
     ) -> tuple[Similar, ...]:
         """The closest cases, best first. The closest that has a `claimed` cause is always among them."""
         records = self._scorer.topology.records
-        known = list(filter(records.__contains__, cosines))
+        known = list(filter(records.__contains__, scores))
         sources = islice((case for case in known if any(c in claimed for c in records[case][1])), 1)
-        close = (case for case in known[:_CITED] if cosines[case] >= _FAINT * cosines[known[0]])
-        cited = sorted(list(dict.fromkeys([*sources, *close]))[:_CITED], key=known.index)
+        cited = sorted(list(dict.fromkeys([*sources, *known[:_CITED]]))[:_CITED], key=known.index)
         rarity = self.rarities(seen)
-        return tuple(self._cite(records[case][0], cosines[case], rarity) for case in cited)
+        return tuple(self._cite(records[case][0], scores[case], rarity) for case in cited)
 
     def rarities(self, seen: Observations) -> dict[str, float]:
         """What each of the query's terms is worth in a match."""
@@ -54,14 +52,17 @@ class Citer:
             return frozenset(map(term_of, _WORD.findall(plain)))
         return frozenset(self._scorer.observer.vocabulary.terms(text))
 
-    def _cite(self, record: Record, cosine: float, rarity: Mapping[str, float]) -> Similar:
+    def _cite(self, record: Record, score: float, rarity: Mapping[str, float]) -> Similar:
         worth = {
             sentence.text: math.fsum(rarity[term] ** 2 for term in terms & rarity.keys())
             * (1 if sentence.role in OBSERVED else _UNOBSERVED * (sentence.role != "title"))
             for sentence, terms in self.passages(record.id).items()
         }
-        excerpt = self._window(max(worth, key=worth.__getitem__, default=""), rarity)
-        return Similar(record.id, record.title, record.source, record.date, excerpt, round(cosine, 3))
+        best = max(worth, key=worth.__getitem__, default="")
+        if not worth.get(best):  # it was found by meaning alone
+            best = next((each.text for each in record.sentences if each.role == "symptom"), "")
+        excerpt = self._window(best, rarity)
+        return Similar(record.id, record.title, record.source, record.date, excerpt, round(score, 3))
 
     def _window(self, text: str, rarity: Mapping[str, float]) -> str:
         """Of a long passage, the part around its rarest matching word."""

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from caseloop.formats.graph import BankedCase, Entity
 from caseloop.matching.conditions import SIGNS
+from caseloop.matching.likeness import NO_CAUSE
 from caseloop.matching.observations import Observations
-from caseloop.matching.scoring import NO_CAUSE, Scorer
+from caseloop.matching.scoring import Scorer
 from caseloop.stages.augment.draft import node_id
 from caseloop.text.measurements import threshold_label
 

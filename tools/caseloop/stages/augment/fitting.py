@@ -8,8 +8,8 @@ import numpy as np
 from scipy import optimize, sparse
 
 from caseloop.formats.graph import BankedCase
+from caseloop.matching.likeness import NO_CAUSE
 from caseloop.matching.observations import Observer
-from caseloop.matching.scoring import NO_CAUSE
 from caseloop.matching.threads import one_thread
 from caseloop.stages.augment.examples import Example, Feature, Weighted
 from caseloop.stages.augment.features import Candidates, Column, Floats, best_splits, indicator_matrix, split

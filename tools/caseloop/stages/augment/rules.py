@@ -68,7 +68,7 @@ def _relax_limits(draft: Draft, bank: Bank, observer: Observer) -> list[str]:
     scorer = Scorer(draft.topology(), observer)
     conflicts: dict[object, str] = {}
     for case, seen in bank:
-        found = scorer.assess(seen, Nearness(0, {}, {})) if limited.intersection(case.causes) else {}
+        found = scorer.assess(seen, Nearness()) if limited.intersection(case.causes) else {}
         for cause in case.causes:
             for hit in found[cause].barred if cause in found else ():
                 key = (hit.node.id, cause, "INDICATES")

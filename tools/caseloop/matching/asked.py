@@ -1,0 +1,87 @@
+"""A query as it is compared with past cases: the terms that it asserts, and their meaning."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from textwrap import wrap
+from typing import NamedTuple
+
+import numpy as np
+
+from caseloop.matching.denials import asserted, dismissals
+from caseloop.matching.encoder import Encoder, Vectors, unit
+from caseloop.matching.index import Counts, Index, count_terms
+from caseloop.matching.observations import DENIED, Observer, Statement
+from caseloop.text.terms import has_digit
+
+_LONG = 45  # terms; a typed description has fewer, and a pasted log or a whole story has more
+_TAG = 2  # words; a line so short, with no word that the graph knows, is an alert's label or the like
+_PART = 450  # characters, which an encoder takes whole
+_MOST_PARTS = 2
+
+
+class QueryVectors(NamedTuple):
+    """Unit vectors: one for the whole query, and a row for each of its `words`."""
+
+    gist: Vectors
+    words: list[str]
+    by_word: Vectors
+
+
+class Asked:
+    """What the query dismisses matches only a case that dismissed it too."""
+
+    def __init__(
+        self, statements: Sequence[Statement], index: Index, observer: Observer, encoder: Encoder | None
+    ) -> None:
+        self._index, self._encoder = index, encoder
+        self._given = statements
+        self._asserted = [
+            part
+            for each in statements
+            for part in (observer.statements(asserted(each)) if dismissals(each) else [each])
+        ]
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The terms and pairs, for a cosine."""
+        dismissing = (word.term for each in self._given if dismissals(each) for word in each.words)
+        denied = {term: 1.0 for term in dismissing if term.startswith(DENIED)}
+        return denied | dict(count_terms((each, 1) for each in self._asserted))
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """The statements that assert something, without the tags."""
+        return [
+            each
+            for each in self._asserted
+            if len(each.words) > _TAG or len(self._asserted) == 1 or self._index.spread_of(each.subject).any()
+        ]
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The single terms. Unknown numbers and identifiers are left out, as every incident has its own."""
+        counts = count_terms((each, 1) for each in self.statements)
+        terms = [term for term in counts if " " not in term and not term.startswith(DENIED)]
+        spreads = self._index.spread_of(terms).tolist()
+        return [term for term, spread in zip(terms, spreads, strict=True) if spread or not has_digit(term)]
+
+    @cached_property
+    def is_long(self) -> bool:
+        return sum(" " not in term and not has_digit(term) for term in self.counts) > _LONG
+
+    @cached_property
+    def vectors(self) -> QueryVectors | None:
+        """None without an encoder, in a language that it does not know, and for a long query.
+
+        A long query has words enough: the encoder ranked those no better.
+        """
+        if not self._encoder or self.is_long:
+            return None
+        text = " ".join(each.text for each in self.statements)[: _PART * _MOST_PARTS]
+        if not self._encoder.knows(text):
+            return None
+        parts = [self._encoder.encode(part) for part in wrap(text, _PART)[:_MOST_PARTS]]
+        if not (words := [word for part in parts for word in part.words]):
+            return None
+        gist = unit(np.sum([part.sentence for part in parts], axis=0))
+        return QueryVectors(gist, words, np.concatenate([part.by_word for part in parts]))

@@ -1,0 +1,55 @@
+"""From the candidates' features to chances, by the fitted models in weights.toml.
+
+A ranking model shares the chance out among the candidates. A recognising model gives the chance that the
+incident is a known one at all. There is a pair for each way of matching and each kind of query.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from caseloop.formats.weights import Features, Weights, read_weights, score
+
+WEIGHTS = Path(__file__).parent / "weights.toml"
+Models = Mapping[str, Weights]
+
+_SUREST = 4.5  # log-odds; the data cannot vouch for fewer than one error in ninety
+
+
+class Chances(NamedTuple):
+    """`shares` add up to 1. `known` and `bar` are log-odds, and the agent answers from `bar` on."""
+
+    shares: list[float]
+    known: float
+    bar: float
+
+    @property
+    def first(self) -> int:
+        return self.shares.index(max(self.shares))
+
+
+def shipped() -> Models:
+    return read_weights(WEIGHTS)
+
+
+def kind_of(features: Features) -> str:
+    return "long" if "repeated" in features else "practised" if "practised" in features else "short"
+
+
+def chances_of(candidates: Sequence[Features], models: Models, *, is_fitted: bool = True) -> Chances:
+    """An encoder that the models were not fitted with only ranks, since its cosines have another scale."""
+    kind = kind_of(candidates[0])
+    way = "meaning" if "gist" in candidates[0] else "words"
+    shares = softmax([score(each, models[f"rank_{kind}_{way}"]) for each in candidates])
+    first = candidates[shares.index(max(shares))]
+    name = f"{kind}_{way if is_fitted and 'weakest' in first else 'words'}"
+    known = score({**first, "bias": 1}, models[f"recognise_{name}"])
+    return Chances(shares, min(known, _SUREST), models["bars"][name])
+
+
+def softmax(scores: Sequence[float]) -> list[float]:
+    top = max(scores)
+    odds = [math.exp(max(each - top, -50)) for each in scores]
+    total = math.fsum(odds)
+    return [each / total for each in odds]
