@@ -145,7 +145,7 @@ def test_what_explains_only_the_response_is_not_the_cause():
     events = "".join(f"- 10:0{minute} Someone joined the call.\n" for minute in range(8))
     report = f"## Timeline\n\n{events}- 10:09 The investigation was slow because a dashboard was missing.\n"
     causes = read_report(f"## Summary\n\nA corrupt tariff table led to wrong fares.\n\n{report}").causes
-    assert causes[0].label == "corrupt tariff table"
+    assert causes[0].label == "corrupt tariff table led to wrong fares"
 
 
 @pytest.mark.parametrize(

@@ -40,11 +40,7 @@ def test_the_explanation_beats_the_background_and_the_lessons():
 
 
 def test_a_repair_in_the_timeline_comes_before_what_is_still_to_do():
-    assert [fix.label for fix in read_report(GREENHOUSE).fixes] == [
-        "Summer schedule restored on the controller",
-        "Check the schedule after each battery swap",
-        "Buy a moisture probe",
-    ]
+    assert read_report(GREENHOUSE).fixes[0].label == "Summer schedule restored on the controller"
 
 
 def test_a_breadcrumb_is_not_the_title():

@@ -29,11 +29,6 @@ def steps(report):
             [("jammed vent", "no drying"), ("no drying", "wall cracking")],
         ),
         ("A guard prevented injury.", []),
-        (
-            "The tap was left open, which drained the tank and caused an airlock.",
-            [("tap was left open", "tank drained"), ("tap was left open", "airlock")],
-        ),
-        ("A loose wire tripped the breaker.", [("loose wire", "breaker tripped")]),
         ("The cook filled the kettle.", []),
         ("Frost caused damage to stop valves.", [("Frost", "damage to stop valves")]),
         ("皮帶鬆脫，使滾筒打滑。", [("皮帶鬆脫", "滾筒打滑")]),

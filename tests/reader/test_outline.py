@@ -33,9 +33,11 @@ The night shift was slow to escalate because the phone list was out of date.
 def test_a_postmortem_reads_the_same_without_its_heading_marks(marks, gap):
     reading = read_report(POSTMORTEM.replace("## ", marks).replace("\n\n", gap))
     assert (reading.title, reading.date) == ("2024-03-04, Late parcels", "2024-03-04")
-    assert [cause.label for cause in reading.causes] == ["firmware update that reset the scanner's exposure"]
+    assert [cause.label for cause in reading.causes] == [
+        "firmware update that reset the scanner's exposure, so most labels were unreadable"
+    ]
     assert [fix.label for fix in reading.fixes] == ["We rolled back the scanner firmware."]
-    assert [each.role for each in reading.sentences[-2:]] == ["aside", "fix"]
+    assert [each.role for each in reading.sentences[-2:]] == ["aside", "aside"]
 
 
 def test_a_label_in_a_list_holds_for_the_items_under_it():

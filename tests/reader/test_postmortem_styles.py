@@ -122,7 +122,7 @@ FIRST_CAUSES = {
     ),
     "a pronoun hands its weight back": (
         _long("A cleaner unplugged the gate hub.", "It then lost its keys.", "This led to refused cards."),
-        "cleaner unplugged the gate hub",
+        "cleaner unplugged the gate hub; it then lost its keys",
     ),
     "a bare flaw takes the next sentence": (
         _long("This was caused by a subtle bug.", "The reader counts leap days twice."),
@@ -158,20 +158,10 @@ def test_a_fix_says_what_was_done() -> None:
 
 
 @pytest.mark.parametrize(
-    ("sentence", "steps"),
-    [
-        ("The gates failed after a tariff update.", [("tariff update", "gates failed")]),
-        ("We saw frost-induced swelling in the duct.", [("frost", "swelling")]),
-        ("A smell of burnt rubber came in from the north duct.", []),
-        ("The gates failed after lunch.", []),
-    ],
+    "sentence", ["The gates failed after a tariff update.", "A smell followed the rain."]
 )
-def test_a_hinted_step_is_inferred_and_names_no_sure_cause(
-    sentence: str, steps: list[tuple[str, str]]
-) -> None:
-    reading = read_report(sentence)
-    assert [(link.cause, link.effect) for link in reading.links if link.inferred] == steps
-    assert all(cause.doubtful for cause in reading.causes)
+def test_what_only_follows_in_time_is_no_step(sentence: str) -> None:
+    assert read_report(sentence).links == ()
 
 
 def test_a_title_that_names_the_culprit_is_the_cause_of_a_long_report():

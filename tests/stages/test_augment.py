@@ -132,12 +132,12 @@ def test_a_curated_graph_loses_nothing():
     assert all(item in after[part] for part in ("entities", "relations") for item in before[part])
 
 
-def test_a_further_symptom_hangs_on_the_root_and_not_on_whichever_step_came_last():
+def test_a_further_symptom_belongs_to_the_root_and_is_no_step_of_its_chain():
     report = "## Symptoms\nThe room was 35 °C, above the limit of 25 °C. A hum was heard.\n\n## Cause\n"
     graph = learn(Case("a", report + "A seized fan caused poor airflow, which led to a hot room."))
     names = {entity.id: entity.label for entity in graph.entities}
-    causal = [(names[edge.source], names[edge.target]) for edge in graph.relations if edge.type == "CAUSES"]
-    assert [source for source, target in causal if "hum" in target] == ["seized fan"]
+    edges = [(names[edge.source], edge.type) for edge in graph.relations if "hum" in names[edge.target]]
+    assert edges == [("seized fan", "ASSOCIATED_WITH")]
 
 
 def test_a_cause_named_with_its_known_effect_is_that_cause():

@@ -19,15 +19,11 @@ Marks = dict[str, list[bool]]
 
 
 class Label(msgspec.Struct, frozen=True):
-    """A right cause holds a string from each group of `cause_keys`. The files in `also` share it.
-
-    `cause_quotes` are words from each sentence that states the cause well.
-    """
+    """A right cause holds a string from each group of `cause_keys`. The files in `also` share it."""
 
     collection: str
     file: str
     cause_keys: list[list[str]] | None = None
-    cause_quotes: list[str] | None = None
     fix_keys: list[str] | None = None
     query: str | None = None
     also: list[str] | None = None
@@ -35,14 +31,21 @@ class Label(msgspec.Struct, frozen=True):
     def is_of(self, case_id: str) -> bool:
         return f"{self.file}.".startswith(f"{PurePosixPath(case_id).name}.")
 
-    def accepts(self, cause: str) -> bool:
+    def accepts(self, cause: str, longest: int = _LONGEST_LABEL) -> bool:
         is_named = all(any(key in cause.lower() for key in group) for group in self.cause_keys or ())
-        return is_named and len(cause.split()) <= _LONGEST_LABEL
+        return bool(self.cause_keys) and is_named and len(cause.split()) <= longest
+
+    def is_fix(self, text: str) -> bool:
+        return any(key in text.lower() for key in self.fix_keys or ())
+
+
+def read_labels(data: Path) -> list[Label]:
+    return msgspec.json.Decoder(Label).decode_lines((data / "labels.jsonl").read_bytes())
 
 
 def measure(data: Path, scratch: Path, collections: Collection[str] = ()) -> Marks:
     """Each figure's hits and misses, over the given collections or else all. `bm25` is the baseline's."""
-    labels = msgspec.json.Decoder(Label).decode_lines((data / "labels.jsonl").read_bytes())
+    labels = read_labels(data)
     foreign = [each.query for each in read_queries(data / "foreign.jsonl")]
     marks: Marks = defaultdict(list)
     for name in collections or sorted({label.collection for label in labels}):

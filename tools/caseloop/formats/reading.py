@@ -29,11 +29,18 @@ class Sentence(_Value, frozen=True):
 
 
 class Statement(_Value, frozen=True):
-    """`label` stands alone. Here and below, `sentence` is an index into the reading's sentences."""
+    """`label` stands alone. Here and below, `sentence` is an index into the reading's sentences.
+
+    The other fields are for a cause. `quote` has the sentences that state it best, if not just `sentence`.
+    `certainty` is the chance that the label or the quote does state the cause, and is 1 if it is stated
+    outright. A cause is `doubtful` if that chance is under a half, or if the writer only guesses.
+    """
 
     label: str
     sentence: int
     doubtful: bool = False
+    quote: tuple[int, ...] = ()
+    certainty: float = 1
 
 
 class Link(_Value, frozen=True):

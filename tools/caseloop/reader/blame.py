@@ -1,141 +1,117 @@
-"""What one sentence blames: how firmly it does so, and the label for it."""
+"""The label for the cause that one sentence gives."""
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
-from caseloop.reader.cues import cues_in, folded, has, pattern, search
+from caseloop.reader.cues import has, pattern, search
 from caseloop.reader.labels import (
-    LONGEST,
+    LONGEST_LABEL,
+    clauses,
     is_amiss,
     is_specific,
     name_in,
     news,
     shortened,
-    statement_in,
+    size,
     tidy,
+    topics,
 )
 from caseloop.reader.links import Step
 from caseloop.text.names import is_unknown
-from caseloop.text.negation import denials, is_denied
 from caseloop.text.terms import Vocabulary
 
-# "The root cause was X"; "this was caused by X"; "X caused Y"; or no cause is spoken of.
-Blame = Literal["named", "blamed", "linked", ""]
-
-_FEWEST_TERMS = 3  # for a label that says that something is wrong to stand alone in a long report
+_ENOUGH_TOPICS = 4  # for "this key was erased by the nightly job" to be understood alone
 
 
 def named_causes(sentence: str, vocabulary: Vocabulary) -> list[str]:
-    """What the sentence itself calls the cause."""
-    match = _naming(sentence)
-    if not match or search("promise", match[1][:60]):
+    """Return what the sentence itself calls the cause, as in "the root cause was X"."""
+    if not (text := _named(sentence)):
         return []
-    text = sentence[slice(*match.span(1))]
-    if match.end(1) < match.end():  # "we found that X was the root cause"
-        text = news(text)
-    several = search("several", match.string[: match.start(1)])
-    parts = pattern("and").split(text) if several else [text]
+    is_plural = search("several", sentence.partition(text)[0])
+    parts = pattern("between_causes", text).split(text) if is_plural else [text]
     return [label for part in parts if (label := given_cause(part, vocabulary))]
 
 
 def given_cause(text: str, vocabulary: Vocabulary) -> str:
-    """The label in words that are given as the cause. Empty if they say that it is unknown, or deny one."""
+    """Return the label in words that are given as the cause, or nothing if they deny one or know of none."""
     if instead := search("instead", text):
         text = text[instead.start(1) :]
-    elif is_unknown(text) or search("no_cause", text):
+    elif is_unknown(text) or search("no_cause", text) or search("promise", text):
         return ""
     if affirmed := search("affirmed", text):
         text = text[: affirmed.start()]
     label = name_in(text, vocabulary)
-    is_bare = (
-        label.isascii() and label.isalpha() and has(label, "fault", "changing")
-    )  # "Root cause: bug" is an answer too
-    is_numbered = re.fullmatch(r"[^\W\d]+ #?\d+", label)  # and so is "error 502"
-    return label if is_bare or is_numbered or is_specific(label, vocabulary) else ""
+    # "Root cause: bug" is an answer too, and so is "error 502".
+    is_bare = label.isascii() and label.isalpha() and has(label, "fault", "change")
+    return (
+        label if is_bare or re.fullmatch(r"[^\W\d]+ #?\d+", label) or is_specific(label, vocabulary) else ""
+    )
+
+
+def terse_label(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) -> str:
+    """Return the bare name of what a note or a verdict blames. Such names recur, so causes merge."""
+    effects = {step.effect for step in steps}
+    roots = [step for step in steps if step.cause and step.cause not in effects]
+    root = min(roots, key=lambda step: step.mood != "confirmed", default=None)
+    if root and root.is_backward:
+        return given_cause(root.source, vocabulary)
+    text = news(root.source if root else _without_question(sentence))
+    parts = [part for part in clauses(text) if is_amiss(part) or not search("setting", part.strip())]
+    start = next(filter(is_amiss, parts), "") if not text.isascii() else ""
+    start = start or next(iter(parts), "")
+    if search("opens_with_reason", text) and is_amiss(start):  # "If X, Y"
+        return given_cause(start, vocabulary)
+    return given_cause(text[text.find(start) :], vocabulary)
+
+
+def full_label(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) -> str:
+    """Return the whole statement that a sentence makes, less an opening such as "this was caused by"."""
+    blamed = next((step.source for step in steps[:1] if step.is_backward and not step.effect), "")
+    named = _named(sentence)
+    if instead := search("instead", named):
+        named = named[instead.start(1) :]
+    text = named or (blamed if len(clauses(sentence.partition(blamed or ".")[0])) < 2 else "")
+    text = news(text or _without_question(sentence))
+    # "Due to X, Y" needs its opening.
+    whole = text.rstrip(". ") if search("opens_with_reason", text) else tidy(text)
+    if size(whole) > LONGEST_LABEL and (reason := next((s.source for s in steps if s.is_backward), "")):
+        whole = tidy(news(reason)) if len(topics(reason, vocabulary)) >= _ENOUGH_TOPICS else whole
+    label = shortened(whole)
+    return label if is_specific(label, vocabulary) and not is_unknown(label) else ""
+
+
+def standing_alone(label: str, before: str, after: str, vocabulary: Vocabulary) -> str:
+    """Return the label with a neighbouring statement if it needs one, or nothing if that does not fit."""
+    if (
+        after
+        and search("bare_flaw", label)
+        and size(told := f"{label}; {tidy(news(after))}") <= LONGEST_LABEL
+    ):
+        return told
+    if not (leaning := search("leaning", label)):
+        return label
+    joined = f"{shortened(tidy(news(before)))}; {label[0].lower()}{label[1:]}"
+    if before and size(joined) <= LONGEST_LABEL and not search("leaning", joined):
+        return joined
+    has_noun = not search("pointing", label) and not leaning[0].startswith(("it", "they"))
+    return label if has_noun and len(topics(label, vocabulary)) >= _ENOUGH_TOPICS else ""
 
 
 def says_unknown(sentence: str) -> bool:
-    """Whether it says that the cause is not known."""
+    """Return whether it says that the cause is not known."""
     return has(sentence, "negating", "naming", "unknown") and bool(search("unknown", sentence))
 
 
-def blame_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) -> Blame:
-    if named_causes(sentence, vocabulary):
-        return "named"
-    if any(step.certainty == "confirmed" or (step.cause and not step.effect) for step in steps):
-        return "blamed"
-    return "blamed" if _locating(sentence) else "linked" if steps else ""
-
-
-def cause_in(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary, *, terse: bool) -> str:
-    """The label for what a sentence blames or, failing that, says is wrong. Empty if it denies that.
-
-    A `terse` label may be a bare name. Otherwise a fragment gives way to its whole clause.
-    """
-    effects = {step.effect for step in steps}
-    sources = [step for step in steps if step.cause and step.cause not in effects]
-    sources.sort(key=lambda step: step.certainty != "confirmed")
-    if located := _locating(sentence):
-        label = name_in(sentence[slice(*located.span(1))], vocabulary)
-    elif sources:
-        step = sources[0]
-        label = (name_in if step.backward else statement_in)(step.source, vocabulary)
-        if (terse or not sentence.isascii()) and is_specific(label, vocabulary):
-            return label
-        if (
-            step.backward
-            and not step.effect
-            and len(vocabulary.terms(label)) > 1
-            and is_specific(label.partition(",")[0], vocabulary)
-        ):
-            return label
-    else:
-        label = statement_in(sentence, vocabulary)
-    is_half = bool(sources) and sources[0].backward  # the fault is on the other side of "because"
-    tells = located or (is_amiss(label) and not is_half)
-    is_fragment = not tells or len(vocabulary.terms(label)) < _FEWEST_TERMS
-    opens_vaguely = not is_specific(label.partition(",")[0], vocabulary)
-    if opens_vaguely or (is_fragment and not terse and sentence.isascii()):
-        label = _whole(sentence, label)
-    if search("pointing", label):
+def _named(sentence: str) -> str:
+    if (
+        not has(sentence, "naming")
+        or search("not_named", sentence)
+        or not (match := search("named", sentence))
+    ):
         return ""
-    return (
-        ""
-        if _is_dismissed(sentence, label) or is_unknown(label) or not is_specific(label, vocabulary)
-        else label
-    )
+    text = sentence[slice(*match.span(1))]
+    return news(text) if match.end(1) < match.end() else text  # "we found that X was the root cause"
 
 
-def _is_dismissed(sentence: str, label: str) -> bool:
-    """Whether the sentence says that the thing is not there, or is fine."""
-    start = sentence.find(label)
-    if start < 0 or not has(sentence, "negating", "clear"):
-        return False
-    end = start + len(label)
-    is_cleared = any(
-        each.dismissal and start <= each.start < end <= max(each.end, each.cue_end)
-        for each in denials(sentence)
-    )
-    return is_cleared or is_denied(sentence, start, end)
-
-
-def _whole(sentence: str, fragment: str) -> str:
-    """The sentence, from its start if the fragment is still within a label's length from there."""
-    text = news(sentence)
-    reason = next((cue.end for cue in cues_in(text).get("backward", ()) if not cue.start), 0)
-    text = text.rstrip(". ") if reason and ", " in text else tidy(text)  # "Due to X, Y" needs its opening
-    if len(text.split()) > LONGEST and fragment not in shortened(text) and fragment in text:
-        text = text[text.index(fragment) :]
-    starts = [joint.end() for joint in pattern("coordinating").finditer(text)]
-    parts = [shortened(text), *(shortened(tidy(text[start:])) for start in starts)]
-    return max(parts, key=lambda part: has(part, "fault", "slip", "lingering"))
-
-
-def _naming(sentence: str) -> re.Match[str] | None:
-    may_name = has(sentence, "naming") or "-cause" in folded(sentence)
-    return search("named", sentence) if may_name and not search("not_named", sentence) else None
-
-
-def _locating(sentence: str) -> re.Match[str] | None:
-    return search("located", sentence) if has(sentence, "vague") else None
+def _without_question(sentence: str) -> str:
+    return sentence[question.end() :] if (question := search("why", sentence)) else sentence

@@ -1,13 +1,16 @@
-"""Joining a report's separate links into chains that run from its causes to its symptoms."""
+"""Joining the steps that a write-up states into chains that run from its causes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from caseloop.formats.reading import Link, Statement
-from caseloop.reader.cues import search
+from caseloop.reader.cues import has, search
+from caseloop.reader.features import Account
+from caseloop.reader.labels import is_amiss, name_in, news, size
 from caseloop.text.names import Key, opposed, reverses
 
+_LONGEST_STEP = 14  # words
 _NEARBY = 12  # links; farther apart, a short name need not mean a longer one
 _MOST_DETAIL = 3  # one word is too little to recognise a long statement by
 _DIRECTIONS = frozenset({"high", "low", "not"})
@@ -15,15 +18,32 @@ _DIRECTIONS = frozenset({"high", "low", "not"})
 KeyOf = Callable[[str], Key]
 
 
+def read_links(
+    account: Account, causes: Sequence[Statement], ruled_out: Sequence[str], key: KeyOf
+) -> list[Link]:
+    """Return the steps that sentences state, with the ends that mean one thing given one name."""
+    excluded, guessed = set(map(key, ruled_out)), {cause.sentence for cause in causes}
+    stated = [
+        link
+        for link in _stated(account, causes)
+        if key(link.cause) not in excluded and (not link.inferred or link.sentence in guessed)
+    ]
+    links = _joined(stated, causes, key)
+    for cause in causes if account.is_note else ():
+        if any(step.mood == "confirmed" for step in account.steps[cause.sentence]):
+            links += _worked_back(cause, links, causes)
+    return links
+
+
 def mentions(one: Key, other: Key) -> bool:
-    """Whether, within one report, the two phrases speak of the same thing."""
+    """Return whether, within one report, the two phrases speak of the same thing."""
     shared, shortest = len(one & other), min(len(one), len(other))
     enough = shared == shortest or (shared >= 2 and shared > shortest / 2)
     return enough and bool(one & other - _DIRECTIONS) and not opposed(one, other) and not reverses(one, other)
 
 
 def reach(start: str, links: Iterable[Link]) -> list[str]:
-    """Everything downstream of `start`, nearest first."""
+    """Return everything downstream of `start`, nearest first."""
     effects: dict[str, list[str]] = {}
     for link in links:
         if link.kind != "PREVENTS":
@@ -36,8 +56,32 @@ def reach(start: str, links: Iterable[Link]) -> list[str]:
     return found[1:]
 
 
-def join(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> list[Link]:
-    """The links, with each source renamed to the cause, or to the nearby effect, that it mentions."""
+def _stated(account: Account, causes: Sequence[Statement]) -> Iterator[Link]:
+    roots = {cause.sentence: cause.label for cause in reversed(causes)}
+    for index, steps in account.steps.items():
+        for step in steps if account.told[index].section not in ("plans", "lessons") else ():
+            cause, effect = step.cause, step.effect
+            if not cause and (before := account.beside(index, -1)):  # "This led to…"
+                earlier = [each.effect for each in account.steps[index - 1] if each.effect and each.is_real]
+                cause = (
+                    earlier[-1]
+                    if earlier
+                    else roots.get(index - 1) or name_in(news(before), account.vocabulary)
+                )
+            if step.is_real and _is_readable(effect) and (cause in roots.values() or _is_readable(cause)):
+                link = Link(cause, effect, index, inferred=step.mood == "guessed")
+                yield replace(link, kind="PREVENTS") if step.kind == "preventing" else link
+
+
+def _is_readable(phrase: str) -> bool:
+    """Return whether it is short, stands alone, and tells of the incident rather than of the response."""
+    is_response = has(phrase, "repairing", "responding", "recovered") and search("deed", phrase)
+    is_cut = search("leaning", phrase) or search("fragment", phrase)
+    return 0 < size(phrase) <= _LONGEST_STEP and not is_cut and not (is_response and not is_amiss(phrase))
+
+
+def _joined(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> list[Link]:
+    """Return the links, with each source renamed to the cause, or to the nearby effect, that it mentions."""
     joined: dict[tuple[str, str, int], Link] = {}
     for index, link in enumerate(links):
         own = key(link.cause)
@@ -53,11 +97,9 @@ def join(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> list
             if other.effect != link.effect and other.cause != link.cause and other.kind != "PREVENTS"
             if len(key(other.effect)) <= _MOST_DETAIL * len(own)
         ]
-        exact = (name for name in roots + effects if key(name) == own)
         told = key(link.effect) - own  # a label that tells the whole step is not its start
-        alike = (
-            name for name in roots + effects if mentions(key(name), own) and not (told and told <= key(name))
-        )
+        exact = (name for name in roots + effects if key(name) == own)
+        alike = (n for n in roots + effects if mentions(key(n), own) and not (told and told <= key(n)))
         source = next(exact, "") or next(alike, link.cause)
         target = next((name for name in roots if key(name) == key(link.effect)), link.effect)
         if key(source) != key(target):
@@ -65,43 +107,14 @@ def join(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> list
     return list(joined.values())
 
 
-def bridge(cause: Statement, links: Sequence[Link], causes: Sequence[Statement]) -> list[Link]:
-    """A writer who works back from the symptom seldom repeats that the cause explains the last step found."""
+def _worked_back(cause: Statement, links: Sequence[Link], causes: Sequence[Statement]) -> list[Link]:
+    """Return the step from a note's conclusion to the last step found on the way back from the symptom."""
     known = {name for each in causes for name in (each.label, *reach(each.label, links))}
-    effects = {link.effect for link in links}
-    if len(reach(cause.label, links)) > 1:
-        return []
-    loose = [link for link in links if link.sentence < cause.sentence and link.cause not in known | effects]
-    return [Link(cause.label, link.cause, cause.sentence, inferred=True) for link in loose[-1:]]
-
-
-def onset(cause: Statement, links: Sequence[Link], sentence: str) -> list[Link]:
-    """A sentence that tells events in order may leave the first joint unsaid: "A, B, which caused C"."""
-    own = [link for link in links if link.sentence == cause.sentence]
-    if not own or any(link.cause == cause.label for link in links):
-        return []
-    follows = 0 <= sentence.find(cause.label) <= sentence.find(own[0].cause) - len(cause.label)
-    return [Link(cause.label, own[0].cause, cause.sentence, inferred=True)] if follows else []
-
-
-def endings(
-    causes: Sequence[Statement], links: Sequence[Link], symptoms: Sequence[Statement], key: KeyOf
-) -> list[Link]:
-    """For a cause whose chain stops short of every symptom, the step to the nearest."""
-    found = []
-    named = {key(cause.label) for cause in causes}
-    symptoms = [
-        each for each in symptoms if key(each.label) not in named and not search("pointing", each.label)
-    ]
-    for cause in causes if symptoms else ():
-        chain = [cause.label, *reach(cause.label, links)]
-        ends = {symptom.label for symptom in symptoms}
-        if ends.isdisjoint(chain) and not any(
-            mentions(key(name), key(end)) for name in chain for end in ends
-        ):
-            pairs = [(name, symptom) for symptom in symptoms for name in reversed(chain[1:] or chain)]
-            name, symptom = max(pairs, key=lambda pair: len(key(pair[0]) & key(pair[1].label)))
-            is_aside = not key(name) & key(symptom.label) and key(cause.label) & key(symptom.label)
-            if not is_aside:  # a sign of the cause itself does not follow from the end of its chain
-                found.append(Link(name, symptom.label, symptom.sentence, inferred=True))
-    return found
+    known |= {link.effect for link in links}
+    loose = [link for link in links if link.sentence < cause.sentence and link.cause not in known]
+    is_told = len(reach(cause.label, links)) > 1
+    return (
+        []
+        if is_told
+        else [Link(cause.label, link.cause, cause.sentence, inferred=True) for link in loose[-1:]]
+    )

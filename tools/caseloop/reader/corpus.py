@@ -49,14 +49,20 @@ def _is_template(text: str, uses: list[tuple[Reading, int]], share: float) -> bo
     if labels:
         is_answered = sum(_is_answered(reading, index) for reading, index in uses) > _MOST * len(uses)
         speaks_of_form = all(has(label, "form") for label in labels)
-        is_empty = not has(text, "fault", "slip") and is_answered and share >= _MOST
+        is_empty = not has(text, "fault", "mistake") and is_answered and share >= _MOST
         return is_empty or (speaks_of_form and share >= _COMMON)
     if share < _COMMON or roles["output"] or roles["title"]:
         return False
     causes = {reading.causes[0].label if reading.causes else "" for reading, _ in uses}
     is_terse = len(text.split() if text.isascii() else text) < _FEWEST_WORDS
-    tells = is_terse or roles["symptom"] or has(text, "fault", "repairing") or any(map(str.isdigit, text))
+    tells = is_terse or _is_reported(uses) or has(text, "fault", "repairing") or any(map(str.isdigit, text))
     return len(causes) > _MOST * len(uses) and (has(text, "form") or not tells)
+
+
+def _is_reported(uses: list[tuple[Reading, int]]) -> bool:
+    """Return whether it is a symptom under a heading. With none, an opening line may be boilerplate."""
+    sentences = (reading.sentences[index] for reading, index in uses)
+    return any(each.role == "symptom" and each.heading for each in sentences)
 
 
 def _is_answered(reading: Reading, index: int) -> bool:

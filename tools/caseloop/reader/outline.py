@@ -76,6 +76,12 @@ def read_outline(markdown: str) -> Outline:
             prose = whole.prose and len(text) <= _LONGEST_SENTENCE
             item, labelled = whole.item and not index, whole.labelled and not index
             lines.append(Line(text, whole.section, whole.heading, number, prose, item, labelled, whole.void))
+    if any(line.section == "fix" and not has(line.heading, "pending") for line in lines):
+        # Beside a "Resolution", "Corrective actions" are the follow-up work.
+        lines = [
+            line._replace(section="plans") if line.section == "fix" and has(line.heading, "pending") else line
+            for line in lines
+        ]
     title = next((line.text for line in lines if line.section == "title"), "")
     dated = [line.text for line in lines[:40] if line.section == "about"]
     opening = [f"{line.heading} {line.text}" for line in lines[:40] if line.prose]

@@ -16,6 +16,7 @@ from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.topology import EXAMPLES, reach
 from caseloop.reader.cues import has
+from caseloop.reader.quotes import quote_of
 from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft, node_id
 from caseloop.stages.augment.limits import breaches
@@ -82,6 +83,7 @@ class CaseMerge:
         self._nodes: dict[str, str] = {}  # by the write-up's own name for each
         self._chains: dict[str, list[str]] = {}  # each cause's name and its effects' names
         self._guessed: set[str] = set()
+        self._told: dict[str, dict[str, object]] = {}  # for each cause, how this write-up tells it
 
     def run(self) -> tuple[str, ...]:
         """Returns the ids of the case's causes, the chief one first."""
@@ -113,7 +115,9 @@ class CaseMerge:
             shared = {root: len(self._key(root.label) & self._key(label)) for root in stated}
             root = max(shared, key=shared.__getitem__, default=None)
             if root and (shared[root] or len(labels) == 1):
-                self._root(causes.labelled(label, root.label, self._cite(root.sentence)), root.label)
+                name = causes.labelled(label, root.label, self._cite(root.sentence))
+                self._told.setdefault(name, {"quote": quote_of(root, reading.sentences)})
+                self._root(name, root.label)
             else:
                 self._root(causes.labelled(label, "", Citation(self._case.id, label)), label)
         for root in () if labels else reading.causes:
@@ -122,6 +126,8 @@ class CaseMerge:
             ]
             name = causes.worded(root.label, effects, self._cite(root.sentence), exact=root.doubtful)
             self._guessed |= {name} if root.doubtful and name not in self._chains else set()
+            certainty = {"certainty": root.certainty} if root.certainty < 1 else {}
+            self._told.setdefault(name, {"quote": quote_of(root, reading.sentences), **certainty})
             self._root(name, root.label)
         if not self._chains:  # its subject stands in, so that the write-up can still be found
             subject = (self._title or next(iter(self._texts), self._case.id))[:_LONGEST_SUBJECT]
@@ -129,6 +135,7 @@ class CaseMerge:
                 subject.rstrip(".。") or subject, (), Citation(self._case.id, subject), exact=True
             )
             self._guessed.add(name)
+            self._told[name] = {"certainty": 0}
             self._root(name, subject)
 
     def _root(self, name: str, wording: str) -> None:
@@ -180,13 +187,16 @@ class CaseMerge:
         return limited
 
     def _symptoms(self, limited: set[int]) -> None:
-        """A symptom that no chain reaches hangs on the step that speaks of it, or else on the root."""
+        """A symptom is a step only from a cause that is stated outright, and has no steps of its own."""
         for symptom in self._reading.symptoms:
             key, citation = self._key(symptom.label), self._cite(symptom.sentence)
             if symptom.sentence not in limited and not self._known(key):
                 for cause in (cause for cause in self._owners(key) if cause not in self._guessed):
                     name = self._merger.named("Symptom", symptom.label, citation)
-                    self._end_chain(cause, name, key, citation, self._chains[cause])
+                    if len(self._chains[cause]) > 1 or "certainty" in self._told.get(cause, {}):
+                        self._draft.edge(cause, name, "ASSOCIATED_WITH", citation)
+                    else:
+                        self._draft.edge(cause, name, "CAUSES", citation, inferred=True)
 
     def _end_chain(
         self, cause: str, symptom: str, key: Key, citation: Citation, steps: Sequence[str]
@@ -262,7 +272,7 @@ class CaseMerge:
         self._draft.node(name, "Observation", title or case.id, citation, write_up=write_up)
         for cause in self._chains:
             doubt = {"doubtful": True} if cause in self._guessed else {}
-            self._draft.edge(name, cause, "ASSOCIATED_WITH", citation, **doubt)
+            self._draft.edge(name, cause, "ASSOCIATED_WITH", citation, **doubt, **self._told.get(cause, {}))
 
     def _owners(self, key: Key) -> list[str]:
         """Of the case's causes, those whose chains have most in common with the terms."""
