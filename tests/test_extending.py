@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from email.message import EmailMessage
 from pathlib import Path
 
 import pytest
@@ -36,16 +35,13 @@ def learnt_answer(project, query):
 
 def test_a_file_kind(source, project):
     _, reader, branch = blocks(PAGE, "python")
-    (source / "documents/mail.py").write_text(reader)
+    (source / "documents/notebook.py").write_text(reader)
     kinds = source / "documents/kinds.py"
-    start = "def _read(path: Path, kind: str) -> list[Document]:\n"
-    kinds.write_text(kinds.read_text().replace(start, start + branch).replace('".pdf"}', '".pdf", ".eml"}'))
-    mail = EmailMessage()
-    mail["subject"] = "The kiln stays cold"
-    mail.set_content(
-        "<p>The kiln stayed cold.</p><p>Root cause: a <b>cracked element</b></p>", subtype="html"
-    )
-    project.write("cases/kiln.eml", mail.as_string())
+    start = "def _read(path: Path, kind: str, data: bytes) -> Document:\n"
+    known = kinds.read_text().replace("*_WITH_PICTURES}", '*_WITH_PICTURES, ".ipynb"}')
+    kinds.write_text(known.replace(start, start + branch))
+    text = ["# The kiln stays cold\n\n", "The kiln stayed cold.\n\n", "Root cause: a cracked element"]
+    project.write("cases/kiln.ipynb", json.dumps({"cells": [{"cell_type": "markdown", "source": text}]}))
 
     answer = learnt_answer(project, "The kiln is cold.")
 

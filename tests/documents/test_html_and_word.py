@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from caseloop.documents.html import read_html
 from caseloop.documents.word import read_word
 from caseloop.errors import InputError
+from caseloop.reader.cases import read_cases
 
 WIKI = """<html><head><title>Works : Lift stuck</title><script>var cause</script></head><body>
 <div id="breadcrumb-section">Home / Reviews</div>
@@ -52,14 +53,18 @@ def test_any_soup_of_tags_gives_a_document(tags):
     assert isinstance(read_html("".join(tags), "f").text, str)
 
 
-def docx(body):
+def docx(body, prolog=""):
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     styles = "".join(
         f'<w:style w:type="paragraph" w:styleId="{name}"><w:name w:val="{name}"/></w:style>'
         for name in ("Title", "Heading 2", "Code")
     )
+    styles += '<w:style w:type="character" w:styleId="Unseen"><w:rPr><w:vanish/></w:rPr></w:style>'
+    styles += '<w:style w:type="paragraph" w:styleId="Advice"><w:basedOn w:val="Unseen"/></w:style>'
     with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>")
+        archive.writestr(
+            "word/document.xml", f"{prolog}<w:document {space}><w:body>{body}</w:body></w:document>"
+        )
         archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
     return data.getvalue()
 
@@ -79,10 +84,71 @@ def test_a_word_document_keeps_its_structure():
     ]
     document = read_word(docx("".join(body)), "f")
     assert document.text == "# Lift stuck\n\n## Cause\n\n~~Ice~~\n\n- [x] Rust\n\n```\nE17\n```"
-    assert document.title == "Lift stuck"
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        paragraph("Ice", run="<w:vanish/>"),
+        paragraph("Ice", run='<w:rStyle w:val="Unseen"/>'),
+        paragraph("Ice", "Advice"),
+        paragraph("Choose an item.", run='<w:rStyle w:val="PlaceholderText"/>'),
+        f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{paragraph('Ice')}</w:sdtContent></w:sdt>",
+    ],
+)
+def test_what_word_hides_or_only_prompts_is_not_read(unseen):
+    assert read_word(docx(unseen + paragraph("Rust", "Advice", '<w:vanish w:val="0"/>')), "f").text == "Rust"
+
+
+def test_an_optional_hyphen_splits_no_word(tmp_path):
+    (tmp_path / "a.docx").write_bytes(
+        docx("<w:p><w:r><w:t>Cor</w:t><w:softHyphen/><w:t>roded</w:t></w:r></w:p>")
+    )
+    (tmp_path / "b.html").write_text("Cor&shy;roded")
+    assert [case.report for case in read_cases(tmp_path)] == ["Corroded"] * 2
+
+
+def test_a_word_document_with_entities_is_refused():
+    with pytest.raises(InputError, match="limit of 64 MB"):
+        read_word(docx(paragraph("&a;"), '<!DOCTYPE a [<!ENTITY a "b">]>'), "f")
+
+
+def macro(name, body="", **settings):
+    given = "".join(
+        f'<ac:parameter ac:name="{key}">{value}</ac:parameter>' for key, value in settings.items()
+    )
+    return f'<ac:structured-macro ac:name="{name}">{given}{body}</ac:structured-macro>'
+
+
+@pytest.mark.parametrize(
+    ("storage", "markdown"),
+    [
+        (f"<p>{macro('status', colour='Red', title='Sure')}Ice<ac:placeholder>Why?</ac:placeholder>", "Ice"),
+        (
+            macro("panel", "<ac:rich-text-body>Ice</ac:rich-text-body>", bgColor="#FEE", title="Cause"),
+            "## Cause\n\nIce",
+        ),
+        (
+            macro("code", "<ac:plain-text-body><![CDATA[a > b]]></ac:plain-text-body>", language="sh"),
+            "```\na > b\n```",
+        ),
+        (
+            '<p><ac:link><ri:page ri:content-title="Guide"/></ac:link>, <time datetime="2021-05-03"/>.',
+            "Guide, 2021-05-03.",
+        ),
+        (
+            "<ac:task-list><ac:task><ac:task-id>1</ac:task-id><ac:task-status>complete</ac:task-status>"
+            f"<ac:task-body>Oil {macro('jira', key='OPS-7')}</ac:task-body></ac:task>"
+            "</ac:task-list>",
+            "- [x] Oil OPS-7",
+        ),
+    ],
+)
+def test_confluence_s_storage_format_is_read_as_it_is_shown(storage, markdown):
+    assert read_html(storage, "f").text == markdown
 
 
 def test_a_word_document_that_unpacks_too_large_is_refused(monkeypatch):
-    monkeypatch.setattr("caseloop.documents.word.MAX_DOCUMENT_BYTES", 5000)
+    monkeypatch.setattr("caseloop.documents.archive.MAX_DOCUMENT_BYTES", 5000)
     with pytest.raises(InputError, match="when unpacked"):
         read_word(docx(" " * 5000), "f")

@@ -9,18 +9,23 @@ FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
 FULL = "The lift stopped between two floors, and the people inside waited for an hour until the crew of"
 
 
-def pdf(*pages, trailer=""):
+def pdf(*pages, trailer="", annotations=()):
     """A PDF with no index of its objects, which a reader rebuilds."""
     fonts = "".join(
         f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>"
         for name, font in FONTS.items()
     )
+    extra = " ".join(f"{3 + 2 * len(pages) + number} 0 R" for number in range(len(annotations)))
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
+    objects = [
+        f"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[{extra}]>>>>",
+        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>",
+    ]
     for drawn in map("\n".join, pages):
-        page = f"/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<<{fonts}>>>>"
+        page = f"/Parent 2 0 R/Annots[{extra}]/MediaBox[0 0 612 792]/Resources<</Font<<{fonts}>>>>"
         objects.append(f"<</Type/Page{page}/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(drawn)}>>stream\n{drawn}\nendstream")
+    objects += [f"<</Type/Annot{each}>>" for each in annotations]
     body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R{trailer}>>\n%%EOF".encode("cp1252")
 
@@ -43,6 +48,49 @@ def test_headings_come_from_size_and_weight_and_wrapped_lines_are_joined():
         "Then it ran.",
         "````\nE17 rail\nE18 door\n````",
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "word"),
+    [
+        *(
+            ("main", "tenance", "maintenance"),
+            ("mis", "configured", "misconfigured"),
+            ("Stö", "rung", "Störung"),
+        ),
+        *(("read", "only", "read-only"), ("zorp", "proxy", "zorp-proxy"), ("up-to", "date", "up-to-date")),
+    ],
+)
+def test_a_hyphen_at_a_line_s_end_stays_only_between_words(first, second, word):
+    assert blocks([at(700, f"{FULL} {first}-"), at(686, f"{second} work.")]) == [f"{FULL} {word} work."]
+
+
+def test_a_form_s_values_follow_their_labels_and_links_keep_their_addresses():
+    page = [at(700, "Root cause"), at(650, "Fix", "bold"), at(560, "Oiled", x=90), at(520, "See the log")]
+    annotations = [
+        "/Subtype/Widget/FT/Tx/T(b)/V(We bent it back.)/Rect[72 590 500 640]",
+        "/Subtype/Widget/FT/Tx/T(a)/V(A bent rail)/Rect[160 695 500 712]",
+        "/Subtype/Widget/FT/Tx/T(c)/V(Ice)/F 2/Rect[72 400 500 420]",
+        "/Subtype/Widget/FT/Btn/T(d)/V/Yes/AS/Yes/AP<</N<</Yes 4 0 R>>>>/Rect[72 558 84 570]",
+        "/Subtype/Link/A<</S/URI/URI(http://x.example)>>/Rect[93 517 130 531]",
+    ]
+    assert read_pdf(pdf(page, annotations=annotations), "f").text.split("\n\n") == [
+        "**Root cause:** A bent rail",
+        "# Fix",
+        "We bent it back.",
+        "- [x] Oiled",
+        "See [the log](http://x.example)",
+    ]
+
+
+@pytest.mark.parametrize(("side", "main"), [(480, 72), (30, 130)])
+def test_a_side_column_that_is_drawn_first_is_read_last(side, main):
+    page = [at(660, "OWNER", "bold", x=side), at(645, "Lift team", x=side)]
+    page += [
+        at(700, "Lift stuck", size=20, x=main),
+        at(660, "It stopped between two floors of the east wing.", x=main),
+    ]
+    assert blocks(page)[::2] == ["# Lift stuck", "## OWNER"]
 
 
 def test_lists_keep_their_items_and_their_depth():

@@ -78,8 +78,9 @@ def augment(
     if fix_db_out and fix_db_out.is_file() and not same_file(fix_db, fix_db_out):
         raise InputError(f"{fix_db_out}: already exists. To add to it, give it as --fix-db too.")
 
-    corpus = _named(read_corpus(report, _not_cases(ckg, output, diff, feedback)), report, case_id)
-    engines = Engines(load_settings())
+    settings = load_settings()
+    read = read_corpus(report, _not_cases(ckg, output, diff, feedback), settings.columns)
+    corpus, engines = _named(read, report, case_id), Engines(settings)
     in_place = (new for old, new in ((ckg, output), (fix_db, fix_db_out)) if new and same_file(old, new))
     with editing(*in_place):
         base = upgraded(read_graph(ckg)) if ckg else Graph()

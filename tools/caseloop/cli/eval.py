@@ -43,7 +43,8 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
 
     if (ckg is None) == (folds is None):
         raise click.UsageError("give either --ckg, the graph to test, or --folds.")
-    settings, corpus, call = load_settings(), read_corpus(cases, [ckg] if ckg else []), Call()
+    settings, call = load_settings(), Call()
+    corpus = read_corpus(cases, [ckg] if ckg else [], settings.columns)
     note_skipped(corpus.skipped)
     given = corpus.cases
     trials: Sequence[Trial] = ()

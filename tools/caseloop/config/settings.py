@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from caseloop.config.engine_names import engine_name
 from caseloop.errors import InputError
+from caseloop.formats.columns import ROLES, Columns
 from caseloop.formats.document import check_version
 from caseloop.services.placeholders import Template, check_template
 from caseloop.text.suggestions import unknown_name
@@ -46,6 +47,7 @@ _KEYS = (
     "loop",
     "glossary",
     "corrections",
+    "columns",
     "stages",
     "executor",
     "neo4j",
@@ -144,6 +146,7 @@ class Settings(msgspec.Struct, frozen=True):
     verify: bool = False
     executor: str = LOCAL
     home: Path | None = None
+    columns: Columns = {}
 
     @property
     def uses_dask(self) -> bool:
@@ -197,6 +200,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
         verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
         executor=_executor(top.get("executor"), f"{source}: executor"),
+        columns=_columns(top.get("columns"), f"{source}: columns"),
     )
 
 
@@ -273,6 +277,14 @@ def _case(name: str, raw: object, source: str) -> str:
     if "data" not in entry:
         raise InputError(f'{source}: {name}: no "data". Write {name}: {{data: PATH}}.')
     return str(checked(entry["data"], _Text, f"{source}: {name}: data"))
+
+
+def _columns(raw: object, source: str) -> Columns:
+    """Return the columns' names by role. A role takes one name or a list."""
+    listed = {role: x if isinstance(x, list) else [x] for role, x in _section(raw, ROLES, source).items()}
+    return {
+        role: tuple(checked(x, _Text, f"{source}: {role}") for x in names) for role, names in listed.items()
+    }
 
 
 def _neo4j_graph(raw: object, source: str) -> str | None:

@@ -57,8 +57,8 @@ def clues_in_text(markdown: str) -> Iterator[Clue]:
     """Yield each date outside code. A timeline's entry that gives only a time repeats the date above it."""
     prose, above, day = 0, "", None
     for line in _lines(markdown):
-        first, *others = [*mentions(line.text)] or [None]
-        if first:
+        others = mentions(line.text)
+        if first := next(others, None):
             source = _source(line, first, above, prose)
             day = first if source == "timeline" else day
             yield Clue(source, first)

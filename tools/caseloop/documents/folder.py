@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from caseloop.documents.notion import why_repeated
+
 _GENERATED = frozenset({"_build", "_site", "node_modules"})
 
 
@@ -21,7 +23,7 @@ class Skipped(msgspec.Struct, frozen=True):
 
 
 def files_in(folder: Path) -> tuple[list[Path], list[Skipped]]:
-    """Each visible file once, under its own name rather than a link's, and what could not be entered."""
+    """Return each visible file once, under its own name and not a link's, and what was passed over."""
     files, skipped = [], []
     seen: dict[str, Path] = {}
     waiting = deque([folder])
@@ -38,6 +40,8 @@ def files_in(folder: Path) -> tuple[list[Path], list[Skipped]]:
             elif path.is_dir():
                 for child in sorted(filter(_is_visible, path.iterdir()), reverse=True):
                     (waiting.append if child.is_symlink() else waiting.appendleft)(child)
+            elif repeated := why_repeated(path):
+                skipped.append(Skipped(path, repeated))
             elif path.is_file():
                 files.append(path)
             else:
@@ -49,7 +53,7 @@ def files_in(folder: Path) -> tuple[list[Path], list[Skipped]]:
 
 
 def _is_caseloops(folder: Path) -> bool:
-    """Runs and evidence bundles have receipts. A run that was copied without hidden files has its inputs."""
+    """Tell a run or an evidence bundle by its receipts, or by its inputs if hidden files were not copied."""
     return any((folder / name).exists() for name in (".receipts", "inputs/base_ckg_snapshot.json"))
 
 

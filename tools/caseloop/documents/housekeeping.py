@@ -31,7 +31,7 @@ _FEWEST_LINKS, _LONG_LIST = 3, 10
 
 
 def why_no_incident(path: PurePath, case: Case, *, is_alone: bool) -> str:
-    """What the file is, if it is no write-up. `is_alone`: no other document is in its folder or below it."""
+    """Return what the file is, if it is no write-up. It `is_alone` if its folder holds no other document."""
     if case.query:
         return ""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.name.split(".")[0]).lower())
@@ -59,7 +59,7 @@ def has_sections(text: str) -> bool:
 
 
 def _is_template(path: PurePath, words: list[str], case: Case) -> bool:
-    """An incident may be about a template, so the word in a longer name is not enough."""
+    """Tell whether this is a template. An incident may be about one, so that word alone is not enough."""
     title = re.findall(r"[^\W\d_]+", case.title.lower())
     for name in (words, title, [path.parent.name.strip("_").lower()]):
         others = [word for word in name if not _TEMPLATE.fullmatch(word)]

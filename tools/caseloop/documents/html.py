@@ -6,8 +6,10 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
+from caseloop.documents.callouts import CLOSE, OPEN, is_title, with_headings
+from caseloop.documents.confluence import as_parseable, render_macros
 from caseloop.documents.document import Document
-from caseloop.documents.markdown import escaped, ticked
+from caseloop.documents.markdown import escaped, ticked, without_pictures
 from caseloop.documents.titles import heading_of, titled
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES
@@ -27,7 +29,13 @@ _UNREAD_NAMES = re.compile(
     re.IGNORECASE,
 )
 _DATES = "meta[name=date], meta[name='dcterms.date'], meta[property='article:published_time']"
-_EMBEDDED = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]*")
+_HIDDEN = re.compile(r"display: *none|visibility: *hidden|mso-hide: *all")
+_PROMPTS = ".text-placeholder, .MsoPlaceholderText"
+_BOX_TITLES = (
+    "details > summary, .admonition-title, .topic-title, .sidebar-title, .panelHeader, .expand-control, "
+    ".confluence-information-macro > .title, .admonitionblock .title, "
+    "div:is(.note, .tip, .important, .warning, .caution, :not([class])) > div.title"
+)
 _STYLES = {"del": r"line-through", "strong": r"font-weight: *(?:bold|[6-9]00)"}
 _LONGEST_LABEL = 6  # words
 
@@ -41,11 +49,15 @@ class _Converter(MarkdownConverter):
 
 
 def read_html(html: str, source: str) -> Document:
-    html = _EMBEDDED.sub("", html)
+    """Return a page's content. Its title is the one that it shows, or else that of its window."""
+    html = without_pictures(html)
     if len(html) > MAX_CASE_BYTES:
         limit = MAX_CASE_BYTES // MEGABYTE
         raise InputError(f"{source}: larger than the limit of {limit} MB without its pictures. Split it.")
-    page, title = BeautifulSoup(f"<!doctype html>{html}", "lxml"), ""
+    is_storage = "<ac:" in html or "<time " in html
+    page, title = BeautifulSoup(f"<!doctype html>{as_parseable(html) if is_storage else html}", "lxml"), ""
+    if is_storage:
+        render_macros(page)
     stamp = page.select_one(f"{_DATES}, .page-metadata")
     fields = (("published", str(stamp.get("content") or stamp.get_text(" "))),) if stamp else ()
     shown = page.select_one(_TITLES)
@@ -58,12 +70,13 @@ def read_html(html: str, source: str) -> Document:
     _drop_surroundings(content)
     _apply_styles(page, content, styles)
     _mark_boxes(content)
+    _simplify(page, content)
     for table in reversed(content.find_all("table")):
         _unfold(page, table)
     converter = _Converter(heading_style=ATX, bullets="-", table_infer_header=True)
-    text = ticked(converter.convert_soup(content).replace("\xa0", " ")).strip()
+    text = with_headings(ticked(converter.convert_soup(content).replace("\xa0", " "))).strip()
     text = titled(text, title) if text else ""
-    return Document(text, heading_of(text), fields)
+    return Document(text, heading_of(text) if title else "", fields)
 
 
 def _content(page: BeautifulSoup) -> Tag:
@@ -81,7 +94,8 @@ def _drop_surroundings(content: Tag) -> None:
     size = len(content.get_text())
     for tag in content.find_all():
         names = [] if re.fullmatch(r"h\d|section", tag.name) else [str(tag.get("id")), *_classes(tag)]
-        is_hidden = tag.has_attr("hidden") or re.search(r"display: *none", str(tag.get("style")))
+        is_folded = "expand-content" in names  # a click shows it
+        is_hidden = (tag.has_attr("hidden") or _HIDDEN.search(str(tag.get("style")))) and not is_folded
         if (
             tag.name in _UNREAD_TAGS
             or tag.get("role") in _UNREAD_ROLES
@@ -92,7 +106,7 @@ def _drop_surroundings(content: Tag) -> None:
 
 
 def _apply_styles(page: BeautifulSoup, content: Tag, sheet: str) -> None:
-    """Word processors mark bold and struck text by style, and not by tag."""
+    """Give tags to the bold and struck text that word processors mark only by style."""
     rules = re.findall(r"\.([\w-]+) *\{([^{}]*)\}", sheet)
     for name, sign in _STYLES.items():
         classes = {each for each, rule in rules if re.search(sign, rule)}
@@ -110,27 +124,73 @@ def _mark_boxes(content: Tag) -> None:
         item.insert(0, "☑ " if "checked" in _classes(item) else "☐ ")
 
 
+def _simplify(page: BeautifulSoup, content: Tag) -> None:
+    """Rewrite what Markdown has no form for, such as callouts, lists of terms and coloured labels."""
+    for prompt in content.select(_PROMPTS):
+        prompt.extract()
+    for label in content.select(".status-macro"):  # it would read as a word of the sentence beside it
+        cell = label.find_parent(["td", "th"])
+        if not cell or cell.get_text(strip=True) != label.get_text(strip=True):
+            label.extract()
+    for back in content.select(".footnote-back, [role=doc-backlink]"):
+        back.extract()
+    for link in content.select("a[href^='#']"):  # the places that these point to are not kept
+        is_note = link.get("role") == "doc-noteref" or str(link.get("id")).startswith("footnote-ref")
+        (link.extract if is_note else link.unwrap)()
+    for foot in content.find_all("tfoot"):
+        foot.name = "tbody"
+    for code in content.select("span.docutils.literal"):
+        code.name = "code"
+    for struck in content.select("span.line-through"):
+        struck.name = "del"
+    for day in content.select("time[datetime]"):
+        day.string = day.get_text() or str(day["datetime"])
+    for title in content.select(_BOX_TITLES):
+        if is_title(text := " ".join(title.get_text().split())) and title.parent:
+            title.parent.append(page.new_tag("p", string=CLOSE))
+            title.insert_before(page.new_tag("p", string=OPEN + text))
+        title.extract()
+    for term in content.find_all("dt"):
+        if (meaning := term.find_next_sibling()) and meaning.name == "dd":
+            _label(page, meaning, term.extract().get_text(" ", strip=True))
+    for each in content.find_all(["dl", "dt", "dd"]):
+        each.name = "div"
+
+
+def _label(page: BeautifulSoup, value: Tag, label: str) -> None:
+    """Put a label in bold before its value, in the value's first paragraph if it opens with one."""
+    first = value.find(True)
+    opens = first is not None and first.name == "p" and not str(first.previous_sibling or "").strip()
+    start = first if first and opens else value
+    start.insert(0, " ")
+    start.insert(0, page.new_tag("strong", string=f"{label.rstrip(':： ')}:"))
+
+
 def _unfold(page: BeautifulSoup, table: Tag) -> None:
-    """A table that only lays text out becomes that text: a frame, or labels beside their values."""
+    """Replace a table that only lays text out, as a frame or as labels beside values, with that text."""
     lines = [row for row in table.find_all("tr") if row.find_parent("table") is table]
     rows = [row.find_all(["td", "th"], recursive=False) for row in lines]
     is_form = all(
         len(row) < 2 or (len(row) == 2 and len(row[0].get_text().split()) <= _LONGEST_LABEL) for row in rows
     )
-    has_header = any(len(row) > 1 and all(cell.name == "th" for cell in row) for row in rows[:1])
+    has_header = any(len(row) > 1 and all(map(_is_head, row)) for row in rows[:1])
     if (has_header or not is_form) and not table.select_one("pre, h1, h2, h3"):
         return
     unfolded = page.new_tag("div")
     for row in rows:
-        if is_form and len(row) == 2 and (label := row.pop(0).get_text(" ", strip=True).rstrip(":：")):
-            first = row[0].find(True)
-            opens = first is not None and first.name == "p" and not str(first.previous_sibling or "").strip()
-            (first if first and opens else row[0]).insert(0, " ")
-            (first if first and opens else row[0]).insert(0, page.new_tag("strong", string=f"{label}:"))
+        if is_form and len(row) == 2 and (label := row.pop(0).get_text(" ", strip=True)):
+            if not row[0].get_text(strip=True):
+                continue  # a field that nobody filled in
+            _label(page, row[0], label)
         for cell in row:
             cell.name = "div"
             unfolded.append(cell)
     table.replace_with(unfolded)
+
+
+def _is_head(cell: Tag) -> bool:
+    bold = "".join(each.get_text(strip=True) for each in cell.find_all(["strong", "b"]))
+    return cell.name == "th" or (bool(bold) and bold == cell.get_text(strip=True))
 
 
 def _classes(tag: Tag) -> list[str]:

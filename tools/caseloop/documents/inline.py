@@ -92,7 +92,7 @@ def _literal_marks(tokens: Sequence["Token"]) -> Iterator[int]:
 
 
 def _is_emphasis(tokens: Sequence["Token"], start: int, end: int) -> bool:
-    """Emphasis stands apart from the words around it. One word in `*` or `_` may be a glob or a name."""
+    """Tell whether marks stand apart from other words. One word in `*` or `_` may be a glob or a name."""
     before, inner, after = (
         "".join(token.content for token in part)
         for part in (tokens[max(start - 1, 0) : start], tokens[start:end], tokens[end + 1 : end + 2])

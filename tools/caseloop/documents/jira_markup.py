@@ -31,7 +31,7 @@ _HEADER_ROW = re.compile(r"^\|\|(.*)\|\|[ \t]*$", re.MULTILINE)
 
 
 def as_markdown(text: str) -> str:
-    """Other trackers export Markdown, and a cell with no sure sign of either is plain text."""
+    """Return a cell as Markdown. It may be that already, and with no sure sign of either it is plain text."""
     if not _SIGN.search(text):
         return text if _MARKDOWN_SIGN.search(text) else as_typed(text)
     first, *rest = _CODE.split(text)

@@ -1,8 +1,9 @@
 """Markdown as site generators keep it: front matter and template tags are taken out."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from caseloop.documents.callouts import without_callouts
 from caseloop.documents.document import Document
 from caseloop.documents.inline import plain_lines
 from caseloop.documents.titles import titled
@@ -19,7 +20,7 @@ _TAGS = re.compile(
     | \{{\{{[<%][^}}\n]{{0,500}}\}}\}} | \{{/\*[^*]{{0,2000}}\*/\}}    # Hugo's shortcodes, MDX's comments
     | ^import\ [^\n]{{1,200}}\ from\ ["'][^\n]*$ | ^export\ const\ [^\n]*$
     | ^:{{3,}}[ \t]*(?:\{{[^\n]*\}}|\w*)[ \t]*$ | ^\([\w-]+\)=$        # Pandoc's divs, MyST's targets
-    | [ \t]\{{\#[\w-]+\}}$                                             # a heading's anchor
+    | [ \t]\{{\#[^\s{{}}]+\}}$                                            # a heading's anchor
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -33,32 +34,64 @@ _TYPED_LINE = re.compile(
 )
 _TYPED_MARKUP = re.compile(r"(\*\*|~~|<!--|\]\(http)")
 _BOX = re.compile(r"^([ \t]*)(?:- +)?([☐☑☒])\ufe0f?\s*", re.MULTILINE)
-_RST_HEADING = re.compile(r"^(?:([=\-~^\"*+#])\1{2,}\n)? ?(\S.*)\n([=\-~^\"*+#])\3{2,}$", re.MULTILINE)
+_EMBEDDED = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]*")
+_EMBEDDED_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]{1,100})\]: *<?data:,>?.*\n?", re.MULTILINE)
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n^]{1,100})\]: *<?(\S+?)>?(?: +[\"'(].*)?$", re.MULTILINE)
+_REFERENCE = re.compile(
+    rf"{_CODE}|(?P<picture>!?)\[(?P<text>[^\[\]]{{0,300}})\](?:\[(?P<label>[^\[\]\n]{{0,100}})\]|(?![(:\[]))",
+    re.MULTILINE,
+)
+_QUERY = re.compile(r"^(?:-{3,}\n+)?[\W_]*e2e\s+test\s+query", re.IGNORECASE | re.MULTILINE)
 
 
 def read_markdown(text: str) -> Document:
-    fields, body = _split(text)
-    if any(sign in body for sign in _TAG_SIGNS):
-        body = _TAGS.sub(lambda found: found["code"] or "", body)
-    title = " ".join(str(fields.get("title") or "").split())
-    body = titled("\n\n".join([body, *_statements(fields)]), title) if body.strip() or fields else ""
-    return Document(body, title, tuple((key, str(value)) for key, value in fields.items()))
+    """Return a Markdown document as it was written, but for its template tags, callouts and references."""
+    return _under_front_matter(text, lambda body: Document(_as_commonmark(body)))
 
 
 def read_plain(text: str) -> Document:
-    """Read a .txt file, in which a template tag or an asterisk is text."""
+    """Return a .txt file's document, in which a template tag or an asterisk is text."""
     return read_markdown(text) if _FRONT_MATTER.match(text) else Document(as_typed(text))
 
 
-def read_rst(text: str) -> Document:
-    """Only headings are rewritten: Markdown would take an underline of tildes for the start of code."""
-    styles: dict[tuple[str | None, str], int] = {}
+def read_markup(text: str, read: Callable[[str], Document]) -> Document:
+    """Return a document in another markup, which `read` converts. A case's query is left as it was typed."""
+    end = query.start() if "e2e" in text.lower() and (query := _QUERY.search(text)) else len(text)
+    document = _under_front_matter(text[:end], read)
+    return Document(f"{document.text}\n\n{text[end:]}".rstrip(), document.title, document.fields)
 
-    def heading(found: re.Match[str]) -> str:
-        level = styles.setdefault((found[1], found[3]), len(styles) + 1)
-        return f"{'#' * min(level, 6)} {found[2]}"
 
-    return read_markdown(_RST_HEADING.sub(heading, text) if not _FRONT_MATTER.match(text) else text)
+def without_pictures(text: str) -> str:
+    """Return the text with each embedded picture's data cut to `data:,`."""
+    return _EMBEDDED.sub("data:,", text)
+
+
+def _under_front_matter(text: str, read: Callable[[str], Document]) -> Document:
+    fields, rest = _split(text)
+    body = read(rest)
+    title = " ".join(str(fields.get("title") or "").split())
+    text = (
+        titled("\n\n".join([body.text, *_statements(fields)]), title) if body.text.strip() or fields else ""
+    )
+    return Document(text, title or body.title, (*((key, str(x)) for key, x in fields.items()), *body.fields))
+
+
+def _as_commonmark(text: str) -> str:
+    text = without_callouts(text)
+    if any(sign in text for sign in _TAG_SIGNS):
+        text = _TAGS.sub(lambda found: found["code"] or "", text)
+    if "]:" not in text:
+        return text
+    # Each link takes its address, so that a sentence can be read and quoted apart from the rest.
+    addresses = {label.lower(): address for label, address in _DEFINITION.findall(text)}
+
+    def inlined(found: re.Match[str]) -> str:
+        address = addresses.get((found["label"] or found["text"] or "").lower())
+        if found["code"] or not address:
+            return found[0]
+        return "" if address.startswith("data:") else f"{found['picture']}[{found['text']}]({address})"
+
+    return _EMBEDDED_DEFINITION.sub("", _REFERENCE.sub(inlined, text))
 
 
 def escaped(text: str) -> str:
@@ -84,12 +117,12 @@ def _typed_line(line: str) -> str:
 
 
 def ticked(text: str) -> str:
-    """Lines that start with a box become a task list."""
+    """Return the text with each line that starts with a box as an item of a task list."""
     return _BOX.sub(lambda box: f"{box[1]}- [{' ' if box[2] == '☐' else 'x'}] ", text)
 
 
 def _split(text: str) -> tuple[Mapping[str, object], str]:
-    """Text between two rules is front matter only if it parses as a mapping."""
+    """Return the front matter and the rest. Text between two rules counts only if it parses as a mapping."""
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
     import tomllib
@@ -115,7 +148,7 @@ def _flat(value: object) -> str:
 
 
 def _statements(fields: Mapping[str, object]) -> Iterator[str]:
-    """Fields such as `root_cause` and `summary`, as labelled lines."""
+    """Yield fields such as `root_cause` and `summary` as labelled lines."""
     for key, value in fields.items():
         words = str(value).split()
         if not _PUBLISHING.search(key) and len(words) > ("cause" not in key):

@@ -9,8 +9,10 @@ from itertools import groupby
 import pypdfium2
 
 from caseloop.documents.document import Document
+from caseloop.documents.hyphens import BREAK, rejoined
 from caseloop.documents.markdown import escaped, ticked
 from caseloop.documents.pdf_blocks import Block, blocks_of, font_of
+from caseloop.documents.pdf_forms import fill_in
 from caseloop.documents.pdf_lines import Glyph, Line, lines_of
 from caseloop.documents.titles import find_title
 from caseloop.errors import InputError
@@ -25,20 +27,22 @@ _NO_TITLE = re.compile(r"untitled|microsoft word|about:|.*\.\w{3,4}$", re.IGNORE
 
 
 def read_pdf(data: bytes, source: str) -> Document:
-    """The file's own date is that of the export, so it is not read."""
+    """Return a PDF's text. The date in its properties is that of the export, so it is not read."""
     with _PDFIUM, closing(_open(data, source)) as pdf:
         if (pages := len(pdf)) > MAX_PAGES:
             raise InputError(f"{source}: longer than the limit of {MAX_PAGES} pages. Split it.")
         title = pdf.get_metadata_value("Title").strip()
+        pdf.init_forms()
         lines = []
         for number in range(pages):
             with closing(pdf[number]) as page:
-                lines += lines_of(page, number)
+                fill_in(page, number, drawn := lines_of(page, number))
+                lines += drawn
     blocks = blocks_of(lines) if lines else []
-    text = _markdown(blocks) if blocks else ""
+    text = rejoined(_markdown(blocks)) if blocks else ""
     if sum(map(str.isalpha, text)) < _FEWEST_LETTERS * min(pages, 3):
         raise InputError(f"{source}: has no text, so it may be a scan. Run OCR on it, or export it again.")
-    return Document(text, find_title(text) or ("" if _NO_TITLE.match(title) else title))
+    return Document(text, "" if find_title(text) or _NO_TITLE.match(title) else title)
 
 
 def _open(data: bytes, source: str) -> pypdfium2.PdfDocument:
@@ -81,7 +85,12 @@ def _markdown(blocks: Sequence[Block]) -> str:
 
 def _is_heading(row: Sequence[Block], body: float) -> bool:
     block, text = row[0], " ".join(line.text for line in row[0].lines)
-    if len(row) > 1 or block.font.is_code or (block.mark and not block.mark[0].isdigit()):
+    if (
+        len(row) > 1
+        or block.font.is_code
+        or block.lines[0].is_field
+        or (block.mark and not block.mark[0].isdigit())
+    ):
         return False
     if block.font.size >= _HEADING_SIZE * body:
         return len(text.split()) <= _LONGEST_HEADING and not (text.endswith(".") and len(block.lines) > 1)
@@ -100,9 +109,14 @@ def _paragraph(block: Block) -> str:
 
 
 def _table(rows: Sequence[Sequence[Block]]) -> Iterator[str]:
-    """Two columns are taken for labels and their values, unless a bold row heads them."""
+    """Yield a table. Two columns are taken for labels and their values, unless a bold row heads them."""
     has_header = len(rows) > 1 and all(cell.font.is_bold for cell in rows[0])
     cells = [[_inline(cell.lines, is_plain=cell.font.is_bold) for cell in row] for row in rows]
+    if all(len(row) % 2 == 0 and all(cell.lines[0].is_field for cell in row[1::2]) for row in rows):
+        cells, has_header = (
+            [row[place : place + 2] for row in cells for place in range(0, len(row), 2)],
+            False,
+        )
     if not has_header and all(len(row) == 2 and len(row[0].split()) <= _LONGEST_LABEL for row in cells):
         yield from (f"**{label.rstrip(':：')}:** {value}" for label, value in cells)
     elif len(rows) == 1:
@@ -113,13 +127,24 @@ def _table(rows: Sequence[Sequence[Block]]) -> Iterator[str]:
 
 
 def _inline(lines: Sequence[Line], *, is_plain: bool = False) -> str:
-    """Wrapped lines as one, with bold, struck and code spans marked."""
+    """Return wrapped lines as one, with links and with bold, struck and code spans marked."""
     glyphs: list[Glyph] = []
     for above, line in zip([None, *lines], lines, strict=False):
-        if above and not _is_unspaced(above.text, line.text):
+        if above and re.fullmatch(r"\w[-‐]", above.text[-2:]):
+            glyphs[-1] = glyphs[-1]._replace(text="-" if glyphs[-1].font.is_code else BREAK)
+        elif above and not _is_unspaced(above.text, line.text):
             glyphs.append(glyphs[-1]._replace(text=" "))
         glyphs += line.glyphs
+    parts = []
+    for address, run in groupby(glyphs, lambda glyph: glyph.link):
+        text = _spans(list(run), is_plain=is_plain)
+        label = text.strip()
+        is_linked = address and label and not address.endswith(label.replace("\\", "").replace(BREAK, "-"))
+        parts.append(text.replace(label, f"[{label}]({address})", 1) if is_linked else text)
+    return "".join(parts)
 
+
+def _spans(glyphs: Sequence[Glyph], *, is_plain: bool) -> str:
     def mark(glyph: Glyph) -> str:
         if glyph.is_struck:
             return "~~"
@@ -135,6 +160,6 @@ def _inline(lines: Sequence[Line], *, is_plain: bool = False) -> str:
 
 
 def _is_unspaced(before: str, after: str) -> bool:
-    """A line was broken after a word's hyphen, inside a URL, or between Chinese characters."""
+    """Tell whether a line was broken after a slash, inside a URL, or between Chinese characters."""
     is_url = "://" in before.split()[-1] and not re.fullmatch(r"\W*[a-zA-Z]*\W*", after.split()[0])
     return is_url or bool(re.fullmatch(r"\S[-/]", before[-2:])) or min(before[-1], after[0]) > "\u2e80"

@@ -16,13 +16,14 @@ _PAGE_NUMBER = re.compile(r"\W*(?:page|p\.|第)? ?\d+ ?(?:(?:/|of) ?\d+)? ?[頁�
 _OPENING = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d|[A-Z]\w*(?: \w+){0,2}: ")  # a time, a date or a label
 _SENTENCE_ENDS = tuple(".!?:。！？：")
 _SMALL_PRINT = 8.5
+_LONGEST_LABEL = 30  # characters
 _MARGIN, _EDGE, _LEAP = 0.11, 0.05, 0.25  # shares of a page's height
 _NARROW = 0.6  # of the main column's width
 
 
 @dataclass
 class Block:
-    """`mark` is a list item's bullet, number or box. `is_beside`: it is the next cell of a table's row."""
+    """`mark` is a list item's bullet, number or box. A block that `is_beside` is the next cell of a row."""
 
     lines: list[Line]
     font: Font
@@ -35,8 +36,10 @@ class Block:
 
 
 def blocks_of(lines: Sequence[Line]) -> list[Block]:
+    """Return the blocks in the order of reading, with a side column last."""
     main, side = _side_column(_without_furniture(lines))
-    return _blocks(main) + _blocks(side)
+    main, early = _drawn_early(main)
+    return _blocks(main) + _blocks(early + side)
 
 
 def _blocks(lines: Sequence[Line]) -> list[Block]:
@@ -60,7 +63,7 @@ def _blocks(lines: Sequence[Line]) -> list[Block]:
 
 
 def font_of(lines: Iterable[Line]) -> Font:
-    """The commonest size outside code. It is bold, or code, only if all of the text is."""
+    """Return the commonest size outside code. The font is bold, or code, only if all of the text is."""
     fonts = Counter(glyph.font for line in lines for glyph in line.glyphs if glyph.text != " ")
     prose = Counter({font: count for font, count in fonts.items() if not font.is_code})
     ((commonest, _),) = (prose or fonts).most_common(1)
@@ -68,7 +71,7 @@ def font_of(lines: Iterable[Line]) -> Font:
 
 
 def _without_furniture(lines: Sequence[Line]) -> list[Line]:
-    """Page numbers, small print at a page's edge, and what recurs at one height in the margins."""
+    """Drop page numbers, small print at a page's edge, and what recurs at one height in the margins."""
 
     def key(line: Line) -> tuple[str, int]:
         return re.sub(r"(?<![:\d])\d+(?![:\d])", "0", line.text), round(line.baseline / 3)
@@ -84,7 +87,8 @@ def _without_furniture(lines: Sequence[Line]) -> list[Line]:
     return [
         line
         for line in lines
-        if not is_within(line, _MARGIN)
+        if line.is_field
+        or not is_within(line, _MARGIN)
         or not (
             len(pages[key(line)]) >= often
             or (_PAGE_NUMBER.fullmatch(line.text) and not _MARK.fullmatch(line.text))
@@ -98,7 +102,7 @@ def _without_furniture(lines: Sequence[Line]) -> list[Line]:
 
 
 def _side_column(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:
-    """The text, and apart from it a narrow column of facts that would interrupt it at the foot of a page."""
+    """Return the text, and apart from it a narrow column that would interrupt it at the foot of a page."""
     main: list[Line] = []
     side: list[Line] = []
     for _, group in groupby(lines, lambda line: line.page):
@@ -117,14 +121,34 @@ def _side_column(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:
     return main, side
 
 
+def _drawn_early(lines: list[Line]) -> tuple[list[Line], list[Line]]:
+    """Return the text, and then a side column that is drawn before the title but stands below it."""
+    page = list(takewhile(lambda line: line.page == lines[0].page, lines))
+    if not page:
+        return lines, []
+    place, title = max(enumerate(page), key=lambda each: (font_of([each[1]]).size, each[1].baseline))
+    early = [line for line in page[:place] if line.baseline < title.baseline + title.glyphs[0].font.size]
+    rest = [line for line in page[place + 1 :] if line.baseline < title.baseline]
+    if not early or not rest:
+        return lines, []
+    # A column that the text stands beside is narrower than that text.
+    if _width(early) > _NARROW * _width(rest) and min(line.left for line in early) < title.left + 20:
+        return lines, []
+    return [line for line in page[:place] if line not in early] + lines[place:], early
+
+
+def _width(lines: Sequence[Line]) -> float:
+    return max(line.right for line in lines) - min(line.left for line in lines)
+
+
 def _with_marks(lines: Sequence[Line], edge: float) -> Iterator[Line]:
-    """A bullet or a number is taken out of the text, whether or not a wide gap follows it."""
+    """Yield the lines, each with its bullet or number moved from its text to its `mark`."""
     waiting: Line | None = None
     for above, line in zip([None, *lines], lines, strict=False):
         if waiting and abs(waiting.baseline - line.baseline) < 0.55 * line.glyphs[0].font.size:
             line.mark = waiting.mark
         waiting = None
-        found = _MARK.match(line.text)
+        found = None if line.is_field else _MARK.match(line.text)
         is_listing = line.glyphs[0].font.is_code and line.glyphs[-1].font.is_code and len(line.glyphs) > 1
         # A dash or a number in a sentence may happen to start a line.
         is_wrapped = (
@@ -144,7 +168,7 @@ def _with_marks(lines: Sequence[Line], edge: float) -> Iterator[Line]:
 
 
 def _pitch(lines: Sequence[Line], fonts: Sequence[Font], edge: float) -> float:
-    """The distance between the lines of a paragraph, as a multiple of the type's size."""
+    """Return the distance between the lines of a paragraph, as a multiple of the type's size."""
     steps = [
         (above.baseline - line.baseline) / font.size
         for (above, _), (line, font) in pairwise(zip(lines, fonts, strict=True))
@@ -157,7 +181,7 @@ def _pitch(lines: Sequence[Line], fonts: Sequence[Font], edge: float) -> float:
 def _continues(block: Block, line: Line, font: Font, edge: float, pitch: float) -> bool:
     above, is_turned = block.lines[-1], line.page != block.lines[-1].page
     step = (above.baseline - line.baseline) / max(font.size, block.font.size)
-    if line.mark or not (is_turned or step > 0.5):
+    if line.mark or line.is_field or above.is_field or not (is_turned or step > 0.5):
         return False
     if block.font.is_code and font.is_code and not block.mark and not block.is_beside:
         return True
@@ -169,6 +193,8 @@ def _continues(block: Block, line: Line, font: Font, edge: float, pitch: float) 
         return is_full and not is_turned and abs(line.left - above.left) < 2 * font.size
     if abs(font.size - block.font.size) > 0.3 or (font.is_bold != block.font.is_bold and not is_full):
         return False
+    if block.font.is_bold and not font.is_bold and not goes_on and len(above.text) < _LONGEST_LABEL:
+        return False  # in a narrow column, a label may fill its line
     if block.mark and line.left < block.left - 2.5 * font.size:
         return False
     is_ended = above.text.endswith(_SENTENCE_ENDS)
@@ -184,7 +210,7 @@ def _continues(block: Block, line: Line, font: Font, edge: float, pitch: float) 
 
 
 def _is_full(above: Line, line: Line, edge: float) -> bool:
-    """The line's first word would not have fitted on the one above."""
+    """Tell whether the line's first word would not have fitted on the one above."""
     word = next(
         (glyph for glyph in line.glyphs if glyph.text == " " or glyph.text > "\u2e80"), line.glyphs[-1]
     )

@@ -37,13 +37,14 @@ class Glyph(NamedTuple):
     right: float
     font: Font
     is_struck: bool = False
+    link: str = ""
 
 
 @dataclass
 class Line:
     """Text on one baseline, within one cell. `mark` is a bullet or a box that is drawn before it.
 
-    `wall` is where its cell ends, if a rule shows that.
+    `wall` is where its cell ends, if a rule shows that. A line that `is_field` was typed into a form.
     """
 
     page: int
@@ -52,6 +53,7 @@ class Line:
     glyphs: list[Glyph] = field(default_factory=list)
     mark: str = ""
     wall: float = math.inf
+    is_field: bool = False
 
     @property
     def text(self) -> str:
@@ -67,7 +69,7 @@ class Line:
 
 
 def lines_of(page: Any, number: int) -> list[Line]:
-    """In the order of drawing, which word processors and browsers make the order of reading."""
+    """Return a page's lines in the order of drawing, which most programs make the order of reading."""
     shapes = _shapes(page)
     rules = [box for box in shapes if box.right - box.left < 2.5 and box.top - box.bottom > 6]
     lines: list[Line] = []
@@ -124,7 +126,7 @@ def _character(code: int) -> str:
 
 
 def _font(raw: Any, index: int) -> tuple[Font, complex]:
-    """The font, and the direction of writing."""
+    """Return a character's font, and the direction of writing."""
     name, flags, matrix = ctypes.create_string_buffer(256), ctypes.c_int(), pdfium.FS_MATRIX()
     pdfium.FPDFText_GetFontInfo(raw, index, name, len(name), flags)
     pdfium.FPDFText_GetMatrix(raw, index, matrix)
@@ -142,7 +144,7 @@ def _shapes(page: Any) -> list[Box]:
 
 
 def _read_shapes(line: Line, shapes: Sequence[Box]) -> None:
-    """Browsers draw bullets and checkboxes as shapes, and every program draws a strike as one."""
+    """Mark the line with the bullet, the checkbox and the strikes that are drawn as shapes."""
     size, marks = line.glyphs[0].font.size, []
     for box in shapes:
         width, height = box.right - box.left, box.top - box.bottom

@@ -18,8 +18,8 @@ _MARKER_LINE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _RULE_AT_END = re.compile(r"(?:^|\n)[ \t]*(?:-{3,}|\*{3,}|_{3,})\Z")
-# Colour codes come with text pasted from a terminal, the rest with exports and joined files.
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\x00\u200b\ufeff]")
+# Colour codes come from a terminal, the rest with exports, joined files and optional hyphens.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\x00\xad\u200b\u2060\ufeff]")
 
 
 class Case(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -65,7 +65,7 @@ class Inputs:
             given = self._given_cases or ()
             return given if isinstance(given, Corpus) else Corpus(tuple(given))
         if plan.layout.is_corpus:
-            return read_corpus(plan.data, list(filter(None, self._ignored)))
+            return read_corpus(plan.data, list(filter(None, self._ignored)), plan.settings.columns)
         return Corpus((read_case(plan.data, plan.case_id),))
 
     @cached_property

@@ -14,10 +14,11 @@ from caseloop.documents.folder import Skipped, files_in
 from caseloop.documents.housekeeping import why_no_incident
 from caseloop.documents.identity import Found, told_apart
 from caseloop.documents.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
+from caseloop.documents.tickets import is_numbered
 from caseloop.documents.titles import find_title
-from caseloop.documents.tracker import is_numbered
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
+from caseloop.formats.columns import Columns
 from caseloop.reader.query import observations
 from caseloop.reader.records import read_records, refuse
 from caseloop.text.decoding import MEGABYTE
@@ -64,19 +65,19 @@ def read_cases(path: Path) -> tuple[Case, ...]:
     return read_corpus(path).cases
 
 
-def read_corpus(path: Path, ignored: Collection[Path] = ()) -> Corpus:
+def read_corpus(path: Path, ignored: Collection[Path] = (), columns: Columns | None = None) -> Corpus:
     """The cases of a file or a folder. The `ignored` files of a folder are neither read nor listed."""
     problems: list[str] = []
     secrets: set[Path] = set()
     if path.is_dir():
-        found, skipped = _read_folder(path, ignored, problems, secrets)
+        found, skipped = _read_folder(path, ignored, problems, secrets, columns)
     else:
-        found, skipped = list(_read_file(path, _cited(path), problems, secrets)), []
+        found, skipped = list(_read_file(path, _cited(path), problems, secrets, columns)), []
     named = told_apart(found, problems)
     refuse(problems)
     skipped.sort(key=lambda each: (not each.failed, each.path))
     if not found:
-        advice = "Give write-ups (Markdown, text, HTML, .docx or PDF), a tracker's export, or JSON Lines."
+        advice = "Give write-ups (such as Markdown, HTML, .docx or PDF), a tracker's export, or JSON Lines."
         lines = [f"{path}: no cases found. {advice}", *(f"Skipped {x}" for x in skipped[:_SHOWN_SKIPPED])]
         raise InputError("\n".join(lines))
     return Corpus(
@@ -90,7 +91,7 @@ def read_corpus(path: Path, ignored: Collection[Path] = ()) -> Corpus:
 
 
 def _read_folder(
-    folder: Path, ignored: Collection[Path], problems: list[str], secrets: set[Path]
+    folder: Path, ignored: Collection[Path], problems: list[str], secrets: set[Path], columns: Columns | None
 ) -> tuple[list[Found], list[Skipped]]:
     files, skipped = files_in(folder)
     unwanted = set(map(os.path.realpath, ignored))
@@ -102,7 +103,7 @@ def _read_folder(
     for file in files:
         relative = PurePosixPath(_as_text(file.relative_to(folder).as_posix()))
         try:
-            read = list(_read_file(file, relative, problems, secrets))
+            read = list(_read_file(file, relative, problems, secrets, columns))
         except Unreadable as error:
             reason = str(error).removeprefix(f"{file}: ").removesuffix(".")
             skipped.append(Skipped(file, reason, failed=not isinstance(error, NotCases)))
@@ -119,13 +120,15 @@ def _read_folder(
     return found, skipped
 
 
-def _read_file(file: Path, source: PurePosixPath, problems: list[str], secrets: set[Path]) -> Iterator[Found]:
+def _read_file(
+    file: Path, source: PurePosixPath, problems: list[str], secrets: set[Path], columns: Columns | None
+) -> Iterator[Found]:
     try:
         if kind_of(file) in RECORDS:
             records = read_records(file, str(source), problems, secrets)
             yield from (Found(case, place) for place, case in records)
             return
-        for document in read_documents(file):
+        for document in read_documents(file, columns):
             case = _case(document, file, str(source), need_query=False)
             if document.key:
                 names = (case.id, f"{source.with_suffix('')}/{case.id}", f"{source}/{case.id}")
