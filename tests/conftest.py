@@ -22,6 +22,8 @@ settings.load_profile("quick")
 # No test, and no process that one starts, may reach a hosted model with the developer's own key.
 for name in [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_"))]:
     del os.environ[name]
+# Nor may one download the encoder.
+os.environ["CASELOOP_ENCODER"] = "none"
 
 CASE = """\
 The pump stopped because the inlet filter was blocked. Replacing the filter fixed it.

@@ -41,29 +41,10 @@ def test_a_dismissal_is_not_asserted_but_a_failure_is(text, left):
     assert asserted(statement) == left
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                "no",
-                "not",
-                "the",
-                "is",
-                "fine",
-                "ruled",
-                "out",
-                "pump",
-                "errors",
-                ",",
-                "and",
-                ".",
-                "未见",
-                "异常",
-            ]
-        ),
-        max_size=12,
-    )
-)
+WORDS = "no not the is fine ruled out pump errors , and . 未见 异常"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=12))
 def test_what_is_asserted_is_a_part_of_what_was_said(words):
     for statement in Observer(Vocabulary()).statements(" ".join(words)):
         assert set(asserted(statement)) <= set(statement.text)

@@ -1,5 +1,6 @@
 """What a loop is told: `loopconf.yaml`, checked and typed."""
 
+import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -22,6 +23,7 @@ FORMAT_VERSION = 1
 ENGINE_STAGES = ("augment", "agent", "judge")
 MODEL_ENGINES = ("openai", "anthropic")
 LOCAL, LOCAL_CLUSTER = "local", "dask"  # any other executor is the address of a Dask scheduler
+AUTO, NO_ENCODER = "auto", "none"  # any other encoder is a model's name or folder
 
 # Each description completes "must be ...".
 Score = Annotated[float, Meta(ge=0, le=10, description="a number from 0 to 10")]
@@ -48,6 +50,7 @@ _KEYS = (
     "glossary",
     "corrections",
     "columns",
+    "encoder",
     "stages",
     "executor",
     "neo4j",
@@ -147,6 +150,7 @@ class Settings(msgspec.Struct, frozen=True):
     executor: str = LOCAL
     home: Path | None = None
     columns: Columns = {}
+    encoder: str = msgspec.field(default_factory=lambda: _encoder(None, ""))
 
     @property
     def uses_dask(self) -> bool:
@@ -200,6 +204,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
         verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
         executor=_executor(top.get("executor"), f"{source}: executor"),
+        encoder=_encoder(top.get("encoder"), f"{source}: encoder"),
         columns=_columns(top.get("columns"), f"{source}: columns"),
     )
 
@@ -243,6 +248,15 @@ def executor_name(name: object, source: str) -> str:
     raise InputError(
         f"{source} must be local, dask or a scheduler's address, as tcp://HOST:8786, not {shown}."
     )
+
+
+def _encoder(raw: object, source: str) -> str:
+    """Where the file names no encoder, the environment may. YAML reads `off` and `on` as switches."""
+    if isinstance(raw, bool):
+        return AUTO if raw else NO_ENCODER
+    name = os.environ.get("CASELOOP_ENCODER", "") if raw is None else str(checked(raw, _Text, source))
+    word = narrow(name).strip().lower() or AUTO
+    return word if word in (AUTO, NO_ENCODER) else name.strip()
 
 
 def _executor(raw: object, source: str) -> str:

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from caseloop.build.code import version_of
 from caseloop.build.receipts import digest_value
+from caseloop.engines import encoding
 from caseloop.engines.base import Agent, Engine, Judge, Material
 from caseloop.engines.jobs import Job, Runner
 from caseloop.formats.case import Case, Query
@@ -27,7 +30,14 @@ class OfflineEngine(Engine):
     judges_by_graph = True
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
-        return super().fingerprint(iteration) | {"the glossary": digest_value(self._glossary)}
+        found = super().fingerprint(iteration) | {"the glossary": digest_value(self._glossary)}
+        files = encoding.installed(self._settings) if self.stage != "judge" else None
+        return found | ({"the encoder": f"{files.name} {files.digest}"} if files else {})
+
+    def check(self) -> None:
+        super().check()
+        if self.stage == "augment":
+            encoding.fetch(self._settings)
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
         from caseloop.engines.reading_cache import ReadingCache
@@ -35,12 +45,14 @@ class OfflineEngine(Engine):
         cache = ReadingCache(call.readings, self._glossary)
         if unread := [case for case in fresh_in(material) if not cache.has(case)]:
             cache.add(self._read_all(unread, call, runner), material.cases)
-        return self._merge(material, lambda case, _: cache.reading(case))
+        learnt = self._merge(material, lambda case, _: cache.reading(case))
+        return replace(learnt, graph=encoding.recorded(learnt.graph, self._settings))
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
         from caseloop.stages.agent import offline
 
-        return with_report(offline.Agent(graph, fixes, self._glossary).diagnose)
+        encoder = encoding.encoder_of(graph, self._settings)
+        return with_report(offline.Agent(graph, fixes, self._glossary, encoder, call.progress).diagnose)
 
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge.offline import judge

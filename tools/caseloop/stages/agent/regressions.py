@@ -5,17 +5,22 @@ from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.feedback import Regression
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import BankedCase, Graph
+from caseloop.matching.encoder import Encoder
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.agent.offline import Agent
 
 
 def find_regressions(
-    base: Graph, candidate: Graph, glossary: Glossary, progress: Progress = no_progress
+    base: Graph,
+    candidate: Graph,
+    glossary: Glossary,
+    progress: Progress = no_progress,
+    encoder: Encoder | None = None,
 ) -> tuple[Regression, ...]:
     """A retracted case is none. The offline agent tests both graphs, so the check is free and repeatable."""
     banked = {case.id: case for case in candidate.cases or ()}
     labels = {entity.id: entity.label for entity in candidate.entities}
-    before, after = Agent(base, glossary=glossary), Agent(candidate, glossary=glossary)
+    before, after = (Agent(graph, (), glossary, encoder) for graph in (base, candidate))
     regressions = []
     for done, earlier in enumerate(base.cases or ()):
         progress(done, len(base.cases or ()))
