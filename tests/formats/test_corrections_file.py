@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from caseloop.errors import InputError
 from caseloop.formats.case import tidy
-from caseloop.formats.corrections import Correction, checked, parse_corrections, with_added
+from caseloop.formats.corrections import Correction, checked, parse_corrections, with_added, with_removed
 
 LAYOUTS = [
     "",
@@ -42,3 +42,24 @@ def test_any_text_is_added_and_the_rest_is_kept(layout, kind, text):
 def test_a_mistake_is_named(text, message):
     with pytest.raises(InputError, match=message):
         with_added(text, [Correction("a", ignore=True)], "file")
+
+
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("ending", ["", "\n", "\n# The end.\nformat_version: 1\n"])
+def test_removing_an_entry_leaves_all_other_lines(place, ending):
+    entries = [
+        "- case: a  # why\n  confirm: |\n    one\n\n    two",
+        "- {case: b, ignore: true}",
+        "-\n  case: c\n  cause: ticket #4",
+        "- case: d\n  fix: 'on two\n    lines'\n  was: {id: d}",
+    ]
+    head = "corrections:\n# Kept.\n"
+    left = with_removed(head + "\n# Kept.\n".join(entries) + ending, [place], "file")
+    assert [each.case for each in parse_corrections(left, "file")] == [*"abcd".replace("abcd"[place], "")]
+    assert left.count("# Kept.") == 4
+    assert all(each in left for each in entries if each != entries[place])
+
+
+def test_an_entry_that_shares_its_line_is_not_removed():
+    with pytest.raises(InputError, match="Delete it there"):
+        with_removed("corrections: [{case: a, fix: x}, {case: b, fix: y}]", [1], "file")

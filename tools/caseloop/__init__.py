@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Outcome,
         Recorded,
         Spend,
+        Undone,
         confirm,
         correct,
         diagnose,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
         reject,
         run_loop,
         show_case,
+        undo,
     )
 
 __version__ = "0.2.0"
@@ -45,6 +47,7 @@ __all__ = [
     "Recorded",
     "Spend",
     "StageError",
+    "Undone",
     "confirm",
     "correct",
     "diagnose",
@@ -54,6 +57,7 @@ __all__ = [
     "reject",
     "run_loop",
     "show_case",
+    "undo",
 ]
 
 

@@ -29,6 +29,8 @@ from caseloop.review.cases import CaseSummary as CaseSummary
 from caseloop.review.cases import detail, summaries
 from caseloop.review.recording import Recorded as Recorded
 from caseloop.review.recording import record
+from caseloop.review.undoing import Undone as Undone
+from caseloop.review.undoing import undo as take_back
 from caseloop.services.call import Call as Call
 
 _Path = str | PathLike[str]
@@ -122,6 +124,11 @@ def confirm(ckg: _Path, case: str, query: str) -> Recorded:
 def reject(ckg: _Path, case: str, query: str) -> Recorded:
     """Say that these observations did not have the case's cause, so that like ones do not get it."""
     return record(Path(ckg), checked(Correction(case, reject=parse_query(query, "the query")), "reject"))
+
+
+def undo(ckg: _Path, case: str | None = None, *, project: _Path = ".") -> Undone:
+    """Take back the last correction, or the last one of a case. An ignored case is learnt again at once."""
+    return take_back(Path(ckg), _settings(project), case or "")
 
 
 def run_loop(case: str, *, project: _Path = ".", **variables: object) -> Outcome:

@@ -20,6 +20,7 @@ COMMANDS = (
     "correct",
     "confirm",
     "reject",
+    "undo",
     "serve",
     "mcp",
     "eval",
@@ -31,7 +32,7 @@ COMMANDS = (
 )
 # These share cli/review.py, under these names.
 _REVIEW = {"list": "list_cases", "show": "show_case"} | {
-    name: name for name in ("correct", "confirm", "reject")
+    name: name for name in ("correct", "confirm", "reject", "undo")
 }
 
 

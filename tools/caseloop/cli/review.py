@@ -1,7 +1,10 @@
-"""`caseloop list`, `show`, `correct`, `confirm` and `reject`."""
+"""`caseloop list`, `show`, `correct`, `confirm`, `reject` and `undo`."""
 
+import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from textwrap import shorten
 
 import click
 
@@ -14,8 +17,10 @@ from caseloop.formats.graph import read_graph
 from caseloop.review.cases import CaseDetail, CaseSummary, Extract, detail, summaries
 from caseloop.review.recording import record
 from caseloop.stages.augment.corrections import absent_notes
+from caseloop.text.quotes import adds_to
 
 _WIDEST_ID = 50  # a longer one does not push the other lines' causes out
+_LONGEST_SAID = 200  # characters of a correction that is taken back
 
 _ckg = click.option("--ckg", type=PATH, metavar="CKG", required=True, help="The graph.")
 _case = click.option("--case", metavar="CASE", required=True, help="The past case's id.")
@@ -37,7 +42,7 @@ def list_cases(ckg: Path, doubtful: bool, as_json: bool) -> None:
         emit(dump_json_lines(cases))
     elif cases:
         width = min(max(len(each.id) for each in cases), _WIDEST_ID)
-        show("\n".join(f"{_line(each.id):{width}}  {_causes(each)}" for each in cases))
+        show("\n".join(_summarised(each, width) for each in cases))
     else:
         note("No case has a doubtful cause." if doubtful else "The graph has no cases.")
     for each in absent_notes(graph):
@@ -76,7 +81,7 @@ def correct(
     """Correct what was read from a write-up.
 
     The correction is added to the file beside the graph (ckg.corrections.yaml for ckg.json), which
-    `learn` reads too. To undo it, remove it there and learn again.
+    `learn` reads too. `caseloop undo` takes it back.
 
     \b
       caseloop correct --ckg ckg.json first --cause "a blocked strainer"
@@ -119,6 +124,30 @@ def reject(file: Path, ckg: Path, case: str) -> None:
     _record(ckg, Correction(as_text(case), reject=read_query(file).query))
 
 
+@click.command()
+@click.argument("case", required=False)
+@_ckg
+def undo(case: str | None, ckg: Path) -> None:
+    """Take back the last correction, or the last one of CASE.
+
+    Its entry leaves the corrections file. An ignored case is learnt again at once from its write-up.
+
+    \b
+      caseloop undo --ckg ckg.json
+    """
+    from caseloop.config.settings import load_settings
+    from caseloop.review import undoing
+
+    done = undoing.undo(ckg, load_settings(), as_text(case or ""))
+    (entry,) = done.corrections
+    said = shorten(f"{entry.kind}: {entry.text}".removesuffix(": "), _LONGEST_SAID, placeholder=" …")
+    show(_line(f"Took back the correction of {entry.case} ({said})."))
+    if done.case and not done.case.ignored:
+        show(_line(f"{entry.case} has this cause now: {'; '.join(each.label for each in done.case.causes)}"))
+    for each in done.notes:
+        note(_line(each))
+
+
 def _record(ckg: Path, correction: Correction) -> None:
     done = record(ckg, checked(correction, correction.case or "CASE"))
     causes = "; ".join(each.label for each in done.case.causes)
@@ -131,13 +160,18 @@ def _record(ckg: Path, correction: Correction) -> None:
     else:
         outcome = f"has this cause now: {causes}"
     show(_line(f"{correction.case} {outcome}") + f"\nThat is kept in {done.file}, and {ckg} is up to date.")
+    show(_line(f"To take it back: {shlex.join(['caseloop', 'undo', '--ckg', str(ckg)])}"))
     for each in done.notes:
         note(_line(each))
 
 
-def _causes(case: CaseSummary) -> str:
+def _summarised(case: CaseSummary, width: int) -> str:
+    """In a pipe, a case takes one line, so that `grep` and `wc` see whole cases."""
     marks = " (doubtful)" * case.doubtful + " (corrected)" * case.corrected
-    return _line("; ".join(case.causes) or "no cause") + marks
+    line = f"{_line(case.id):{width}}  {_line('; '.join(case.causes) or 'no cause')}{marks}"
+    if case.causes and adds_to(case.quote, case.causes[0]):
+        line += f"\n{'':{width}}  " * sys.stdout.isatty() + f'  from "{_line(case.quote)}"'
+    return line
 
 
 def _described(case: CaseDetail) -> Iterator[str]:
@@ -146,7 +180,7 @@ def _described(case: CaseDetail) -> Iterator[str]:
         None, [_line(", ".join(filter(None, (case.date, case.source * (case.source != case.id)))))]
     )
     if case.ignored:
-        yield "This case is ignored, so the graph holds nothing of it."
+        yield "This case is ignored, so the graph holds nothing of it. `caseloop undo` brings it back."
     yield from _listed("Cause (doubtful)" if case.doubtful else "Cause", case.causes)
     yield from _listed("Symptoms", case.symptoms)
     yield from _listed("Fixes", case.fixes)

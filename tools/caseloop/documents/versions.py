@@ -75,7 +75,7 @@ class Catalogue:
         near += [other for each, other in islice(self.cases.items(), _CANDIDATES) if each != name]
         rival = min(99, round(100 * max((_share(own, other) or 0 for other in near), default=0)))
         is_copied = own.digest and len(self.by_digest[own.digest]) > 1
-        return replace(own, id=name, origin="", rival=100 if is_copied else rival)
+        return replace(own, id=name, origin="", place="", rival=100 if is_copied else rival)
 
     def find(self, was: Identity) -> str:
         """Return the id of the described case as it is now, or nothing."""

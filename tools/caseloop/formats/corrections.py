@@ -1,8 +1,9 @@
-"""The corrections file: what people say about a graph's cases. They edit it too, so it is only added to."""
+"""The corrections file: what people say about a graph's cases. They edit it too, so its layout is kept."""
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -142,6 +143,24 @@ def with_added(text: str, added: Sequence[Correction], source: str) -> str:
     raise InputError(
         f'{source}: cannot be added to as it is laid out. End it with "corrections:" and its list, '
         'each entry on lines of its own that begin with "- case:".'
+    )
+
+
+def with_removed(text: str, places: Collection[int], source: str) -> str:
+    """Return the file's text without the entries at these places. Other lines stay as they are."""
+    wanted = tuple(each for place, each in enumerate(parse_corrections(text, source)) if place not in places)
+    root = compose_yaml(text, source, MAX_BYTES)
+    nodes = next(value for key, value in root.value if key.value == "corrections").value if root else []
+    for place in sorted(places, reverse=True):
+        first, last = nodes[place].start_mark.index, nodes[place].value[-1][1].end_mark.index
+        start = text.rfind("\n", 0, len(text[:first].rstrip())) + 1  # the line that has its dash
+        end = text.find("\n", len(text[:last].rstrip())) + 1 or len(text)
+        text = text[:start] + text[end:]
+    with suppress(InputError):
+        if parse_corrections(text, source) == wanted:
+            return text
+    raise InputError(
+        f"{source}: the entry cannot be removed as it is laid out. Delete it there, and learn again."
     )
 
 

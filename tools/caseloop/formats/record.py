@@ -1,5 +1,6 @@
 """A case's record: the entity that holds its write-up, by which the agent finds and cites it."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -7,7 +8,11 @@ import msgspec
 
 from caseloop.formats.document import convert
 from caseloop.formats.graph import Entity
+from caseloop.formats.layout import Layout, layout_of
 from caseloop.formats.reading import Role, Sentence
+from caseloop.text.comments import without_comments
+
+_PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]+")  # which may be far larger than all the text
 
 
 class Section(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -23,6 +28,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 
     A person says that the `confirmed` observations had this case's cause, and that the `rejected` did not.
     `practice` questions are ways to ask for this case. They never happened, so they are never evidence.
+    `layout` turns the sentences back into the write-up as it was written.
     """
 
     id: str
@@ -34,6 +40,12 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     confirmed: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     practice: tuple[str, ...] = ()
+    layout: Layout | None = None
+
+    @property
+    def text(self) -> str:
+        """The write-up in Markdown. It is empty without a layout, and once a sentence has been edited."""
+        return self.layout.text(_joined(self.sections)) if self.layout else ""
 
     @property
     def sentences(self) -> tuple[Sentence, ...]:
@@ -45,6 +57,16 @@ def sections_of(sentences: Iterable[Sentence]) -> tuple[Section, ...]:
         Section(heading=heading, role=role, text=tuple(each.text for each in run))
         for (heading, role), run in groupby(sentences, lambda each: (each.heading, each.role))
     )
+
+
+def with_text(record: Record, report: str) -> Record:
+    """Return the record with the report that its sentences are from, less its comments and pictures."""
+    text = _PICTURE.sub("", without_comments(report)).strip()
+    return msgspec.structs.replace(record, layout=layout_of(text, _joined(record.sections)))
+
+
+def _joined(sections: Iterable[Section]) -> str:
+    return " ".join(text for section in sections for text in section.text)
 
 
 def is_record(entity: Entity) -> bool:

@@ -14,7 +14,8 @@ class Identity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     `title` and `digest` are digests of the title and the text, and `sample` has hashes of some word pairs.
     `key` is the id that a record or a ticket states. A ticket without one is `numbered` by its position.
-    `origin` is a digest of the path that the case was learnt from.
+    `place` is the file or folder that the case was read from, counted from the graph's folder. `origin` is a
+    digest of that path, or of a folder above it that other cases came from.
 
     A correction's copy has the `id` that the case had then, and in `rival` how many percent of the text the
     most similar other case shared. Only an exact copy shares 100.
@@ -26,6 +27,7 @@ class Identity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     key: str = ""
     numbered: bool = False
     origin: str = ""
+    place: str = ""
     rival: int = 0
     title: str = ""
     digest: str = ""

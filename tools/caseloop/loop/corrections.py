@@ -2,13 +2,19 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from caseloop.build.files import disk_errors, write_atomic
 from caseloop.errors import InputError
-from caseloop.formats.corrections import Correction, parse_corrections, read_corrections_text, with_added
+from caseloop.formats.corrections import (
+    Correction,
+    parse_corrections,
+    read_corrections_text,
+    with_added,
+    with_removed,
+)
 from caseloop.formats.document import parse_json
 from caseloop.formats.graph import Graph, dump_graph, parse_graph
 
@@ -44,8 +50,12 @@ class CorrectionsFile:
             self._text = with_added(self._text, corrections, str(self.path))
             self.listed = (*self.listed, *corrections)
 
+    def remove(self, places: Collection[int]) -> None:
+        self._text = with_removed(self._text, places, str(self.path))
+        self.listed = tuple(each for place, each in enumerate(self.listed) if place not in places)
+
     def save(self, graph: Path) -> None:
-        """Write what was added, to a file that is no more readable than its graph."""
+        """Write what has changed, to a file that is no more readable than its graph."""
         if self._text != self._old:
             is_windows = self._exists and b"\r\n" in self.path.read_bytes()
             text = self._text.replace("\n", "\r\n") if is_windows else self._text

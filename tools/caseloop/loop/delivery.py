@@ -110,7 +110,7 @@ class Delivery:
         file.add([each for each in retractions if each not in file.listed])
         file.save(self._out if self._found else self._plan.base_ckg or self._out)
         if retractions:
-            self._terminal.say(f"The retraction is kept in {path}. To undo it, remove its entry there.")
+            self._terminal.say(f"The retraction is kept in {path}. `caseloop undo` takes it back.")
         return graph if file.listed == used else with_corrections(graph, file.listed, str(self._out))
 
     def _check_unchanged(self, old: bytes | None) -> None:

@@ -1,27 +1,29 @@
-"""What a graph has read from each of its write-ups."""
+"""What a graph has read from each of its write-ups, and what people have said about them."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 import msgspec
 
-from caseloop.errors import InputError
+from caseloop.build.receipts import digest_value
+from caseloop.formats.corrections import KINDS, Correction
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful
 from caseloop.formats.reading import Role
 from caseloop.formats.record import Record, is_record, record_of
-from caseloop.stages.augment.corrections import (
-    corrected_labels,
-    ignored_cases,
-    in_force,
-    nearest_id,
-    roster_of,
-)
+from caseloop.formats.roster import Roster, roster_in
+from caseloop.review.naming import named, unknown_case
+from caseloop.stages.augment.corrections import corrected_labels, corrections_in, ignored_cases, in_force
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.editing import causes_by_case, citations
+from caseloop.stages.augment.subjects import mentions
 
 
 class CaseSummary(msgspec.Struct, frozen=True, kw_only=True):
-    """`causes` are labels, the chief one first. They are `doubtful` if the write-up only guesses at them."""
+    """`causes` are labels, the chief one first. They are `doubtful` if the write-up does not establish them.
+
+    `quote` is the writer's own words for the chief cause, and is empty if a person gave the cause.
+    """
 
     id: str
     title: str
@@ -30,10 +32,11 @@ class CaseSummary(msgspec.Struct, frozen=True, kw_only=True):
     causes: tuple[str, ...]
     doubtful: bool
     corrected: bool
+    quote: str = ""
 
 
 class Extract(msgspec.Struct, frozen=True):
-    """Something that was read, and the sentence that it was read from. What a person gave has no sentence."""
+    """Something that was read, and the text that it was read from. What a person gave has no `sentence`."""
 
     label: str
     sentence: str
@@ -47,14 +50,27 @@ class Passage(msgspec.Struct, frozen=True):
     sentences: tuple[str, ...]
 
 
+class Entry(msgspec.Struct, frozen=True):
+    """A correction, with the ids that its cases have now. `key` tells it from the others in its file."""
+
+    case: str
+    kind: str
+    text: str
+    key: str
+
+
 class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
-    """`sections` is empty if the graph does not hold the write-up, as those of version 0.1 do not."""
+    """`text` is the write-up as written, in Markdown, and `sections` has its plain sentences.
+
+    A graph of version 0.1 holds neither, and one that was learnt before 0.2 has only `sections`.
+    """
 
     id: str
     title: str = ""
     date: str = ""
     source: str = ""
     causes: tuple[Extract, ...] = ()
+    quote: str = ""
     doubtful: bool = False
     corrected: bool = False
     ignored: bool = False
@@ -64,42 +80,68 @@ class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
     query: str = ""
     confirmed: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
+    corrections: tuple[Entry, ...] = ()
+    text: str = ""
     sections: tuple[Passage, ...] = ()
 
 
 def summaries(graph: Graph) -> list[CaseSummary]:
-    """By id. An ignored case is not among them."""
-    cases = _Cases(graph)
+    """Return the cases by id. An ignored case is not among them."""
+    cases = Cases(graph)
     return [cases.summary(case) for case in sorted(cases.causes)]
 
 
-def detail(graph: Graph, case: str) -> CaseDetail:
-    """An ignored case has nothing to show but that it is ignored."""
-    cases = _Cases(graph)
-    if case in cases.causes or case not in ignored_cases(graph) or case not in roster_of(graph).cases:
-        check_known(case, cases.causes)
-        return cases.detail(case)
-    return CaseDetail(id=case, ignored=True)
+def detail(graph: Graph, name: str) -> CaseDetail:
+    """Return the case that has this id, or the only one that the name fits."""
+    cases = Cases(graph)
+    return cases.detail(named(name, cases.titles).case or name)
 
 
-def check_known(case: str, known: Collection[str]) -> None:
-    if case not in known:
-        advice = "`caseloop list` shows the ids." if known else "It has none: learn some write-ups first."
-        raise InputError(f'the graph has no case "{case}".{nearest_id(case, known)} {advice}')
+def entries(corrections: Sequence[Correction], roster: Roster) -> list[Entry]:
+    """Return an entry for each correction, in their order."""
+    found, seen = [], Counter[Correction]()
+    for each in corrections:
+        case, *other = (mention.case(roster) or mention.name for mention in mentions([each]))
+        kind = next(kind for kind in KINDS if getattr(each, kind))
+        value = getattr(each, kind)
+        text = other[0] if other else value if isinstance(value, str) else ""
+        found.append(Entry(case, kind, text, digest_value((each, seen[each]))[:12]))
+        seen[each] += 1
+    return found
 
 
-class _Cases:
+class Cases:
+    """The cases of one graph. `causes` has the ids of each case's causes."""
+
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.causes = causes_by_case(graph)
         self._entities = {entity.id: entity for entity in graph.entities}
-        self._records = {record_of(each).id: each for each in graph.entities if is_record(each)}
+        records = [(record_of(each), each.id) for each in graph.entities if is_record(each)]
+        self._records = {record.id: record for record, _ in records}
+        self._nodes = {record.id: node for record, node in records}
         self._given = corrected_labels(graph)
         self._fixed = {each.case for each in in_force(graph) if each.fix}
         self._corrected = self._given.keys() | self._fixed
 
+    @cached_property
+    def ignored(self) -> list[str]:
+        return sorted((ignored_cases(self._graph) & self._roster.cases.keys()) - self.causes.keys())
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """The title of each case, by id. An ignored case's is empty."""
+        return {case: self.record(case).title for case in (*self.causes, *self.ignored)}
+
+    @cached_property
+    def corrections(self) -> list[Entry]:
+        return entries(corrections_in(self._graph), self._roster)
+
+    def record(self, case: str) -> Record:
+        return self._records.get(case) or Record(case)
+
     def summary(self, case: str) -> CaseSummary:
-        record = self._record(case)
+        record = self.record(case)
         return CaseSummary(
             id=case,
             title=record.title,
@@ -108,11 +150,18 @@ class _Cases:
             causes=tuple(self._entities[cause].label for cause in self.causes[case]),
             doubtful=self._is_doubtful(case),
             corrected=case in self._corrected,
+            quote=next((self._quote(case, cause) for cause in self.causes[case]), ""),
         )
 
     def detail(self, case: str) -> CaseDetail:
-        record, own = self._record(case), self.causes[case]
-        causes = [self._entities[cause] for cause in own]
+        """Return all that the graph holds of a case. Of an ignored one, that is only its source."""
+        if case not in self.titles:
+            raise unknown_case(case, self.titles)
+        corrections = tuple(each for each in self.corrections if each.case == case)
+        if case not in self.causes:
+            source = self._roster.cases[case].source
+            return CaseDetail(id=case, source=source, ignored=True, corrections=corrections)
+        record, own, summary = self.record(case), self.causes[case], self.summary(case)
         taught = [each for each in self._graph.entities if case in cited_cases(each) and not is_derived(each)]
         edges = [edge for edge in self._graph.relations if edge.type == "PREVENTS" and edge.target in own]
         fixes = {e.source: e for e in edges if case in cited_cases(e)}
@@ -121,11 +170,10 @@ class _Cases:
             title=record.title,
             date=record.date,
             source=record.source,
-            causes=tuple(
-                Extract(each.label, "" if case in self._given else _sentence(each, case)) for each in causes
-            ),
-            doubtful=self._is_doubtful(case),
-            corrected=case in self._corrected,
+            causes=tuple(Extract(self._entities[cause].label, self._quote(case, cause)) for cause in own),
+            quote=summary.quote,
+            doubtful=summary.doubtful,
+            corrected=summary.corrected,
             symptoms=tuple(Extract(e.label, _sentence(e, case)) for e in taught if e.type == "Symptom"),
             fixes=tuple(
                 Extract(self._entities[name].label, "" if case in self._fixed else _sentence(edge, case))
@@ -138,23 +186,34 @@ class _Cases:
             query=next((each.query for each in self._graph.cases or () if each.id == case), ""),
             confirmed=record.confirmed,
             rejected=record.rejected,
+            corrections=corrections,
+            text=record.text,
             sections=tuple(Passage(each.heading, each.role, each.text) for each in record.sections),
         )
 
-    def _record(self, case: str) -> Record:
-        return record_of(self._records[case]) if case in self._records else Record(case)
+    def _quote(self, case: str, cause: str) -> str:
+        if case in self._given:
+            return ""
+        return str(self._blame(case, cause).get("quote") or _sentence(self._entities[cause], case))
 
     def _is_doubtful(self, case: str) -> bool:
         """Another write-up may be sure of the cause at which this one guesses."""
-        record = self._records[case].id if case in self._records else ""
         return case not in self._given and all(
-            is_doubtful(self._entities[cause]) or (record, cause) in self._guesses
+            is_doubtful(self._entities[cause]) or self._blame(case, cause).get("doubtful")
             for cause in self.causes[case]
         )
 
+    def _blame(self, case: str, cause: str) -> dict[str, object]:
+        """Return the attributes of the edge from a case's record to one of its causes."""
+        return self._associations.get((self._nodes.get(case, ""), cause), {})
+
     @cached_property
-    def _guesses(self) -> set[tuple[str, str]]:
-        return {edge.key[:2] for edge in self._graph.relations if edge.attributes.get("doubtful")}
+    def _associations(self) -> dict[tuple[str, str], dict[str, object]]:
+        return {e.key[:2]: e.attributes for e in self._graph.relations if e.type == "ASSOCIATED_WITH"}
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return roster_in(self._graph.metadata)
 
 
 def _sentence(item: Entity | Relation, case: str) -> str:

@@ -17,6 +17,11 @@ def gist(text: str) -> str:
     return "".join(_KEPT.findall(fold(text)))
 
 
+def adds_to(quote: str, label: str) -> bool:
+    """Return whether a quotation has words that its label lacks."""
+    return gist(quote) not in gist(label)
+
+
 def numbers_in(text: str) -> set[float]:
     """Those inside identifiers too."""
     return set(map(float, _NUMBER.findall(_THOUSANDS.sub("", fold(text)))))
@@ -31,19 +36,20 @@ class Source:
 
     def find(self, quote: str) -> str | None:
         """The source's own words for the quotation."""
-        span = self._span(quote)
+        span = self.span(quote)
         return " ".join(self.text[span[0] : span[1]].split()) if span else None
 
     def lines(self, quote: str) -> list[str]:
         """The whole lines that the quotation is from."""
-        if not (span := self._span(quote)):
+        if not (span := self.span(quote)):
             return []
         start, end = self.text.rfind("\n", 0, span[0]) + 1, self.text.find("\n", span[1])
         return [
             line.strip() for line in self.text[start : None if end < 0 else end].split("\n") if line.strip()
         ]
 
-    def _span(self, quote: str) -> tuple[int, int] | None:
+    def span(self, quote: str) -> tuple[int, int] | None:
+        """Return where the quotation first starts and ends in the text."""
         wanted = gist(quote)
         start = self._gist.find(wanted) if wanted else -1
         if start < 0 or (len(wanted) < _SHORTEST and wanted not in map(gist, self.text.split("\n"))):

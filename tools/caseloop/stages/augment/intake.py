@@ -19,12 +19,13 @@ from caseloop.stages.augment.subjects import follow, ignored_in, mentions
 
 
 class Origin(msgspec.Struct, frozen=True):
-    """The path that cases are read from, and the folders `above` it, each as a digest."""
+    """The `place` that cases are read from, with a digest of it and of each folder `above` it."""
 
     digest: str = ""
     above: tuple[str, ...] = ()
     folder: str = ""
     holds_many: bool = True
+    place: str = ""
 
     @classmethod
     def of(cls, path: Path, home: Path) -> "Origin":
@@ -32,7 +33,8 @@ class Origin(msgspec.Struct, frozen=True):
         real, start = Path(os.path.realpath(path)), os.path.realpath(home)
         own, *above = (digest(os.fsencode(os.path.relpath(x, start)))[:8] for x in (real, *real.parents))
         folder = real.name.encode(errors="replace").decode() if real.is_dir() else ""
-        return cls(own, tuple(above), folder, is_corpus(real))
+        place = os.path.relpath(real, start).encode(errors="replace").decode()
+        return cls(own, tuple(above), folder, is_corpus(real), place)
 
 
 class Intake(msgspec.Struct, frozen=True, kw_only=True):
@@ -111,7 +113,8 @@ def take_in(
     ids = _ids(corpus, origin, {b: a for a, b in pairs.items()}, old, reserved)
     in_use = {each.origin for each in old.values()}
     own = next((each for each in (origin.digest, *origin.above) if each in in_use), origin.digest)
-    cases = {name: old[name] for name in staying} | {ids[n]: replace(x, origin=own) for n, x in new.items()}
+    cases = {name: old[name] for name in staying}
+    cases |= {ids[name]: replace(each, origin=own, place=origin.place) for name, each in new.items()}
     now = {name: name for name in staying} | {a: ids[b] for a, b in pairs.items()}
     roster = follow(known, dict(sorted(cases.items())), now, corrections)
     ignored, was_ignored = ignored_in(corrections, roster), ignored_in(corrections, known)
@@ -198,7 +201,7 @@ def _notes(corpus: Corpus, ids: Mapping[str, str], pairs: Mapping[str, str]) -> 
 
 
 def _ignored_notes(read: Collection[str], ignored: Collection[str]) -> list[str]:
-    advice = "To undo that, remove its entry from the corrections file."
+    advice = "To undo that, run `caseloop undo`, or remove its entry from the corrections file."
     return [
         f"{name}: ignored or retracted, so not learnt again. {advice}" for name in read if name in ignored
     ]

@@ -1,0 +1,61 @@
+"""A write-up's Markdown, stored as what it adds to its plain sentences, so that no text is kept twice."""
+
+import re
+import zlib
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+import msgspec
+
+_SHORTEST = 12  # characters; a shorter span takes more room than the text that it stands for
+_TRIED = 4  # places that begin alike, which bounds the time that repetitive text takes
+_START = re.compile(r"\w+|\S")
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """Each of the `pieces` is literal text, or the start and length of a span of the sentences.
+
+    `check` is the CRC-32 of the whole, which shows whether a sentence has been edited since.
+    """
+
+    pieces: tuple[str | tuple[int, int], ...]
+    check: int
+
+    def text(self, sentences: str) -> str:
+        """Return the Markdown, or nothing if these are not the sentences that it was laid out on."""
+        text = "".join(x if isinstance(x, str) else sentences[x[0] : x[0] + x[1]] for x in self.pieces)
+        return text if _check(text) == self.check else ""
+
+
+def layout_of(text: str, sentences: str) -> Layout:
+    return Layout(tuple(filter(None, _pieces(text, sentences))), _check(text))
+
+
+def _pieces(text: str, sentences: str) -> Iterator[str | tuple[int, int]]:
+    places = defaultdict[str, list[int]](list)
+    for word in _START.finditer(sentences):
+        places[sentences[word.start() : word.start() + _SHORTEST]].append(word.start())
+    done = expected = 0
+    for word in _START.finditer(text):
+        at = word.start()
+        if at < done or not (alike := places.get(text[at : at + _SHORTEST])):
+            continue
+        first = min(bisect_left(alike, expected), len(alike) - 1)  # the sentences are mostly in order
+        length, start = max((_shared(text, at, sentences, x), x) for x in alike[first : first + _TRIED])
+        if length >= _SHORTEST:
+            yield from (text[done:at], (start, length))
+            done, expected = at + length, start + length
+    yield text[done:]
+
+
+def _shared(one: str, at: int, other: str, start: int) -> int:
+    """Return how many characters two texts have in common from these places on."""
+    length, most = 0, min(len(one) - at, len(other) - start)
+    while length < most and one[at + length] == other[start + length]:
+        length += 1
+    return length
+
+
+def _check(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
