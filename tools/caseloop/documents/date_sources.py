@@ -10,7 +10,7 @@ from caseloop.documents.inline import markdown_parser
 from caseloop.documents.titles import names_section
 from caseloop.documents.vocabulary import folded, pattern
 
-Source = Literal["start", "detected", "title", "opening", "timeline", "page", "written", "other"]
+Source = Literal["start", "detected", "title", "opening", "timeline", "page", "timed", "written", "other"]
 
 # What a label means by each kind of word in it. The first kind that it holds decides, so that
 # "Incident report date" is the day of writing, and "Incident resolved" is not the start.
@@ -54,12 +54,14 @@ def clues_in_fields(fields: Iterable[tuple[str, str]]) -> Iterator[Clue]:
 
 
 def clues_in_text(markdown: str) -> Iterator[Clue]:
-    """Yield each date outside code. A timeline's entry that gives only a time repeats the date above it."""
+    """Yield each date of the text. A timeline's entry that gives only a time repeats the date above it."""
     prose, above, day = 0, "", None
     for line in _lines(markdown):
         others = mentions(line.text)
         if first := next(others, None):
             source = _source(line, first, above, prose)
+            if source == "other" and _is_timed_event(line.text, first):
+                source = "timed"
             day = first if source == "timeline" else day
             yield Clue(source, first)
             yield from (Clue("other" if source != "opening" or x.is_compact else source, x) for x in others)
@@ -77,13 +79,12 @@ def _source(line: _Line, mention: Mention, above: str, prose: int) -> Source:
     if line.section == "other" and (lead or line.column):
         return "other"
     if is_field:
-        meaning = _meaning(_FIELD_BREAK.split(before.rstrip("|* "))[-1])
+        meaning = _meaning(_FIELD_BREAK.split(before.rstrip("|*`_ "))[-1])
     else:
         meaning = None if lead or not ends_line else _meaning(line.column or above)
     if meaning:
         return "timeline" if line.section == "timeline" and meaning == "page" else meaning
-    is_other_day = pattern("prose", "other_day").search(" ".join(lead.split()[-4:]))
-    if line.section == "other" or line.column or is_other_day or mention.is_compact:
+    if line.section == "other" or line.column or _is_other_day(lead) or mention.is_compact:
         return "other"
     if line.section == "timeline":
         return "timeline"
@@ -94,6 +95,20 @@ def _source(line: _Line, mention: Mention, above: str, prose: int) -> Source:
     if line.section == "summary" or prose < _OPENING_LINES:
         return "opening"
     return "timeline" if not lead and _TIME.search(line.text[: mention.end + 12]) else "other"
+
+
+def _is_other_day(lead: str) -> bool:
+    """Tell whether the words before a date make it a deadline, or the day of writing."""
+    words = lead.removesuffix(" the").split()
+    is_limit = pattern("prose", "limit").fullmatch("".join(words[-1:]))
+    return bool(is_limit or pattern("prose", "other_day").search(" ".join(words[-4:])))
+
+
+def _is_timed_event(text: str, mention: Mention) -> bool:
+    """Tell whether a sentence gives a date with its time of day, as it does for what happened."""
+    is_timed = _TIME.search(text[max(mention.start - 20, 0) : mention.end + 12])
+    is_sentence = len(_words(text[mention.end :])) > 8 and not mention.is_compact
+    return bool(is_timed) and is_sentence and not _is_other_day(_words(text[: mention.start]))
 
 
 def _meaning(label: str) -> Source | None:
@@ -118,7 +133,7 @@ def _lines(markdown: str) -> Iterator[_Line]:
     rows: list[list[str]] = []
     for place, token in enumerate(tokens):
         opener, section = tokens[place - 1], sections[-1][1] if sections else ""
-        is_text = token.type in ("inline", "html_block")
+        is_text = token.type in ("inline", "html_block") or section == "timeline"  # which may be set as code
         text = (
             unicodedata.normalize("NFKC", _UNSEEN.sub(" ", token.content)).replace("\\", "")
             if is_text

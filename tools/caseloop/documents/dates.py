@@ -18,7 +18,7 @@ class Mention(NamedTuple):
     """A date in a text. One such as 03/04/2024 has two `readings`, with the month first in the first.
 
     `is_month_first` gives the writer's custom, where a date such as 03/25/2024 shows it.
-    `is_compact` tells that it is eight digits, which may also be any other number.
+    `is_compact` tells that it is only digits, which may also be any other number.
     """
 
     start: int
@@ -86,7 +86,7 @@ def _spellings() -> re.Pattern[str]:
     until = rf"(?: ?(?:[-–—&/]|to|and) ?\d\d?{ordinal}(?![\d:]))?"
     spellings = (
         rf"(?<![\d.v]){year} ?[-‐–_./年년] ?{month} ?[-‐–_./月월] ?{day}(?!\.\d)[日号號]?",
-        rf"(?<![\d.]){year}(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
+        rf"(?<![\d.]){year}(?P<month>\d\d)(?P<day>\d\d)(?:[0-2]\d[0-5]\d)?(?!\d)",
         rf"(?P<era>{eras}) ?(?P<year>\d{{1,3}}|元) ?年 ?{month} ?月 ?{day}日?",
         rf"(?<!\d){month} ?[月월] ?{day} ?[日号號일]",
         rf"(?<!\d){year}[ _/-]{name}[ _/-]{day}(?!:)",

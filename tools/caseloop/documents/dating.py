@@ -16,6 +16,7 @@ from caseloop.documents.dates import YEAR, Mention, mentions
 
 _READ = 20_000  # characters from each end: facts stand at the top, or in a side column that is read last
 _WRITTEN_WITHIN = 60  # days: a date further before the page's own is the incident's history
+_FEW_DAYS = 2  # dates that are this close tell of one event
 _SAME_INCIDENT = 13  # days: under half of the least distance between the two readings of 03/04
 
 
@@ -68,6 +69,8 @@ def _ranked(days: dict[Source, list[date]], *, trusts_text: bool) -> Iterator[da
         yield _first_of_busiest_days(timeline)
     if page:
         yield page
+    if (timed := possible("timed")) and (max(timed) - min(timed)).days <= _FEW_DAYS:
+        yield min(timed)
 
 
 def _first_of_busiest_days(stamps: Sequence[date]) -> date:
@@ -89,6 +92,10 @@ class _Calendar:
         self._year = year
         self._is_month_first = is_month_first
         self._orders = {clue.mention.is_month_first for clue in clues} - {None}
+        # 03/05 and 03/06 are a day apart in one order, and a month apart in the other.
+        if len(unsure := {clue.mention.readings for clue in clues if len(clue.mention.readings) > 1}) > 1:
+            spans = [(max(days) - min(days)).days for days in zip(*unsure, strict=True)]
+            self._orders |= {not order for order, span in enumerate(spans) if span <= _FEW_DAYS}
 
     def day_of(self, mention: Mention) -> date | None:
         """Return the one day that the mention can mean, if there is one."""

@@ -118,12 +118,19 @@ def _table(rows: Sequence[Sequence[Block]]) -> Iterator[str]:
             False,
         )
     if not has_header and all(len(row) == 2 and len(row[0].split()) <= _LONGEST_LABEL for row in cells):
-        yield from (f"**{label.rstrip(':：')}:** {value}" for label, value in cells)
+        yield from (_labelled(label, value) for label, value in cells)
     elif len(rows) == 1:
         yield " ".join(cells[0])
     else:
         lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells]
         yield "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]])
+
+
+def _labelled(label: str, value: str) -> str:
+    """Return a label with its value, or two lines if the first cell is a whole field already."""
+    return (
+        f"{label}\n{value}" if re.search(r"(?:: |：)\W*\w", label) else f"**{label.rstrip(':：')}:** {value}"
+    )
 
 
 def _inline(lines: Sequence[Line], *, is_plain: bool = False) -> str:

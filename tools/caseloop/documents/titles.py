@@ -32,7 +32,9 @@ def find_title(text: str, stated: str = "", source: str = "") -> str:
         return offered[0] if offered else ""
     path = PurePosixPath(source)
     names = (" ".join(re.split(r"[\s_-]+", without_dates(name))).strip() for name in _names(path))
-    telling = next(filter(_is_specific, [*offered, *(name for name in names if " " in name)]), "")
+    telling = next(
+        filter(_is_specific, [*offered, *(name for name in names if " " in name or not name.isascii())]), ""
+    )
     if not telling or offered[0].casefold() in telling.casefold():
         return telling or offered[0]
     return f"{offered[0].rstrip(':： ')}: {telling}"
@@ -66,15 +68,17 @@ def names_section(heading: str) -> bool:
 
 
 def _opening_titles(text: str) -> Iterator[str]:
-    """Yield the headings above the first section, then a `Title:` field, then a first line or a subtitle."""
+    """Yield the largest heading, a `Title:` field, a subtitle, and a first line that stands alone."""
     lines = list(islice(_opening(text), _OPENING_LINES))
-    yield from _headings(lines)
+    headings = _headings(lines)
+    yield from headings[:1]
     for line, below in pairwise([*lines, ""]):
         is_column_head = bool(re.fullmatch(r"[-|: ]+", below)) and line.count("|") > 3
         if (field := _FIELD.fullmatch(line)) and _is_label(field[1]) and not is_column_head:
             yield _plain(field[2].strip("| "))
         elif _is_label(line) and not _HEADING.fullmatch(below) and not below.endswith((".", "。")):
             yield _plain(below)
+    yield from filter(_is_subtitle, headings[1:])
     for line in lines[:-1][:2]:
         if _stands_alone(line, text):
             yield _plain(line)
@@ -93,22 +97,33 @@ def _headings(lines: list[str]) -> list[str]:
             continue
         level = int(heading[3] or len(heading[1])) if heading else 2
         title = _plain((heading[2] or heading[4]).rstrip("# \t") if heading else line)
-        if names_section(title):
+        if pattern("sections", "facts").fullmatch(folded(title)):
+            is_below_prose = True
+        elif names_section(title):
             break
-        if (level == 1 or not is_below_prose) and not _is_label(title):
+        elif (level == 1 or not is_below_prose) and not _is_label(title):
             found.append((level, title))
     return [title for _, title in sorted(found, key=lambda each: each[0])]
 
 
+def _is_subtitle(heading: str) -> bool:
+    """Tell a subtitle from the name of a section that the table lacks, which is short or numbered."""
+    is_section = re.match(r"(?:\d\d?|[一二三四五])[.、．)]", heading) or pattern("sections").search(
+        folded(heading)
+    )
+    is_long = " " in heading if heading.isascii() else len(heading) > 4
+    return is_long and not is_section and not heading.endswith(("?", ":"))
+
+
 def _stands_alone(line: str, text: str) -> bool:
-    """Tell whether a line with no heading's mark is set as a title: short, unpunctuated and a paragraph."""
+    """Tell whether a line with no heading's mark is set as a title: short, unpunctuated and apart."""
     field = _FIELD.fullmatch(line)
     is_field = field and (names_section(field[1]) or _is_label(field[1]) or _is_specific(field[1]))
     return (
         len(line) <= _LONGEST_PLAIN_TITLE
         and bool(re.fullmatch(r"(?:\*\*|[\w【「]|\[[^\]]*\] ).*[\w)）】」*]", line))
         and not is_field
-        and f"{line}\n\n" in text[:_OPENING_CHARACTERS]
+        and bool(re.search(rf"{re.escape(line)}\n(?:\n|[\w ]{{1,20}}[:：])", text[:_OPENING_CHARACTERS]))
     )
 
 
