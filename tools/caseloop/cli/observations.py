@@ -16,12 +16,18 @@ _STDIN = "standard input"
 
 def read_query(file: Path, instead: str = "Give one of them.") -> Query:
     """`instead` says what to do with a file of many queries."""
+    name = "stdin" if str(file) == "-" else as_text(file.stem)
+    return Query(name, parse_query(*read_pasted(file, instead)))
+
+
+def read_pasted(file: Path, instead: str = "Give one of them.") -> tuple[str, str]:
+    """Return the text as it was given, and the name of where it came from."""
     if str(file) == "-":
-        return Query("stdin", parse_query(_read_stdin(), _STDIN))
+        return _read_stdin(), _STDIN
     text = read_text(file, MAX_CASE_BYTES)
     if kind_of(file) in RECORDS:
         raise InputError(f"{file}: JSON Lines holds many queries. {instead}")
-    return Query(as_text(file.stem), parse_query(text, str(file)))
+    return text, str(file)
 
 
 def _read_stdin() -> str:

@@ -49,10 +49,12 @@ class OfflineEngine(Engine):
         return replace(learnt, graph=encoding.recorded(learnt.graph, self._settings))
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
+        from caseloop.memory.recall import Recall
         from caseloop.stages.agent import offline
 
         encoder = encoding.encoder_of(graph, self._settings)
-        return with_report(offline.Agent(graph, fixes, self._glossary, encoder, call.progress).diagnose)
+        agent = offline.Agent(graph, fixes, self._glossary, encoder, call.progress)
+        return with_report(Recall(graph, self._glossary, encoder).added_to(agent.diagnose))
 
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge.offline import judge
@@ -83,7 +85,8 @@ class OfflineEngine(Engine):
 
 
 def code_behind(stage: str, module: str) -> tuple[str, ...]:
-    return f"caseloop.stages.{stage}.{module}", *["caseloop.formats.agent_report"] * (stage == "agent")
+    answering = "caseloop.formats.agent_report", "caseloop.memory.recall"
+    return f"caseloop.stages.{stage}.{module}", *answering * (stage == "agent")
 
 
 def fresh_in(material: Material) -> list[Case]:

@@ -35,10 +35,11 @@ class CaseAction(msgspec.Struct, frozen=True):
     link: str
 
     @property
-    def facts(self) -> str:
-        """The owner, the date and the link, where the text does not already give them."""
+    def line(self) -> str:
+        """The text, with the owner, the date and the link where it does not already give them."""
         labelled = (("owner: ", self.owner), ("due: ", self.due), ("", self.link))
-        return ", ".join(label + value for label, value in labelled if value not in self.text)
+        facts = ", ".join(label + value for label, value in labelled if value not in self.text)
+        return f"{self.text} ({facts})" if facts else self.text
 
 
 def actions_of(record: Entity) -> list[CaseAction]:

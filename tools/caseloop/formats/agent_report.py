@@ -1,13 +1,16 @@
 """The agent report: a diagnosis as Markdown."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
+from caseloop.formats.actions import CaseAction
 from caseloop.formats.diagnosis import RULED_OUT, Cause, Diagnosis, Finding, Similar
-from caseloop.text.inert import markdown_line
+from caseloop.text.inert import fenced, markdown_line
 
 _SHOWN_RUNNERS_UP = 2
 _RUNNER_UP_FLOOR = 0.05
 _SHOWN_LINES = 8
+_SHOWN_ACTIONS = 5
 _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
 GUESS = "The write-up does not establish this."
@@ -16,7 +19,31 @@ POSSIBLY = "Possibly: "
 
 def render_report(diagnosis: Diagnosis) -> str:
     sections = _abstention(diagnosis) if diagnosis.abstained else _answer(diagnosis)
+    sections += _remembered(diagnosis)
     return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections if lines) + "\n"
+
+
+def action_line(action: CaseAction) -> str:
+    """Return the action as Markdown. Its code loses its backticks, which would show as escapes."""
+    return markdown_line(action.line.replace("`", ""))
+
+
+def _remembered(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
+    """These sections claim nothing, so they come last, where the report's reader passes over them."""
+    again, actions = diagnosis.recurrence, []
+    when = (f"{date} {case}" for date, case in zip(again.dates, again.cases, strict=True)) if again else ()
+    for case, own in groupby(diagnosis.open_actions, lambda action: action.case):
+        lines = [f"  - {action_line(action)}" for action in own]
+        more = [f"  - And {len(lines) - _SHOWN_ACTIONS} more."] * (len(lines) > _SHOWN_ACTIONS)
+        actions += [f"- Not marked done in {markdown_line(case)}:", *lines[:_SHOWN_ACTIONS], *more]
+    return [
+        ("Recurrence", [f"- {again.text}", *_quotes(when)] if again else []),
+        ("Open Actions", actions),
+        *(
+            (f"Runbook: {markdown_line(f'{book.title} ({book.source})')}", [fenced(book.steps, "markdown")])
+            for book in diagnosis.runbooks
+        ),
+    ]
 
 
 def _abstention(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:

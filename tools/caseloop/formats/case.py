@@ -17,6 +17,7 @@ _MARKER_LINE = re.compile(
     r"(?:[^\S\n]*[(（][^\n)）]*[)）])?(?P<after>[*_# \t]*[:：]?[*_]*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_FENCED = re.compile(r"(`{3,}+)\w*\n(.*)\n\1", re.DOTALL)
 _RULE_AT_END = re.compile(r"(?:^|\n)[ \t]*(?:-{3,}|\*{3,}|_{3,})\Z")
 # Colour codes come from a terminal, the rest with exports, joined files and optional hyphens.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\x00\xad\u200b\u2060\ufeff]")
@@ -99,7 +100,9 @@ def _above(marker: re.Match[str]) -> str:
 
 def _below(marker: re.Match[str]) -> str:
     query = marker.string[marker.end() :].strip()
-    return re.sub(r"\A(?:={3,}|-{3,})(?:\n|\Z)", "", query).strip()  # an underlined heading
+    query = re.sub(r"\A(?:={3,}|-{3,})(?:\n|\Z)", "", query).strip()  # an underlined heading
+    fenced = _FENCED.fullmatch(query)
+    return fenced[2].strip() if fenced and fenced[1] not in fenced[2] else query
 
 
 def _ends_line(marker: re.Match[str]) -> bool:

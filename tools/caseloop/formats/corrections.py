@@ -22,7 +22,8 @@ from caseloop.text.suggestions import unknown_name
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * MEGABYTE  # some thousands of pasted logs
-KINDS = ("cause", "fix", "same_as", "ignore", "confirm", "reject")
+KINDS = ("cause", "fix", "same_as", "ignore", "confirm", "reject", "repeats", "unlike")
+PAIRED = ("same_as", "repeats", "unlike")  # the kinds that name a second case
 
 _HEAD = "# What people say about the graph's cases. Edit it freely: the next `caseloop learn` follows it.\n"
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
@@ -35,6 +36,7 @@ _ID_GOES_ON = re.compile(r"[ \t]#\d(?:(?![ \t]#(?!\S)).)*")
 class Correction(msgspec.Struct, frozen=True, omit_defaults=True):
     """One thing that is said about a case. `confirm` and `reject` hold observations.
 
+    A case that `repeats` another is the same problem again, and one that is `unlike` it is not.
     `was` and `same_as_was` record what the two cases were when it was said. A typed entry has neither.
     """
 
@@ -45,8 +47,15 @@ class Correction(msgspec.Struct, frozen=True, omit_defaults=True):
     ignore: bool = False
     confirm: str = ""
     reject: str = ""
+    repeats: str = ""
+    unlike: str = ""
     was: Identity | None = None
     same_as_was: Identity | None = None
+
+    @property
+    def other(self) -> str:
+        """The second case, if it names one."""
+        return self.same_as or self.repeats or self.unlike
 
 
 def corrections_beside(graph: Path) -> Path:
@@ -97,8 +106,9 @@ def checked(correction: Correction, source: str) -> Correction:
     if len(given := [kind for kind in KINDS if getattr(correction, kind)]) != 1:
         found = " and ".join(given) + " are both given" if given else "nothing is said"
         raise InputError(f"{source}: {found}. A correction has exactly one of {', '.join(KINDS)}.")
-    if correction.same_as == correction.case:
-        raise InputError(f'{source}: "{correction.case}" cannot be the same as itself. Name another case.')
+    if correction.other == correction.case:
+        relation = "unlike" if correction.unlike else "the same as"
+        raise InputError(f'{source}: "{correction.case}" cannot be {relation} itself. Name another case.')
     try:
         msgspec.json.encode(correction)
     except UnicodeError:
@@ -209,7 +219,7 @@ def _text(node: yaml.Node, key: str, text: str, source: str) -> str:
             raise InputError(f'{source}: "{key}" begins with {marked[0][0]}, which YAML drops. {QUOTE_IT}')
     if node.style or key == "ignore":
         return str(node.value)
-    rest = (_ID_GOES_ON if key in ("case", "same_as") else _TEXT_GOES_ON).match(text, end)
+    rest = (_ID_GOES_ON if key in ("case", *PAIRED) else _TEXT_GOES_ON).match(text, end)
     return f"{node.value}{rest[0]}".strip() if rest else str(node.value)
 
 

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import msgspec
 
+from caseloop.formats.actions import CaseAction
 from caseloop.formats.document import convert, read_json
+from caseloop.formats.recurrence import Recurrence
+from caseloop.formats.runbook import Steps
 
 SURE = 0.8  # from this confidence on, an answer counts as confident
 FAINT = 0.03  # a similar case with a lower score is not worth a reader's time
@@ -66,6 +69,7 @@ class Diagnosis(msgspec.Struct, frozen=True):
     """`involved` are factors that the observations point to, and `missing` says why it abstained.
 
     Only a language model's diagnosis has `ungrounded`: what was dropped from its answer.
+    `open_actions` and `recurrence` are those of the case that it cites first for a claimed cause.
     """
 
     id: str
@@ -79,6 +83,9 @@ class Diagnosis(msgspec.Struct, frozen=True):
     ungrounded: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
     similar: tuple[Similar, ...] = ()
     next_checks: tuple[Check, ...] = ()
+    runbooks: tuple[Steps, ...] = ()
+    open_actions: tuple[CaseAction, ...] = ()
+    recurrence: Recurrence | None = None
 
     @property
     def claimed(self) -> tuple[Cause, ...]:

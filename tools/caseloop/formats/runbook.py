@@ -1,5 +1,6 @@
 """A runbook: what to do when an alert fires. It tells of no incident, so it has no cause."""
 
+import re
 from collections.abc import Iterable
 
 import msgspec
@@ -8,6 +9,9 @@ from caseloop.formats.document import convert
 from caseloop.formats.graph import Entity
 
 KEY = "runbook"
+POINTER = "Runbook: "  # opens the line of a query that holds the end of an alert's `runbook_url`
+
+_POINTER_LINE = re.compile(rf"\n{POINTER}\S+$", re.MULTILINE)
 
 
 class Procedure(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -33,6 +37,11 @@ class Steps(msgspec.Struct, frozen=True):
     title: str
     source: str
     steps: str
+
+
+def without_pointers(query: str) -> str:
+    """Return the query without the lines that only say where its runbook is."""
+    return _POINTER_LINE.sub("", query)
 
 
 def runbooks_in(entities: Iterable[Entity]) -> dict[str, Runbook]:

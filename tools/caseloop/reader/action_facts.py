@@ -93,7 +93,7 @@ def action_of(
         text if len(text) <= _LONGEST else text[:_LONGEST] + "…",
         next((state for state in states if state is not None), None),
         owner or _owner_in(plain(_CODE.sub("", markdown))),
-        date_in(due) or due or next(filter(None, map(date_in, _DEADLINE.findall(text))), ""),
+        next(filter(None, map(date_in, [due, *_DEADLINE.findall(text)])), due),
         url[0].rstrip(".,;:*_~").replace("\\", "") if url else "",
     )
 

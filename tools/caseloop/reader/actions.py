@@ -29,7 +29,7 @@ _TYPED_BULLET = re.compile(
 )
 _LINK = re.compile(r"\S*://\S*")
 _NUMBERED = re.compile(r"\W*\d")
-_TODO = re.compile(r"\W*(?:TODO|AI|(?i:action(?: item)?|follow[- ]?up))\W{0,2}[:：]\W{0,2}\s+(\S.*)", re.S)
+_TODO = re.compile(r"\W*(?:TODO|AI|(?i:action item|follow[- ]?up))\W{0,2}[:：]\W{0,2}\s+(\S.*)", re.S)
 
 
 @dataclass
@@ -153,7 +153,7 @@ def _is_bare_label(text: str, kind: str) -> bool:
 def _is_entry(label: str, is_nested: bool) -> bool:
     """Return whether a label with text after it is one entry of a timeline or a list, and no section."""
     is_order = is_instruction(label) and len(label.split()) > 1 and not label.lower().endswith("actions")
-    return is_nested or is_order or any(map(str.isdigit, label[2:]))
+    return is_nested or is_order or label.lower() == "action" or any(map(str.isdigit, label[2:]))
 
 
 def _is_checklist(section: Sequence[_Node]) -> bool:
@@ -221,7 +221,11 @@ def _group_status(title: str) -> bool | None:
 
 
 def _is_field(node: _Node) -> bool:
-    return labelled(plain(node.text))[0] in ("owner", "due", "status", "link", "other")
+    """Return whether the block is a line such as "Owner: Ops", and not one such as "Done: oil the hinge"."""
+    name, value = labelled(plain(node.text))
+    if name == "status":
+        return status_in(value) is not None
+    return name not in ("", "text") and len(value.split()) < _LONGEST_LABEL and not is_instruction(value)
 
 
 def _texts(nodes: Sequence[_Node]) -> list[str]:

@@ -26,7 +26,10 @@ _HEADINGS: tuple[tuple[Part, str], ...] = (
 )
 # Cited cases and the writer's words under a cause claim nothing, and are a third of a report to parse.
 _CITATIONS = re.compile(
-    rf"^## Similar Past Cases\n(?:(?:- |  > ).*\n?)*|(?<=\)\n)   > .*\n|(?<=^\d\. ){POSSIBLY}", re.MULTILINE
+    rf"^## Similar Past Cases\n(?:(?:- |  > ).*\n?)*|(?<=\)\n)   > .*\n|(?<=^\d\. ){POSSIBLY}"
+    r"|^## (?:Recurrence\n- This|Open Actions\n- Not marked) .*\n(?:(?:  )?- .*\n?)*"
+    r"|^## Runbook: .*\n(`{3,})markdown\n(?s:.*?)\n\1$",
+    re.MULTILINE,
 )
 _BLAME = re.compile(r"\b(?:is|was|are|were) (?:caused by|due to)\b", re.IGNORECASE)
 _CONFIDENCE = re.compile(r" ?\(confidence:? ?([\w.%]*)(, doubtful)?\)", re.IGNORECASE)

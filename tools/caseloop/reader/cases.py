@@ -19,6 +19,7 @@ from caseloop.documents.titles import find_title
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
 from caseloop.formats.columns import Columns
+from caseloop.reader import drafts
 from caseloop.reader.query import observations
 from caseloop.reader.records import read_records, refuse
 from caseloop.text.decoding import MEGABYTE
@@ -153,6 +154,10 @@ def _case(document: Document, file: Path, source: str, *, need_query: bool) -> C
         case = Case(document.key, tidy(document.text))
     else:
         case = parse_case(document.text, _as_text(name_of(file)), str(file), need_query=need_query)
+    if drafts.is_draft(case.report):
+        if drafts.is_unfinished(case.report):
+            raise NotCases(f'{file}: an unfinished draft. To learn it, fill in its "{drafts.CAUSE}" section.')
+        case = replace(case, report=drafts.own_part(case.report))
     path = "" if document.key else source  # an export's name says nothing of one ticket
     title = tidy(document.title) if document.key else find_title(case.report, tidy(document.title), path)
     date = find_date(case.report, title, path, document.fields)

@@ -4,10 +4,12 @@ import re
 from functools import cache
 
 from caseloop.documents.vocabulary import folded
-from caseloop.text.lexicon import phrases, table
+from caseloop.text.lexicon import STOP_WORDS, phrases, table
 
 _UNSPACED = "\u2e80"  # the scripts from here on write no space between words
 _OPENER = re.compile(r"(?:(?:also|then|first|next|finally|now|maybe|possibly|and|or) )*")
+# A word that opens a sentence before an article is a command, unless it has the ending of another form.
+_VERB_AND_OBJECT = re.compile(r"([a-z]{3,})(?<!ed)(?<!ing)(?<!ly)(?<![^s]s)(?<!day) (?:the|an?|your) ")
 _CONDITION = re.compile(r"(?:if|when|once|to|for|in|on|after|before)\b[^,]{1,200},", re.IGNORECASE)
 
 
@@ -34,7 +36,13 @@ def is_instruction(sentence: str) -> bool:
     condition = _CONDITION.match(sentence)
     words = folded(sentence[condition.end() if condition else 0 :])
     opener = _OPENER.match(words)
-    opens_with_verb = pattern("sentences", "verbs").match(words, opener.end() if opener else 0)
+    rest = words[opener.end() if opener else 0 :]
+    unlisted = _VERB_AND_OBJECT.match(rest) if not re.match(r"\w+[,:]", sentence) else None
+    opens_with_verb = pattern("sentences", "verbs").match(rest) or (
+        unlisted
+        and unlisted[1] not in STOP_WORDS
+        and not is_only(unlisted[1], "sentences", "narrates", "openers")
+    )
     return bool(opens_with_verb or pattern("sentences", "instructs").search(words))
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from caseloop.errors import InputError
 from caseloop.formats.case import query_part, tidy
+from caseloop.formats.runbook import POINTER
 from caseloop.text.comments import without_comments
 from caseloop.text.secrets import masked, without_addresses
 
@@ -25,6 +26,8 @@ _TROUBLE = re.compile(
 )
 _URL = re.compile(r"\b[a-z][a-z0-9+]{1,15}://\S+")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
+_RUNBOOK_KEY = re.compile(r"(?:run|play)book(?:_?(?:url|link))?", re.IGNORECASE)
+_ADDRESS = re.compile(r"(?:\w+://[^/\s]*+)?([^?#\s]*)(?:\?[^#\s]*)?(#\S+)?")
 # Labels that route an alert, and say nothing of what is wrong.
 _ROUTING = frozenset({"alertname", "severity", "priority", "team", "owner", "receiver", "prometheus"})
 # These alerts carry the labels and annotations of the rule that they stand in for.
@@ -119,6 +122,17 @@ def _fields(alert: Alert) -> Iterator[tuple[str, str]]:
     for key, value in (("alertname", alert.name), *(alert.annotations or {}).items(), *labels):
         if isinstance(value, str) and not key.startswith("__") and not key.lower().endswith("url"):
             yield key, value
+    if pointer := _runbook_of(alert):
+        yield "runbook", POINTER + pointer
+
+
+def _runbook_of(alert: Alert) -> str:
+    """Return the end of the runbook's address, without its host and parameters, unless the name says it."""
+    fields = (alert.labels or {}) | (alert.annotations or {})
+    given = (str(value) for key, value in fields.items() if _RUNBOOK_KEY.fullmatch(key))
+    address = _ADDRESS.fullmatch(next(given, "").strip())
+    pointer = "/".join(address[1].strip("/").split("/")[-3:]) + (address[2] or "") if address else ""
+    return "" if re.split("[/#]", pointer)[-1].removesuffix(".md").lower() == alert.name.lower() else pointer
 
 
 def _line(key: str, value: str) -> str:

@@ -20,7 +20,7 @@ from caseloop.text.sentences import split_sentences
 _CAUSE_LINE = re.compile(
     r"^[\W_\d]{0,10}(?:root[ -]cause|根本原因|根因)[*_ ]*[:：][*_ ]*[^\s*_]", re.I | re.M
 )
-_LABEL = re.compile(r"^[\s>*_#\d.、-]{0,10}([^\n:：*]{1,40}?)[*_ ]*(?:[:：]|$)", re.MULTILINE)
+_LABEL = re.compile(r"^[\s>*_#\d.、-]{0,10}([^\n:：*.]{1,40}?)[*_ ]*(?:[:：]|$)", re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*(`{3,}|~{3,})(?s:.*?)(?:^[ \t]*\1|\Z)|`[^`\n]+`", re.MULTILINE)
 # Alerts are named as programs name things: DiskAlmostFull, disk_almost_full.
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z])[A-Za-z0-9_]*")
@@ -28,6 +28,8 @@ _ALERT_LABEL = re.compile(r"^\W*alert(?: ?name)?s?\W*[:：]\W*(\w+)\W*$", re.IGN
 _PAST = re.compile(
     r"\b(?:we|i|they|it|he|she|team) (?:then |also )?[a-z]+ed\b|^[a-z]+ed (?:the|a|an|it|all)\b"
 )
+_TITLE = re.compile(r"^# (.*)", re.MULTILINE)
+_LONGEST_LABEL = 4  # words
 _LONGEST = 200_000  # characters that are weighed
 _FEWEST_INSTRUCTIONS = 3  # in a text with no other sign of a runbook
 
@@ -42,49 +44,41 @@ class _Heading(NamedTuple):
 
 
 def is_runbook(case: Case) -> bool:
-    """Return whether the case is a runbook. A query, a label or a "Root cause:" line makes it an incident."""
+    """Return whether the case is a runbook. A query, a label or a "Root cause:" line makes it an incident.
+
+    The less it says that it is one, the more its sentences have to show it.
+    """
     if case.query or case.root_causes or _CAUSE_LINE.search(case.report):
         return False
     text = _CODE.sub("", without_comments(case.report[:_LONGEST]))
-    labels = [each for each in map(folded, _LABEL.findall(text)) if 0 < len(each.split()) < 5]
-    path = PurePosixPath(case.source)
-    is_declared = any(_declares(each) for each in (case.title, path.stem, *path.parent.parts))
-    is_named = any(map(_alert_in, (case.title, case.id, *re.findall(r"^# (.*)", text, re.MULTILINE)[:1])))
-    is_named |= bool(_ALERT_LABEL.search(text))
-    fires = mentions(text, "sentences", "fires")
-    if any(mentions(each, "headings", "story") for each in (*labels, *[case.title] * (not is_declared))):
+    labels = [each for each in map(folded, _LABEL.findall(text)) if 0 < len(each.split()) <= _LONGEST_LABEL]
+    path, titles = PurePosixPath(case.source), [case.title, *_TITLE.findall(text)[:1]]
+    is_declared = any(map(_declares, (case.title, path.stem, *path.parent.parts)))
+    is_named = any(map(_alert_in, (*titles, case.id))) or bool(_ALERT_LABEL.search(text))
+    if any(mentions(each, "headings", "story") for each in (*labels, *titles * (not is_declared))):
         return False
-    states_cause = any(_states_cause(each) for each in labels)
-    if (states_cause and not is_declared and not (is_named and fires)) or (
-        case.date and not (is_declared or is_named or fires)
-    ):
+    states_cause = any(map(_states_cause, labels))
+    if states_cause and not (is_declared or is_named):
         return False
 
     sentences = _sentences(text)
-    orders = sum(map(is_instruction, sentences))
-    told = sum(_narrates(each) for each in sentences if not is_instruction(each))
-    blames = any(_blames(each) for each in sentences)
-    means, checks, steps = (
-        any(
-            is_only(each, "headings", kind) or (not each.isascii() and mentions(each, "headings", kind))
-            for each in labels
-        )
-        for kind in ("meaning", "checks", "steps")
-    )
-    if told > max(orders, len(sentences) / 4) or (case.date and told > orders / 2):
+    statements = [each for each in sentences if not is_instruction(each)]
+    orders, told = len(sentences) - len(statements), sum(map(_narrates, statements))
+    fires = any(mentions(each, "sentences", "fires") and not _narrates(each) for each in sentences)
+    means, checks, steps = (any(_heads(x, kind) for x in labels) for kind in ("meaning", "checks", "steps"))
+    if told > max(orders, len(sentences) / 4, is_named and checks) or (
+        case.date and told >= orders / 2 and not (fires or checks)
+    ):
         return False
-    if is_declared or fires:
-        return bool(is_declared or is_named or orders)
+    if is_declared or (fires and (is_named or orders or checks or steps)):
+        return True
+    if states_cause or any(_heads(each, "follow_ups") for each in labels):
+        return False
+    is_plain = orders > 2 * told and not any(map(_blames, statements))
     if is_named:
-        is_pointer = len(sentences) <= 2 and orders
-        return bool(
-            is_pointer
-            or (means and (checks or steps) and not case.date)
-            or (orders > told and not blames)
-            or (checks and orders > told)
-        )
-    is_procedure = orders >= max(_FEWEST_INSTRUCTIONS, len(sentences) / 2)
-    return not blames and orders > 2 * told and (is_procedure or (means and checks and steps))
+        return is_plain or (checks and (means or orders > told)) or (means and steps and not told)
+    is_procedure = orders >= max(_FEWEST_INSTRUCTIONS, len(sentences) / 2) or (means and checks and steps)
+    return is_plain and is_procedure and not case.date
 
 
 def read_runbook(case: Case) -> Runbook:
@@ -107,6 +101,11 @@ def read_runbook(case: Case) -> Runbook:
         if steps := "\n".join(lines[alert.body : end]).strip():
             procedures.append(Procedure(tuple(dict.fromkeys((_alert_in(alert.text), alert.text))), steps))
     return Runbook(case.id, case.title or case.id, case.source, tuple(procedures))
+
+
+def _heads(label: str, kind: str) -> bool:
+    """Return whether a heading names this kind of section. Without spaces, a word is found inside another."""
+    return (is_only if label.isascii() else mentions)(label, "headings", kind)
 
 
 def _declares(name: str) -> bool:
@@ -132,16 +131,15 @@ def _alert_in(title: str) -> str:
 
 def _states_cause(label: str) -> bool:
     """A heading such as "Cause" does, and "Possible causes" does not."""
-    is_cause = (
-        is_only(label, "headings", "cause") if label.isascii() else mentions(label, "headings", "cause")
-    )
-    return is_cause and not mentions(label, "headings", "hedge")
+    return _heads(label, "cause") and not mentions(label, "headings", "hedge")
 
 
 def _sentences(text: str) -> list[str]:
     """A line that opens with a capital starts a sentence, since steps are often typed one to a line."""
     prose = re.sub(r"\n[ \t]*(?=[a-z(])", " ", re.sub(r"(?m)^#.*", "", text))
-    lines = (re.sub(r"^[\W\d_]+", "", line) for line in prose.split("\n"))
+    lines = (
+        re.sub(r"^[\s>-]*\*\*[^*]{1,40}(?::\*\*|\*\*:)|^[\W\d_]+", "", line) for line in prose.split("\n")
+    )
     return [sentence for line in lines for sentence in split_sentences(line)]
 
 

@@ -13,6 +13,17 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    """Return the text on one line, so that no part of it can pass for a line of caseloop's own."""
+    return " ".join(text.split())
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """Return the text as a block of code, in a fence that is longer than any inside it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
+
+
 def markdown_line(text: str) -> str:
     """A backslash before markup is doubled, or it would undo the escape."""
     return _MARKUP.sub(r"\1\1\\\2", printable(" ".join(text.split())))

@@ -19,9 +19,11 @@ from caseloop.formats.graph import Graph, cited_cases
 from caseloop.formats.record import Record, records_in
 from caseloop.formats.roster import KEY as ROSTER
 from caseloop.formats.roster import Roster, roster_in
+from caseloop.formats.runbook import runbooks_in
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.editing import Editor, causes_by_case
 from caseloop.stages.augment.masking import masked_graph
+from caseloop.stages.augment.recurrences import mark_recurrences
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.retraction import cases_in, forgotten
 from caseloop.stages.augment.subjects import Mention, followed, ignored_in, mentions, resolved
@@ -119,10 +121,11 @@ def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
         return uncorrected(graph)
     learnt = forgotten(uncorrected(graph), ignored)
     editor = Editor(learnt)
+    incidents = editor.causes.keys() - runbooks_in(learnt.entities).keys()
     applicable = [
         each
         for each in resolved(corrections, roster)
-        if each.case in editor.causes and (each.same_as or each.case) in editor.causes
+        if each.case in incidents and (each.same_as or each.case) in incidents
     ]
     _apply(editor, applicable)
     edited = _with_indicators(editor.draft.graph(), graph, ignored)
@@ -179,7 +182,7 @@ def absent_notes(graph: Graph) -> tuple[str, ...]:
                     f"{case}: a correction names this case, but the graph has none of that id."
                     f"{nearest_id(case, known)} It has no effect until you mend it or learn the case."
                 )
-            elif case in ignored and each is not own:
+            elif case in ignored and each is not own and correction.same_as:
                 notes.append(f'{own.name}: it is said to be the same as "{case}", which is ignored.')
     return tuple(dict.fromkeys(notes))
 
@@ -239,6 +242,9 @@ def _apply(editor: Editor, corrections: Sequence[Correction]) -> None:
     named |= {case: named.get(leader, editor.causes[leader]) for case, leader in leaders.items()}
     for case in (case for case in named if named[case]):
         editor.set_causes(case, named[case])
+    mark_recurrences(
+        editor.draft, corrections, {case: editor.causes[case] for case in (*named, *leaders.values())}
+    )
     for case, fix in {each.case: each.fix for each in corrections if each.fix}.items():
         editor.set_fix(case, fix)
     standing = _standing(corrections, editor.causes)

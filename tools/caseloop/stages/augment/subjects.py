@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from caseloop.documents.versions import Catalogue
-from caseloop.formats.corrections import Correction
+from caseloop.formats.corrections import PAIRED, Correction
 from caseloop.formats.roster import Identity, Roster, Subject
 
 
@@ -35,8 +35,8 @@ class Mention(msgspec.Struct, frozen=True):
 def mentions(corrections: Sequence[Correction]) -> Iterator[Mention]:
     for each in corrections:
         yield Mention.of(each.case, each.was)
-        if each.same_as:
-            yield Mention.of(each.same_as, each.same_as_was)
+        if each.other:
+            yield Mention.of(each.other, each.same_as_was)
 
 
 def resolved(corrections: Sequence[Correction], roster: Roster) -> list[Correction]:
@@ -45,7 +45,8 @@ def resolved(corrections: Sequence[Correction], roster: Roster) -> list[Correcti
     for each in corrections:
         case, *other = (mention.case(roster) for mention in mentions([each]))
         if case and all(other):
-            found.append(replace(each, case=case, same_as="".join(other), was=None, same_as_was=None))
+            paired = {kind: other[0] for kind in PAIRED if getattr(each, kind)}
+            found.append(replace(each, case=case, was=None, same_as_was=None, **paired))
     return found
 
 
@@ -58,7 +59,7 @@ def with_identities(correction: Correction, roster: Roster) -> Correction:
     catalogue = Catalogue(roster.cases)
     was, other = (
         catalogue.described(name) if name in roster.cases and roster.cases[name].source else None
-        for name in (correction.case, correction.same_as)
+        for name in (correction.case, correction.other)
     )
     return replace(correction, was=was, same_as_was=other)
 

@@ -1,0 +1,145 @@
+"""Grouping the incidents that are the same problem again.
+
+What people said comes first. Then cases that share a cause join, and then groups that are alike on average.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise, product
+
+from caseloop.formats.actions import record_entities
+from caseloop.formats.graph import is_doubtful
+from caseloop.formats.recurrence import Group, said_of
+from caseloop.formats.weights import Weights
+from caseloop.matching.encoder import Encoder
+from caseloop.matching.topology import Topology
+from caseloop.memory.resemblance import Resemblance
+from caseloop.text.terms import Vocabulary
+
+_SAMPLE = 12  # cases that stand for a larger group when it is compared
+_AT_ONCE = 5000  # pairs that are scored together
+
+
+class Partition:
+    """Cases, by number, in groups that only ever join. Cases that a person told `apart` never share one."""
+
+    def __init__(self, size: int, apart: Mapping[int, set[int]]) -> None:
+        self._of = [[case] for case in range(size)]
+        self._apart = apart
+
+    def group(self, case: int) -> list[int]:
+        return self._of[case]
+
+    def groups(self) -> list[list[int]]:
+        return [group for case, group in enumerate(self._of) if len(group) > 1 and group[0] == case]
+
+    def may_join(self, one: int, other: int) -> bool:
+        small, large = sorted((self._of[one], self._of[other]), key=len)
+        barred = (rival for case in small for rival in self._apart.get(case, ()))
+        return small is not large and all(self._of[rival] is not large for rival in barred)
+
+    def join(self, one: int, other: int) -> None:
+        small, large = sorted((self._of[one], self._of[other]), key=len)
+        large += small
+        for case in small:
+            self._of[case] = large
+
+    def join_alike(self, keys: Iterable[str]) -> None:
+        """Join the cases that have the same key, other than the empty one, as far as people allow."""
+        leaders: dict[str, list[int]] = {}
+        for case, key in ((case, key) for case, key in enumerate(keys) if key):
+            known = leaders.setdefault(key, [])
+            if (leader := next((each for each in known if self.may_join(each, case)), None)) is not None:
+                self.join(leader, case)
+            elif all(self._of[each] is not self._of[case] for each in known):
+                known.append(case)
+
+
+class Recurring:
+    def __init__(self, topology: Topology, vocabulary: Vocabulary, encoder: Encoder | None = None) -> None:
+        self._topology, self._vocabulary, self._encoder = topology, vocabulary, encoder
+        records = topology.records
+        self.cases = sorted(records, key=lambda case: (records[case][0].date or "~", case))
+
+    @cached_property
+    def resemblance(self) -> Resemblance:
+        return Resemblance(self._topology, self.cases, self._vocabulary, self._encoder)
+
+    def groups(self, *, by_text: bool = True, weights: Weights | None = None) -> list[Group]:
+        """Return the groups, the largest and latest first. Without `by_text`, no write-ups are compared."""
+        numbers = {case: number for number, case in enumerate(self.cases)}
+        entities = record_entities(self._topology.entities.values())
+        said = [said_of(entities[case]) for case in self.cases]
+        apart = {n: {numbers[x] for x in each.unlike if x in numbers} for n, each in enumerate(said)}
+        partition = Partition(len(self.cases), apart)
+        partition.join_alike(each.group for each in said)
+        partition.join_alike(self._shared_cause(case, labelled=True) for case in self.cases)
+        settled = {case: tuple(group) for group in partition.groups() for case in group[:1]}
+        partition.join_alike(self._shared_cause(case, labelled=False) for case in self.cases)
+        by_text &= len(self.cases) > 1 and not all(self._shared_cause(x, labelled=True) for x in self.cases)
+        if by_text:
+            self._join_by_text(partition, set(settled), weights)
+        found = [
+            self._described(sorted(group), max((settled.get(x, ()) for x in group), key=len))
+            for group in partition.groups()
+        ]
+        return sorted(found, key=lambda group: (len(group.cases), group.last, group.cases), reverse=True)
+
+    def _shared_cause(self, case: str, *, labelled: bool) -> str:
+        """Return the id of the case's chief cause, if it is sure. A `labelled` one was named by a person."""
+        for name in self._topology.records[case][1][:1]:
+            cause = self._topology.entities[name]
+            if cause.attributes.get("labelled") if labelled else not is_doubtful(cause):
+                return name
+        return ""
+
+    def _join_by_text(self, partition: Partition, settled: set[int], weights: Weights | None) -> None:
+        """Take the likest pairs first. Two groups that people have each settled are left as they are."""
+        pairs, scores = sorted(self.resemblance.candidates), list[float]()
+        for start, end in pairwise([*range(0, len(pairs), _AT_ONCE), len(pairs)]):
+            ones, others = zip(*pairs[start:end], strict=True)
+            scores += self.resemblance.scores(ones, others, weights).tolist()
+        refused = set()
+        for _, (one, other) in sorted(
+            (-round(x, 9), pair) for x, pair in zip(scores, pairs, strict=True) if x > 0
+        ):
+            groups = partition.group(one), partition.group(other)
+            state = frozenset((group[0], len(group)) for group in groups)
+            if state in refused or not partition.may_join(one, other):
+                continue
+            ones, others = zip(*product(*map(_sample, groups)), strict=True)
+            is_open = any(settled.isdisjoint(group) for group in groups)
+            if is_open and self.resemblance.scores(ones, others, weights).mean() > 0:
+                partition.join(one, other)
+            else:
+                refused.add(state)
+
+    def _described(self, members: Sequence[int], accepted: Sequence[int]) -> Group:
+        cases = [self.cases[number] for number in members]
+        dates = tuple(self._topology.records[case][0].date for case in cases)
+        return Group(
+            label=self._label(cases),
+            cases=tuple(cases),
+            first=min(filter(None, dates), default=""),
+            last=max(dates),
+            suggested=len(accepted) < len(members),
+            dates=dates,
+            accepted=tuple(self.cases[number] for number in sorted(accepted)),
+        )
+
+    def _label(self, cases: Sequence[str]) -> str:
+        """Return the chief cause that has most words in common with the others. A sure one comes first."""
+        records, entities = self._topology.records, self._topology.entities
+        told = [(records[x][0], entities[cause]) for x in cases[-_SAMPLE:] for cause in records[x][1][:1]]
+        terms = [set(self._vocabulary.terms(f"{record.title} {cause.label}")) for record, cause in told]
+
+        def typicality(place: int) -> tuple[bool, float]:
+            own = set(self._vocabulary.terms(told[place][1].label))
+            shared = sum(len(own & other) for n, other in enumerate(terms) if n != place)
+            return not is_doubtful(told[place][1]), shared / (1 + len(own)) ** 0.5
+
+        return told[max(range(len(told)), key=typicality)][1].label if told else cases[0]
+
+
+def _sample(group: Sequence[int]) -> Sequence[int]:
+    return group[:: -(-len(group) // _SAMPLE)]
