@@ -58,6 +58,7 @@ def learn(
     out: _Path,
     *,
     base_ckg: _Path | None = None,
+    questions: _Path | None = None,
     max_iters: int | None = None,
     retract: str | Iterable[str] = (),
     replace: bool = False,
@@ -79,6 +80,7 @@ def learn(
         max_iters=max_iters,
         retract=[retract] if isinstance(retract, str) else list(retract),
         replaces=replace,
+        questions=None if questions is None else Path(questions),
     )
     return _outcome(plan, result, result.graph and Path(out))
 

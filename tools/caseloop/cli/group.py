@@ -23,6 +23,7 @@ COMMANDS = (
     "undo",
     "serve",
     "mcp",
+    "check",
     "eval",
     "judge",
     "verify",
@@ -65,5 +66,6 @@ def caseloop() -> None:
     Commands use the engines and glossary of the current folder's loopconf.yaml. Without one, they work
     offline. To run the whole loop, start with `caseloop init`.
 
-    Exit status: 0 done, 1 an engine or a write failed, 2 bad usage or input, 4 escalated.
+    Exit status: 0 done, 1 an engine or a write failed, 2 bad usage or input, 4 escalated or a
+    check failed.
     """

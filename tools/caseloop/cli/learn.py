@@ -17,6 +17,7 @@ from caseloop.loop.outputs.terminal import Terminal
 @click.argument("cases", type=PATH, required=False)
 @click.option("--out", type=PATH, metavar="CKG", required=True, help="Write the best graph here.")
 @click.option("--base-ckg", type=PATH, metavar="CKG", help="The graph to add to. It may be --out.")
+@click.option("--questions", type=PATH, metavar="FILE", help="Practice questions to test and teach.")
 @click.option("--max-iters", metavar="N", help="The most passes over the cases (default: 5).")
 @click.option("--retract", metavar="ID", multiple=True, help="Take back what this case taught. Repeatable.")
 @click.option("--replace", is_flag=True, help="Drop the cases of --out that came from elsewhere.")
@@ -24,6 +25,7 @@ def learn(
     cases: Path | None,
     out: Path,
     base_ckg: Path | None,
+    questions: Path | None,
     max_iters: str | None,
     retract: tuple[str, ...],
     replace: bool,
@@ -37,11 +39,15 @@ def learn(
     Learning the same CASES again drops those whose files went, and keeps those that were added from
     elsewhere. Other cases need --base-ckg, to add them, or --replace.
 
+    Each line of --questions is {"case": "ID", "query": "what a person would ask"}. An iteration is tested on
+    some that its graph has not seen, and the next one learns them. The graph that is written has them all.
+
     The run is kept in .caseloop/ beside --out, so the same command resumes it or finds nothing to do. If it
     is escalated, the best graph is still written, and the exit status is 4.
 
     \b
       caseloop learn postmortems/ --out ckg.json
+      caseloop learn postmortems/ --out ckg.json --questions questions.jsonl
       caseloop learn new.md --base-ckg ckg.json --out ckg.json
       caseloop learn --retract new --base-ckg ckg.json --out ckg.json
     """
@@ -59,6 +65,7 @@ def learn(
             max_iters=max_iters,
             retract=retract,
             replaces=replace,
+            questions=questions,
         )
     except Interrupted:
         terminal.error(f"Interrupted. Finished work is kept: {AGAIN} to resume.")

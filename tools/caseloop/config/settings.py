@@ -21,6 +21,7 @@ from caseloop.text.width import narrow
 FILE_NAME = "loopconf.yaml"
 FORMAT_VERSION = 1
 ENGINE_STAGES = ("augment", "agent", "judge")
+EXAMINED_STAGES = ("augment", "examiner", "agent", "judge")  # the examiner is optional
 MODEL_ENGINES = ("openai", "anthropic")
 LOCAL, LOCAL_CLUSTER = "local", "dask"  # any other executor is the address of a Dask scheduler
 AUTO, NO_ENCODER = "auto", "none"  # any other encoder is a model's name or folder
@@ -49,6 +50,7 @@ _KEYS = (
     "loop",
     "glossary",
     "corrections",
+    "questions",
     "columns",
     "encoder",
     "stages",
@@ -149,6 +151,7 @@ class Settings(msgspec.Struct, frozen=True):
     verify: bool = False
     executor: str = LOCAL
     home: Path | None = None
+    questions: str | None = None
     columns: Columns = {}
     encoder: str = msgspec.field(default_factory=lambda: _encoder(None, ""))
 
@@ -187,11 +190,11 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         check_version(raw.get("format_version"), FORMAT_VERSION, source)
     top = _section(raw, _KEYS, source)
     loop = _section(top.get("loop"), LoopSettings.__struct_fields__, f"{source}: loop")
-    stages = _section(top.get("stages"), ENGINE_STAGES, f"{source}: stages")
+    stages = _section(top.get("stages"), EXAMINED_STAGES, f"{source}: stages")
     cases = _section(top.get("cases"), None, f"{source}: cases")
-    glossary, corrections = (
+    glossary, corrections, questions = (
         None if top.get(key) is None else checked(top[key], _Text, f"{source}: {key}")
-        for key in ("glossary", "corrections")
+        for key in ("glossary", "corrections", "questions")
     )
     return Settings(
         folder,
@@ -201,6 +204,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         corrections,
         {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
         configured=frozenset(loop),
+        questions=questions,
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
         verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
         executor=_executor(top.get("executor"), f"{source}: executor"),
@@ -324,6 +328,8 @@ def _stage(name: str, raw: object, source: str) -> StageSettings:
         )
     command = _template(entry.pop("command"), f"{source}: command") if "command" in entry else ()
     engine = engine_name(entry.pop("engine", "command" if command else "offline"), source)
+    if name == "examiner" and engine == "offline":
+        raise InputError(f'{source}: it needs "engine: openai", "engine: anthropic" or a "command".')
     if command:
         check_template(command, name, f"{source}: command")
     elif engine == "command":

@@ -29,7 +29,7 @@ from caseloop.text.suggestions import unknown_name
 FORMAT_VERSION = 1
 DRY_VARIABLES = ("dry_run", "dry_run_stop_iter", "dry_run_scores")
 VARIABLES = (
-    *("case", "data", "run_id", "base_ckg", "base_case", "engine", "executor", "verify"),
+    *("case", "data", "run_id", "base_ckg", "base_case", "questions", "engine", "executor", "verify"),
     *LoopSettings.__struct_fields__,
     *DRY_VARIABLES,
 )
@@ -114,7 +114,9 @@ def overrides(settings: Settings, variables: Variables, given: Variables) -> lis
         elif name == "verify":
             hides = settings.verify and not switch(text, name)
         else:
-            hides = name == "engine" and any(own.engine != text for own in settings.stages.values())
+            hides = name == "engine" and any(
+                settings.stage(s).engine != text for s in ENGINE_STAGES if s in settings.stages
+            )
         if hides:
             notes.append(override_note(name, text))
     return notes
@@ -139,4 +141,5 @@ def _with_engine(settings: Settings, name: str) -> Settings:
     for stage in ENGINE_STAGES:
         if engine == "command" and not settings.stage(stage).command:
             raise InputError(f"engine=command: {FILE_NAME} has no command for {stage}. Add it under stages.")
-    return replace(settings, stages={s: settings.stage(s).with_engine(engine) for s in ENGINE_STAGES})
+    kept = {} if engine == "offline" else dict(settings.stages)  # there is no offline examiner
+    return replace(settings, stages=kept | {s: settings.stage(s).with_engine(engine) for s in ENGINE_STAGES})

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from caseloop.stages.agent.result import Answer
     from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
+    from caseloop.stages.examiner.briefs import Brief, Written
     from caseloop.stages.judge.result import Judged
     from caseloop.stages.judge.submission import Submission
 
@@ -33,6 +34,7 @@ Cost = Literal["nothing", "cpu", "time", "tokens"]
 Learner = Callable[[tuple["Augmented", Case]], "Augmented"]
 Agent = Callable[[Query], "Answer"]
 Judge = Callable[["Submission"], "Judged"]
+Examiner = Callable[["Brief"], "Written"]
 # Takes a project file's name, and gives the name that it will have on a worker.
 SendFile = Callable[[str | None], str | None]
 
@@ -128,6 +130,9 @@ class Engine:
         from caseloop.engines.plugins import score
 
         return lambda item: score(self._own.engine, self.score, item.case, item.report, call)
+
+    def examiner(self, call: Call) -> Examiner:
+        raise NotImplementedError
 
     def reader(self, cases: Sequence[Case], runner: Runner) -> "tuple[Reader, tuple[str, ...]]":
         """How these write-ups are read, and notes on that."""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from caseloop.config.settings import ENGINE_STAGES, Settings
+from caseloop.config.settings import ENGINE_STAGES, EXAMINED_STAGES, Settings
 from caseloop.engines.base import Cost, Engine
 from caseloop.engines.registry import engine_class
+from caseloop.errors import InputError
 from caseloop.formats.glossary import Glossary, read_glossary
 
 
@@ -29,8 +30,19 @@ class Engines:
         name = self.settings.glossary
         return read_glossary(self.settings.folder / name) if name else Glossary()
 
+    @cached_property
+    def examiner_lacks(self) -> str:
+        """Why the examiner cannot be called, or nothing. A run with questions on file can do without it."""
+        try:
+            self["examiner"].check()
+        except InputError as error:
+            return str(error)
+        return ""
+
     def cost(self, stage: str) -> Cost:
-        return engine_class(self.settings.engine(stage), stage).cost if stage in ENGINE_STAGES else "nothing"
+        return (
+            engine_class(self.settings.engine(stage), stage).cost if stage in EXAMINED_STAGES else "nothing"
+        )
 
     def is_free(self, stage: str) -> bool:
         """Whether its calls cost too little to be kept one by one, or held to the budget."""

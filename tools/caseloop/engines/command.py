@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from caseloop.build.code import version_of
 from caseloop.build.receipts import digest_value
-from caseloop.engines.base import Agent, Engine, Judge, Learner
+from caseloop.engines.base import Agent, Engine, Examiner, Judge, Learner
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.services.call import Call
@@ -44,6 +44,11 @@ class CommandEngine(Engine):
         from caseloop.stages.judge import command
 
         return lambda item: command.judge(self._command(), item.case, item.report, call, self._own.scale)
+
+    def examiner(self, call: Call) -> Examiner:
+        from caseloop.stages.examiner import command
+
+        return lambda brief: command.examine(self._command(), brief, call)
 
     def _command(self) -> "Command":
         from caseloop.services.command import Command

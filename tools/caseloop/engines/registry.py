@@ -11,6 +11,7 @@ _METHODS = {
     "augment": ("learn", "learner", "augment"),
     "agent": ("diagnose", "agent"),
     "judge": ("score", "judge"),
+    "examiner": ("examiner",),
 }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.questions import Attempt
 from caseloop.formats.verdict import Dimension, Score
 
 FORMAT_VERSION = 1
@@ -64,6 +65,7 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
     """Only `stop` and `stop_reached` depend on the thresholds, and no stage learns from them.
 
     `untaught` counts the queries that the next augment will learn. The `unrelated` cases' it never will.
+    `practice` has the practice questions that were asked, all of which the next augment learns.
     """
 
     format_version: int = FORMAT_VERSION
@@ -76,6 +78,8 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
     validation: Validation | None = None
     untaught: int = 0
     unrelated: tuple[str, ...] = ()
+    practice: tuple[Attempt, ...] = ()
+    has_more_questions: bool = False
     stop_reached: bool = False
     stop: Thresholds = Thresholds()
     source: Source = Source()

@@ -99,6 +99,8 @@ def _gist(feedback: Feedback) -> str:
         "with a query still to teach": feedback.untaught,
     }
     found = [f"{n:,} case{'s' * (n != 1)} {kind}" for kind, n in counts.items() if n]
+    if asked := len(feedback.practice):
+        found.insert(0, f"{asked:,} question{'s' * (asked != 1)} to teach")
     return f"had {', '.join(found)}" if found else "had no misdiagnosed case"
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from caseloop.formats.case import MARKER
 from caseloop.loop.plan import PROJECT_CORRECTIONS, Plan
-from caseloop.loop.summary import Summary
+from caseloop.loop.summary import HOW_TO_TEST, Summary
 
 
 class Advice(msgspec.Struct, frozen=True):
@@ -22,6 +22,8 @@ def next_steps(plan: Plan, summary: Summary) -> list[Advice]:
         return [Advice("For real scores, run it without dry_run.", command * is_listed)]
     if summary.reason == "unjudged":
         return [Advice(f'To test a case, end it with a line "{MARKER}" and then the bare observations.')]
+    if summary.is_untested and summary.reason != "budget":
+        return [Advice(HOW_TO_TEST)]
     if summary.decision == "ACCEPT":
         return []
     if summary.reason == "unrelated":
@@ -37,6 +39,10 @@ def next_steps(plan: Plan, summary: Summary) -> list[Advice]:
         again = shlex.join(["doit", "case_loop", f"run_id={plan.run_id}", f"max_iters={more}"])
         text = "Allow more iterations. Finished ones are kept."
         steps.append(Advice(text, again) if plan.run_id else Advice(f"{text} Add --max-iters {more}."))
+    elif summary.reason == "practised":
+        steps.append(
+            Advice("Add questions for the cases that were missed, or set an examiner to write them.")
+        )
     elif summary.reason != "accepted":
         steps.append(Advice("More iterations are unlikely to help."))
     if not summary.scores:

@@ -8,6 +8,7 @@ from caseloop.build.receipts import Spend, read_receipt
 from caseloop.formats.case import Case
 from caseloop.formats.diff import Diff, read_diff
 from caseloop.formats.graph import Graph, RelationKey, is_doubtful, read_graph
+from caseloop.formats.questions import Attempt
 from caseloop.formats.verdict import Verdict
 from caseloop.html.causes import cards_of
 from caseloop.html.changes import changes_of
@@ -17,8 +18,10 @@ from caseloop.html.remedies import next_steps
 from caseloop.html.shortfalls import shortfalls_of
 from caseloop.html.stored import decoded
 from caseloop.html.wording import marked
+from caseloop.loop.decision import percent
 from caseloop.loop.outputs.page import Failed, Finished
-from caseloop.loop.steps import STEPS
+from caseloop.loop.steps import steps_of
+from caseloop.loop.summary import UNTESTED
 
 _ENDS = 10  # of a long run, so many iterations are shown from each end
 _OPENED = 20  # cases of each kind of shortfall, whose reports are on the page
@@ -44,6 +47,7 @@ def render(run: Finished | Failed) -> bytes:
     graph = decoded(best.ckg, Graph, read_graph) if summary.best_iter else Graph()
     shown = [n for n in range(1, last + 1) if n == summary.best_iter or min(n, last + 1 - n) <= _ENDS]
     conflicts = decoded(best.diff, Diff, read_diff).conflicts if summary.best_iter else ()
+    is_self_graded = summary.derived and not summary.dry_run
     spends = dict(_spends(run))
     values: dict[str, object] = {
         "name": name,
@@ -51,8 +55,11 @@ def render(run: Finished | Failed) -> bytes:
         "result": run.result,
         "next_steps": next_steps(plan, summary),
         "loop_settings": plan.settings.loop,
-        "graph_file": best.ckg.relative_to(layout.root).as_posix() if summary.best_iter else "",
-        "scores": [row for row in summary.scores if row.iter in shown],
+        "graph_file": run.result.graph.relative_to(layout.root).as_posix() if run.result.graph else "",
+        "scores": [row for row in summary.scores if row.iter in shown and not is_self_graded],
+        "practice": [row for row in summary.practice if row.iter in shown],
+        "percent": percent,
+        "untested": UNTESTED,
         "changes": changes_of(run, shown, graph),
         "conflicts": conflicts,
         "spends": spends,
@@ -65,7 +72,7 @@ def render(run: Finished | Failed) -> bytes:
 
 def _corpus_page(run: Finished, graph: Graph, conflicts: Sequence[str], values: dict[str, object]) -> bytes:
     summary = run.result.summary
-    is_tested = bool(summary.scores) and not summary.dry_run
+    is_tested = bool(summary.scores or summary.practice) and not summary.dry_run
     best = run.plan.layout.iteration(summary.best_iter)
     derived = run.artifacts.derived_queries(best) if is_tested and run.inputs.unasked else {}
     groups = shortfalls_of(run, graph, conflicts) if is_tested else {}
@@ -73,6 +80,7 @@ def _corpus_page(run: Finished, graph: Graph, conflicts: Sequence[str], values: 
     return render_page(
         "corpus.html",
         cards=cards_of(graph),
+        missed=_missed(run),
         groups=groups,
         hearings=_hearings(run, opened, derived) if opened else {},
         derived=list(derived.items())[:_MOST_DERIVED],
@@ -103,9 +111,16 @@ def _case_page(run: Finished, graph: Graph, values: dict[str, object]) -> bytes:
     )
 
 
+def _missed(run: Finished) -> list[tuple[int, Attempt]]:
+    """Return the practice questions that got a wrong answer, each after its iteration, the latest first."""
+    iterations = (row.iter for row in reversed(run.result.summary.practice))
+    asked = ((n, each) for n in iterations for each in run.artifacts.attempts(run.plan.layout.iteration(n)))
+    return [(number, each) for number, each in asked if not each.right]
+
+
 def _spends(run: Finished) -> Iterator[tuple[str, Spend]]:
     iterations = [run.plan.layout.iteration(n) for n in range(1, run.result.summary.iterations + 2)]
-    for step in STEPS:
+    for step in steps_of(run.plan):
         receipts = (read_receipt(files.receipt(step.stage)) for files in iterations)
         yield step.stage, sum((receipt.spend for receipt in receipts if receipt), Spend())
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from caseloop.formats.diagnosis import Diagnosis, read_diagnosis
 from caseloop.formats.document import convert, dump_json, dump_json_lines, json_lines, parse_json
+from caseloop.formats.questions import Attempt
 from caseloop.formats.verdict import Verdict, parse_verdict, read_verdict
 from caseloop.loop.layout import IterationFiles
 from caseloop.loop.plan import Plan
@@ -60,6 +61,9 @@ class Artifacts:
             return {self._case_id: read_diagnosis(files.diagnosis)}
         records = (convert(raw, Diagnosis, source) for raw, source in _records(files.diagnosis))
         return {diagnosis.id: diagnosis for diagnosis in records}
+
+    def attempts(self, files: IterationFiles) -> tuple[Attempt, ...]:
+        return tuple(convert(raw, Attempt, source) for raw, source in _records(files.attempts))
 
     def verdicts(self, files: IterationFiles) -> dict[str, Verdict]:
         if not self._layout.is_corpus:

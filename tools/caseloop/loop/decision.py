@@ -25,7 +25,7 @@ _NOISE = Fraction(
 )  # a graph that was taught its queries must validate this much worse, to be passed over
 
 Ruling = Literal["ACCEPT", "ACCEPT_WITH_CAVEATS", "ESCALATE", "REVISE"]
-Reason = Literal["accepted", "unjudged", "plateau", "max_iters", "budget", "unrelated"]
+Reason = Literal["accepted", "unjudged", "plateau", "max_iters", "budget", "unrelated", "practised"]
 Trend = Literal["improving", "flat", "declining"]
 
 
@@ -54,6 +54,7 @@ class Standing(msgspec.Struct, frozen=True):
     `derived` if no case has a query of its own. `validation` counts cases that the graph was kept from.
     `unrelated` are the ids of cases whose query is not about their report. `untaught` says that feedback has
     queries to teach, and `is_free` that another iteration costs only this machine's time.
+    `practice` counts the practice questions that were new to its graph.
     """
 
     iter: int
@@ -65,12 +66,15 @@ class Standing(msgspec.Struct, frozen=True):
     derived: bool = False
     untaught: bool = False
     is_free: bool = False
+    practice: Tally | None = None
+    has_more_questions: bool = False
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):
     """It carries all that the next decision needs of the past, so a long run's checks do not slow down.
 
     `stalled` counts the iterations in a row that gained too little. `spend` is kept only under a budget.
+    `practised` is the latest iteration that was tested on practice questions.
     """
 
     format_version: int = FORMAT_VERSION
@@ -82,6 +86,7 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     trend: Trend | None = None
     stalled: int = 0
     spend: Spend | None = None
+    practised: Standing | None = None
 
     @property
     def stops(self) -> bool:
@@ -105,29 +110,37 @@ def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: 
         or not previous
         or (not _is_validated(previous.latest) and _gain(previous.latest, latest) >= small)
     )
+    if previous and previous.latest.practice and latest.practice:
+        has_gained = latest.practice.share - previous.latest.practice.share >= _exact(SMALL_SHARE)
     stalled = previous.stalled + 1 if previous and not has_gained else 0
     total = spend + previous.spend if previous and previous.spend else spend
     best = previous.best if previous and not _is_better(latest, previous.best, loop) else latest
     reason = _reason(latest, best, stalled, total, loop)
     if reason == "accepted" and _may_rise(latest, has_risen) and latest.iter < loop.max_iters:
         reason = "accepted" if spent_limits(total, loop) else None
+    practised = latest if latest.practice else previous.practised if previous else None
+    if latest.practice and reason != "unrelated":
+        reason = _with_practice(reason, latest, stalled, total, loop)
+    elif practised and reason == "unjudged":  # the examiner had nothing new to ask
+        reason = "practised"
     first = previous.first if previous else latest
     return Decision(
-        decision=_ruling(reason, best, loop),
+        decision=_ruling(reason, best, practised, loop),
         reason=reason,
         latest=latest,
         best=best,
         first=first,
-        trend=_trend(_gain(first, latest), small) if previous else None,
+        trend=_trend(first, practised or latest, loop),
         stalled=stalled,
         spend=total if has_budget(loop) else None,
+        practised=practised,
     )
 
 
 def cut_short(previous: Decision | None, has_graph: bool, spend: Spend, loop: LoopSettings) -> Decision:
     """The decision when the budget ran out within the iteration after `previous`, which has no scores."""
     if previous:
-        ruling = _ruling("budget", previous.best, loop)
+        ruling = _ruling("budget", previous.best, previous.practised, loop)
         return replace(previous, decision=ruling, reason="budget", spend=spend)
     only = Standing(1 if has_graph else 0, None)
     return Decision(decision="ESCALATE", reason="budget", latest=only, best=only, first=only, spend=spend)
@@ -137,9 +150,9 @@ def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
     """Each condition of acceptance that is not met."""
     scores, tally = standing.scores, standing.tally
     if scores is None:
-        unmet = ["no case was judged"]
+        unmet = [] if standing.practice else ["no case was judged"]
     elif tally:
-        is_enough = tally.share >= _exact(loop.stop_pass_rate)
+        is_enough = _is_enough(tally, loop)
         unmet = [] if is_enough else [f"{tally} pass, which is below {loop.stop_pass_rate * 100:g}%"]
     else:
         wanted = (
@@ -156,11 +169,26 @@ def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
     return unmet + [f"the earlier case {case} is now diagnosed wrongly" for case in standing.regressions]
 
 
-def caveats(standing: Standing, loop: LoopSettings) -> list[str]:
-    """The shortfalls, and validation that is weak."""
+def caveats(standing: Standing, loop: LoopSettings, practised: Standing | None = None) -> list[str]:
+    """Return the shortfalls, weak validation, and a low score at the last `practised` iteration."""
     held_out = standing.validation
     is_weak = held_out and held_out.judged >= _FEWEST_VALIDATED and held_out.share < _WEAK
-    return shortfalls(standing, loop) + [f"only {held_out} are right when held out"] * bool(is_weak)
+    found = shortfalls(standing, loop) + [f"only {held_out} are right when held out"] * bool(is_weak)
+    marks = (practised or standing).practice
+    # People confirm what was missed, so a few confirmations do not count against a graph with other tests.
+    if marks and not _is_enough(marks, loop) and (marks.judged >= _FEWEST_VALIDATED or not standing.scores):
+        found.append(f"{marks} unseen questions are right, which is below {loop.stop_pass_rate * 100:g}%")
+    return found
+
+
+def trend_measure(first: Standing, latest: Standing) -> tuple[str, Tally, Tally] | None:
+    """Return the most independent measure that both iterations of a corpus have, and its two values."""
+    measures = (
+        ("of unseen questions", first.practice, latest.practice),
+        ("held out", first.validation, latest.validation),
+        ("pass", first.tally, latest.tally),
+    )
+    return next(((name, before, after) for name, before, after in measures if before and after), None)
 
 
 def mean_scores(verdicts: Sequence[Verdict]) -> Scores | None:
@@ -229,6 +257,32 @@ def _reason(
     return "budget" if spent_limits(spend, loop) else None
 
 
+def _with_practice(
+    reason: Reason | None, latest: Standing, stalled: int, spend: Spend, loop: LoopSettings
+) -> Reason | None:
+    """Return why to stop, given the `reason` that the cases' own queries give. Either may ask for more."""
+    is_only_test = latest.scores is None or latest.derived
+    limit: Reason | None = None
+    if latest.iter >= loop.max_iters or spent_limits(spend, loop):
+        limit = "max_iters" if latest.iter >= loop.max_iters else "budget"
+    own: Reason | None = limit
+    if latest.practice and _is_enough(latest.practice, loop):
+        own = "accepted"
+    elif not latest.has_more_questions:
+        own = "practised"
+    elif loop.patience and stalled >= loop.patience:
+        own = "plateau"
+    if latest.regressions and latest.scores is None and latest.iter == 1:
+        return limit  # feedback has one try at mending them
+    if own is None or reason is None:
+        return None
+    return own if latest.scores is None or (is_only_test and reason != "accepted") else reason
+
+
+def _is_enough(tally: Tally, loop: LoopSettings) -> bool:
+    return tally.share >= _exact(loop.stop_pass_rate)
+
+
 def _is_validated(standing: Standing) -> bool:
     """Whether validation alone says if the next iteration gains: all is taught, and the cases are many."""
     held_out = standing.validation
@@ -242,14 +296,14 @@ def _may_rise(latest: Standing, has_risen: bool) -> bool:
     return latest.untaught or (has_risen and latest.tally.share < 1)
 
 
-def _ruling(reason: Reason | None, best: Standing, loop: LoopSettings) -> Ruling:
-    """Derived queries are the loop's own, so they never escalate a run."""
+def _ruling(reason: Reason | None, best: Standing, practised: Standing | None, loop: LoopSettings) -> Ruling:
+    """Derived queries never escalate a run. Nor do practice questions, which the graph then learns."""
     if reason is None:
         return "REVISE"
     if reason == "unrelated":
         return "ESCALATE"
     if not shortfalls(best, loop):
-        return "ACCEPT_WITH_CAVEATS" if caveats(best, loop) else "ACCEPT"
+        return "ACCEPT_WITH_CAVEATS" if caveats(best, loop, practised) else "ACCEPT"
     if (
         best.scores is None
         or best.derived
@@ -261,6 +315,8 @@ def _ruling(reason: Reason | None, best: Standing, loop: LoopSettings) -> Ruling
 
 def _is_better(latest: Standing, best: Standing, loop: LoopSettings) -> bool:
     """One that meets the thresholds comes first. Then validation decides, and then the training scores."""
+    if latest.practice and (latest.scores is None or latest.derived):
+        return len(latest.regressions) <= len(best.regressions)  # it has learnt all that the other has
     is_met, was_met = (not shortfalls(each, loop) for each in (latest, best))
     if is_met != was_met:
         return is_met
@@ -269,6 +325,8 @@ def _is_better(latest: Standing, best: Standing, loop: LoopSettings) -> bool:
         if is_met and _is_validated(latest):
             return gain >= 0
         return gain >= -_NOISE or _rank(latest) > _rank(best)
+    if latest.practice and not gain:
+        return _rank(latest) >= _rank(best)
     return gain > 0 if gain else _rank(latest) > _rank(best)
 
 
@@ -287,7 +345,12 @@ def _rank(standing: Standing) -> tuple[Fraction | float, ...]:
     return (scores.accuracy, scores.overall, scores.chain or 0) if scores else ()
 
 
-def _trend(gain: Fraction, small: Fraction) -> Trend:
+def _trend(first: Standing, latest: Standing, loop: LoopSettings) -> Trend | None:
+    if first.iter == latest.iter or not (latest.scores or latest.practice):
+        return None
+    gain, small = _gain(first, latest), _exact(loop.min_improvement)
+    if measure := trend_measure(first, latest):
+        gain, small = measure[2].share - measure[1].share, _exact(SMALL_SHARE)
     if not gain or abs(gain) < small:
         return "flat"
     return "improving" if gain > 0 else "declining"

@@ -43,7 +43,8 @@ def graph(data: bytes) -> object:
 def knowledge(data: bytes) -> object:
     """The agent's part of a graph."""
     members = msgspec.json.decode(data, type=_Members)
-    return members.get("entities"), members.get("relations")
+    metadata = msgspec.json.decode(members.get("metadata", b"null"), type=_Members | None) or {}
+    return members.get("entities"), members.get("relations"), metadata.get("unexplained")
 
 
 def bank(data: bytes) -> object:

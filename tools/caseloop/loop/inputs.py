@@ -25,8 +25,9 @@ from caseloop.formats.roster import Roster
 from caseloop.loop import digests
 from caseloop.loop.corrections import graph_from
 from caseloop.loop.plan import Plan
+from caseloop.loop.practice import Practice
 from caseloop.loop.rosters import metadata_from, roster_from, stored_retractions, stored_roster, upgraded_file
-from caseloop.loop.summary import read_summary
+from caseloop.loop.summary import delivered_graph, read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
 from caseloop.stages.augment.intake import Intake, Origin, barred_notes, merged, retracted, take_in
 from caseloop.stages.augment.subjects import ignored_in, with_identities
@@ -65,7 +66,9 @@ class Inputs:
             given = self._given_cases or ()
             return given if isinstance(given, Corpus) else Corpus(tuple(given))
         if plan.layout.is_corpus:
-            return read_corpus(plan.data, list(filter(None, self._ignored)), plan.settings.columns)
+            return read_corpus(
+                plan.data, list(filter(None, (*self._ignored, plan.questions))), plan.settings.columns
+            )
         return Corpus((read_case(plan.data, plan.case_id),))
 
     @cached_property
@@ -81,6 +84,12 @@ class Inputs:
                 "Run another case, or remove that correction."
             )
         return tuple(case for case in self.intake.cases if case.id not in self._barred)
+
+    @cached_property
+    def practice(self) -> Practice:
+        return Practice(
+            self._plan, self.intake, self._known, self.corrections, self.base_ckg, self._last_graph
+        )
 
     @cached_property
     def notes(self) -> list[str]:
@@ -191,7 +200,7 @@ class Inputs:
         """Refuse bad input. A base run's graph is left out: it may not be built yet."""
         plan = self._plan
         self._check_placement()
-        _ = self.corpus, self._listed, plan.base or self.cases
+        _ = self.corpus, self._listed, plan.base or (self.cases, self.practice)
         for path in filter(None, (plan.base_ckg, plan.base_fix_db)):
             if path.resolve().is_relative_to(plan.layout.root.resolve()):
                 raise InputError(
@@ -244,12 +253,11 @@ class Inputs:
     @cached_property
     def _known(self) -> Roster:
         """The cases of the base graph, and of the graph that this run last gave."""
-        last = self._out and self._out[1]
-        return merged(self._base_roster, stored_roster(last or read_if_present(self._first_graph)))
+        return merged(self._base_roster, stored_roster(self._last_graph))
 
-    @property
-    def _first_graph(self) -> Path:
-        return self._plan.layout.iteration(1).ckg
+    @cached_property
+    def _last_graph(self) -> bytes | None:
+        return (self._out and self._out[1]) or read_if_present(self._plan.layout.iteration(1).ckg)
 
     @cached_property
     def _base_roster(self) -> Roster:
@@ -286,10 +294,9 @@ class Inputs:
             return self._plan.base_ckg, self._plan.base_fix_db
         if not base.layout.summary.exists():
             raise InputError(f"its base case {base.case_id} has not finished. Run that case first.")
-        if not (best_iter := read_summary(base.layout.summary).best_iter):
+        if not (summary := read_summary(base.layout.summary)).best_iter:
             raise InputError(f"its base case {base.case_id} has no graph yet. Raise that case's budget.")
-        best = base.layout.iteration(best_iter)
-        return best.ckg, best.fix_db
+        return delivered_graph(base.layout, summary), base.layout.iteration(summary.best_iter).fix_db
 
 
 def _empty_graph(barred: Sequence[str]) -> bytes:

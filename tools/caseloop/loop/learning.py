@@ -16,7 +16,7 @@ from caseloop.loop.layout import CORPUS, Layout
 from caseloop.loop.outputs.page import Page
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.outputs.terminal import Terminal
-from caseloop.loop.plan import Plan
+from caseloop.loop.plan import Plan, questions_file
 from caseloop.loop.run import Run
 
 AGAIN = "run the same command again"
@@ -51,6 +51,7 @@ def learn_into(
     max_iters: int | str | None,
     retract: Collection[str],
     replaces: bool = False,
+    questions: Path | None = None,
 ) -> tuple[Plan, Result]:
     """Run or resume the loop beside `out`, and copy the best graph there."""
     if data and os.path.realpath(data) == os.path.realpath(out):
@@ -61,7 +62,10 @@ def learn_into(
         loop = replace(settings.loop, max_iters=checked(max_iters, Iterations, "--max-iters"))
         settings = replace(settings, loop=loop)
     plan = _plan(Delivery.folder(out), settings, data=data, base_ckg=base_ckg, retract=retract)
-    plan = replace(plan, corrections=corrections_beside(out), replaces=replaces)
+    questions = questions_file(settings, questions, out)
+    if os.path.realpath(questions) in map(os.path.realpath, filter(None, (out, data))):
+        raise InputError(f"{questions}: the questions need a file of their own. Give them another.")
+    plan = replace(plan, corrections=corrections_beside(out), questions=questions, replaces=replaces)
     delivery = Delivery(plan, out, terminal)
     return plan, Run(plan, terminal, lambda *_: AGAIN, delivery.inputs, page).complete(delivery.deliver)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from caseloop.config.settings import FILE_NAME, Settings, check_name
+from caseloop.config.settings import ENGINE_STAGES, EXAMINED_STAGES, FILE_NAME, Settings, check_name
 from caseloop.config.variables import (
     Memory,
     Variables,
@@ -31,6 +31,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """One run. It starts from `base_ckg`, from the best graph of the `base` run, or from nothing.
 
     `data` is None when the cases come from no file. The file of `corrections` need not exist yet.
+    Nor need the file of `questions`, which an examiner would create.
     A run that `replaces` a graph may drop the cases that came into it from elsewhere.
     """
 
@@ -45,11 +46,22 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     retract: tuple[str, ...] = ()
     replaces: bool = False
     corrections: Path | None = None
+    questions: Path | None = None
     select_best: bool = True
     prefer_earlier: bool = True
     prefer_smaller_diff: bool = True
     variables: dict[str, str] = {}
     notes: tuple[str, ...] = ()
+
+    @property
+    def examines(self) -> bool:
+        """Whether each iteration has an examiner. One case alone has nothing to be told apart from."""
+        is_set = "examiner" in self.settings.stages and not self.settings.dry_run
+        return is_set and self.layout.is_corpus and self.questions is not None
+
+    @property
+    def engine_stages(self) -> tuple[str, ...]:
+        return EXAMINED_STAGES if self.examines else ENGINE_STAGES
 
     @property
     def assignments(self) -> str:
@@ -128,17 +140,22 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
         inherited = {"dry_run": "1"} if is_dry(variables) else {}
         inherited |= {name: given[name] for name in ("engine", "executor") if name in given}
         base = _plan(settings, check_name(variables["base_case"], "base_case"), inherited, (*waiting, case))
+    settings = apply_variables(settings, variables)
+    given_file = settings.folder / variables["questions"] if "questions" in variables else None
+    if "questions" in given and given_file and not is_corpus(settings.folder / data):
+        raise InputError(f"questions= is for a corpus, and {data} is one case. Give data=FOLDER.")
     return Plan(
         case_id=case,
         run_id=run_id,
         data=settings.folder / data,
-        settings=apply_variables(settings, variables),
+        settings=settings,
         layout=Layout(
             run_folder(settings.folder / OUTPUT_ROOT, run_id), subject(case, settings.folder / data)
         ),
         base_ckg=settings.folder / variables["base_ckg"] if "base_ckg" in variables else None,
         base=base,
         corrections=configured_corrections(settings),
+        questions=questions_file(settings, given_file, settings.folder / f"{case}.json"),
         variables=variables,
         notes=tuple(notes),
     )
@@ -148,6 +165,16 @@ def configured_corrections(settings: Settings) -> Path:
     path = settings.folder / (settings.corrections or PROJECT_CORRECTIONS)
     if settings.corrections and not path.exists():
         raise InputError(f"{path}: no such file. Create it, or correct corrections: in {FILE_NAME}.")
+    return path
+
+
+def questions_file(settings: Settings, given: Path | None, graph: Path) -> Path:
+    """Return the file that is given, or else configured, or else beside the graph."""
+    path = given or (settings.folder / settings.questions if settings.questions else None)
+    if path is None:
+        return (graph.resolve() if graph.is_symlink() else graph).with_suffix(".questions.jsonl")
+    if not path.exists() and "examiner" not in settings.stages:
+        raise InputError(f"{path}: no such file of questions. Correct its name, or create it.")
     return path
 
 

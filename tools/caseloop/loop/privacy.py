@@ -10,7 +10,7 @@ from caseloop.loop.plan import Plan
 
 
 def sources_of(plan: Plan, inputs: Inputs) -> Iterator[Path]:
-    yield from filter(None, (plan.data, plan.base_ckg, plan.base_fix_db, plan.corrections))
+    yield from filter(None, (plan.data, plan.base_ckg, plan.base_fix_db, plan.corrections, plan.questions))
     if plan.base:
         yield plan.base.layout.root
     if (root := plan.layout.root).parent.name == RUNS:

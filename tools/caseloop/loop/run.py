@@ -19,12 +19,13 @@ from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.page import Failed, Finished, Page, refresh_page, show_failure
+from caseloop.loop.outputs.practised import refresh_practised
 from caseloop.loop.outputs.publishing import due_publication, publish
 from caseloop.loop.outputs.result import Result, conclude, dump_best, has_only_moved
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
 from caseloop.loop.privacy import sources_of
-from caseloop.loop.steps import STEPS, Step
+from caseloop.loop.steps import STEPS, Step, steps_of
 from caseloop.loop.summary import NoResult, has_result
 from caseloop.loop.ties import with_tie_broken
 from caseloop.services.call import Call
@@ -67,12 +68,19 @@ class Run:
         self._workspace: Workspace | None = None
 
     def steps(self, iteration: int) -> list[Step]:
-        return [kind(self.plan, self._inputs, self._engines, self._artifacts, iteration) for kind in STEPS]
+        return [
+            kind(self.plan, self._inputs, self._engines, self._artifacts, iteration)
+            for kind in steps_of(self.plan)
+        ]
 
     def check(self) -> None:
         """Refuse bad input, before any folder is made."""
         self._inputs.check()
         self._engines.check()
+        if self.plan.examines and not self.plan.base and self._engines.examiner_lacks:
+            practice = self._inputs.practice
+            if not (practice.rounds.all or practice.seen):
+                raise InputError(self._engines.examiner_lacks)
 
     def open(self) -> Workspace:
         """Lock the run's folder, and record what the run was given."""
@@ -175,7 +183,14 @@ class Run:
         if last is None or not last.stops:
             raise CaseloopError(f"{layout.root}: the loop has not ended, so there is no result yet.")
         last = with_tie_broken(last, decisions, self.plan)
-        result = conclude(self.plan, self._artifacts, decisions, last, self._spend(len(decisions)))
+        practice = self._inputs.practice
+        questions = practice.teachable(practice.rounds.all)
+        count = len(questions) + len(practice.seen) if questions else 0
+        result = conclude(self.plan, self._artifacts, decisions, last, self._spend(len(decisions)), count)
+        if result.summary.questions:
+            refresh_practised(layout, last.best.iter, questions, self._artifacts, workspace)
+        else:
+            workspace.retire(layout.practised)
         for folder in layout.iterations_after(len(decisions) + bool(self.halt)):
             workspace.retire(folder)
         files = {layout.comments: result.comments.encode()}
@@ -223,7 +238,7 @@ class Run:
             state: Final = "FAILED" if error else "UNFINISHED"
             summary = NoResult(case=plan.case_id, run_id=plan.run_id, decision=state, error=error)
             self._write_summary(dump_json(summary))
-            for path in (layout.best, layout.comments, layout.escalation, layout.page):
+            for path in (layout.best, layout.practised, layout.comments, layout.escalation, layout.page):
                 self.open().retire(path)
 
     def _record_failure(self, failure: CaseloopError) -> None:
@@ -234,10 +249,11 @@ class Run:
 
     def _spend(self, iterations: int) -> dict[str, Spend]:
         """By each stage that spends tokens: in these iterations, and in one that was cut short."""
-        spend = {stage: Spend() for stage in ENGINE_STAGES if self._engines.cost(stage) == "tokens"}
+        stages = self.plan.engine_stages
+        spend = {stage: Spend() for stage in stages if self._engines.cost(stage) == "tokens"}
         halted = self.halt[0] if self.halt else None
         for iteration in range(1, iterations + bool(halted) + 1) if spend else ():
-            for stage in ENGINE_STAGES:
+            for stage in stages:
                 if halted and (halted.iteration, halted.stage) == (iteration, stage):
                     return spend | ({stage: spend[stage] + self._unfinished} if stage in spend else {})
                 receipt = read_receipt(self.plan.layout.iteration(iteration).receipt(stage))
@@ -278,6 +294,7 @@ class Run:
             # An earlier stop may have shelved the next iteration. Its receipts say how much still holds.
             following = self.plan.layout.iteration(step.iteration + 1)
             workspace.restore(following.folder, following.receipt(STEPS[0].stage))
+        fingerprint = step.fingerprint() if step.changes_own_input else fingerprint
         edited = self._edited_meanwhile(step, fingerprint)
         # Either version may have been read, so the receipt vouches for neither.
         vouched = {**fingerprint, **dict.fromkeys(edited)}

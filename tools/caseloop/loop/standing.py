@@ -16,6 +16,7 @@ def standing_of(
     counted = {case: each for case, each in verdicts.items() if case not in derived} or verdicts
     passed = {case for case, each in counted.items() if passes(each, goal)}.difference(feedback.unrelated)
     is_corpus, held_out = is_corpus and bool(counted), feedback.validation
+    marks = [each.right for each in feedback.practice if not each.question.extra]
     return Standing(
         iteration,
         mean_scores(list(counted.values())),
@@ -25,4 +26,6 @@ def standing_of(
         unrelated=feedback.unrelated,
         derived=bool(derived) and len(derived) == len(verdicts),
         untaught=feedback.untaught > 0,
+        practice=Tally(sum(marks), len(marks)) if marks else None,
+        has_more_questions=feedback.has_more_questions,
     )

@@ -10,8 +10,14 @@ from caseloop.errors import InputError
 from caseloop.formats.document import check_version, convert, read_json
 from caseloop.formats.feedback import Regression
 from caseloop.loop.decision import Reason, Ruling, Trend
+from caseloop.loop.layout import Layout
 
 FORMAT_VERSION = 1
+UNTESTED = "Nothing independent was tested: no write-up has a query, and there are no practice questions."
+HOW_TO_TEST = (
+    'To test and improve the graph, write lines like {"case": "ID", "query": "what someone would ask"} and give '
+    "them as --questions FILE, or have an examiner write them (stages: examiner in loopconf.yaml)."
+)
 
 
 class ScoreRow(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,6 +40,15 @@ class HeldOut(msgspec.Struct, frozen=True):
     cases: int
 
 
+class PracticeRow(msgspec.Struct, frozen=True):
+    """How many of the questions that an iteration was `asked` it got `right`. Its graph had seen none."""
+
+    iter: int
+    right: int
+    asked: int
+    share: float
+
+
 class Failure(msgspec.Struct, frozen=True):
     """A case of a corpus that misses a threshold."""
 
@@ -49,6 +64,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
 
     `best_iter` is 0 if the budget ran out before there was any graph. `spend` is by stage, for those that
     ask a language model. The scores are `derived` if no case has a query of its own.
+    `practice` has the iterations that were tested on practice questions. The graph has learnt `questions`.
     """
 
     format_version: int = FORMAT_VERSION
@@ -68,6 +84,13 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     spend: dict[str, Spend] = {}
     validation: HeldOut | None = None
     derived: bool = False
+    practice: tuple[PracticeRow, ...] = ()
+    questions: int = 0
+
+    @property
+    def is_untested(self) -> bool:
+        """Whether the graph was put only to queries that were taken from its own write-ups."""
+        return self.derived and not self.practice and not self.dry_run
 
 
 class NoResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -82,6 +105,11 @@ class NoResult(msgspec.Struct, frozen=True, kw_only=True):
     iterations: int = 0
     best_iter: int = 0
     scores: tuple[ScoreRow, ...] = ()
+
+
+def delivered_graph(layout: Layout, summary: Summary) -> Path:
+    """Return the best iteration's graph, or its copy that has learnt every practice question."""
+    return layout.practised if summary.questions else layout.iteration(summary.best_iter).ckg
 
 
 def has_result(path: Path) -> bool:

@@ -13,9 +13,10 @@ _OFFERED = {
     "augment": ("human_report", "prompt", "base_ckg", "base_fix_db", "feedback", "ckg", "diff", "fix_db"),
     "agent": ("prompt", "ckg", "fix_db", "agent_report"),
     "judge": ("human_report", "prompt", "agent_report", "judge_result"),
+    "examiner": ("human_report", "feedback", "questions"),
 }
 _ALWAYS = ("case_id", "iter")
-_RESULT = {"augment": "ckg", "agent": "agent_report", "judge": "judge_result"}
+_RESULT = {"augment": "ckg", "agent": "agent_report", "judge": "judge_result", "examiner": "questions"}
 _KNOWN = frozenset(_ALWAYS).union(*_OFFERED.values())
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _ALONE = re.compile(r"(?:-[\w-]+=)?\{\w+\}")

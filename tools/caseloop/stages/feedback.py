@@ -10,7 +10,8 @@ from caseloop.errors import InputError
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.feedback import CaseFeedback, Feedback, Regression, Source, Thresholds, Validation
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Graph
+from caseloop.formats.graph import Entity, Graph
+from caseloop.formats.questions import Attempt, Question
 from caseloop.formats.verdict import ACCURACY, CHAIN, Verdict, grade
 
 _CLOSING_REMARK = re.compile(r"(?<=\S)\s*[(（][^()（）]*[)）]$")
@@ -65,6 +66,16 @@ def with_bank(feedback: Feedback, graph: Graph, derived: Collection[str]) -> Fee
         unrelated=unrelated,
         stop_reached=feedback.stop_reached and len(unrelated) < len(feedback.per_case),
     )
+
+
+def attempt_at(question: Question, diagnosis: Diagnosis, causes: Sequence[Entity]) -> Attempt:
+    """Mark an answer. It must name one of the case's `causes` first, or abstain if there is no case."""
+    if not diagnosis.claimed:
+        return Attempt(question, question.case is None)
+    given = diagnosis.claimed[0]
+    label = given.label.casefold()  # a command names its cause in words alone
+    is_right = any(given.id == each.id if given.id else label == each.label.casefold() for each in causes)
+    return Attempt(question, is_right, given.label)
 
 
 def passes(verdict: Verdict, thresholds: Thresholds) -> bool:

@@ -13,7 +13,7 @@ from caseloop.config.settings import FILE_NAME, load_settings
 from caseloop.errors import CaseloopError, InputError
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import plan_runs
-from caseloop.loop.steps import STEPS
+from caseloop.loop.steps import steps_of
 from caseloop.tasks.graph import VERIFY, VERIFY_DOC, described_tasks, finish_task, runnable_tasks
 from caseloop.tasks.internals import Invocation, run_side_by_side, take_over
 from caseloop.tasks.reporting import report
@@ -123,11 +123,12 @@ def _check_inputs(session: Session, asked: Invocation) -> None:
 
 
 def _check_stage_task(match: re.Match[str], session: Session) -> None:
-    name, stages = match[0], [step.stage for step in STEPS]
+    name = match[0]
     if "*" in name:
         return
     if match["case"] not in session.runs:
         raise InputError(f"{name} is not a stage of {', '.join(session.runs)}. Drop case=, or correct it.")
+    stages = [step.stage for step in steps_of(session.runs[match["case"]].plan)]
     if match["stage"] not in stages:
         raise InputError(f"{name}: {unknown_name('stage', match['stage'], stages)}")
     last = session.runs[match["case"]].plan.settings.loop.max_iters

@@ -14,7 +14,7 @@ from doit.task import Task
 
 from caseloop.build.receipts import failure_mark
 from caseloop.loop.run import Run
-from caseloop.loop.steps import STEPS, Step, step_name
+from caseloop.loop.steps import STEPS, Step, step_name, steps_of
 from caseloop.tasks.internals import Staleness, placeholders
 from caseloop.tasks.session import Session
 
@@ -34,7 +34,7 @@ def runnable_tasks(session: Session, run: Run) -> Iterator[Task]:
         if iteration <= reached:
             yield from _iteration(session, run, iteration)
         else:
-            names = [step_name(case, iteration, step.stage) for step in STEPS]
+            names = [step_name(case, iteration, step.stage) for step in steps_of(run.plan)]
             create = partial(_iteration, session, run, iteration)
             yield from placeholders(names, _stop_check(case, iteration - 1), create)
         follow = partial(_follow, run, iteration)

@@ -14,7 +14,7 @@ from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
-from caseloop.loop.steps import STEPS
+from caseloop.loop.steps import steps_of
 
 
 class Finished(msgspec.Struct, frozen=True):
@@ -45,7 +45,7 @@ def refresh_page(run: Finished, page: Page, workspace: Workspace) -> None:
     receipts = (
         read_if_present(layout.iteration(number).receipt(step.stage)) or b""
         for number in range(1, summary.iterations + 2)  # the budget may have cut one more short
-        for step in STEPS
+        for step in steps_of(run.plan)
     )
     shown = {
         "version": digest_code(page.__module__),

@@ -11,16 +11,25 @@ from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import SMALL_SHARE, Decision, Standing, caveats, spent_limits, thresholds
+from caseloop.loop.decision import (
+    SMALL_SHARE,
+    Decision,
+    Standing,
+    caveats,
+    spent_limits,
+    thresholds,
+    trend_measure,
+)
 from caseloop.loop.outputs.escalation import THRESHOLDS_CRITERION, Escalation
 from caseloop.loop.plan import Plan
-from caseloop.loop.summary import Failure, HeldOut, ScoreRow, Summary
+from caseloop.loop.summary import Failure, HeldOut, PracticeRow, ScoreRow, Summary, delivered_graph
 
 ESCALATED_STATUS = 4
 
 
 class Result(msgspec.Struct, frozen=True):
     """`explanation` is why the loop stopped, and `comments` is the last verdict in full.
+    `change` gives the figures behind the summary's trend.
 
     For a corpus, they are the verdicts on the cases that the best iteration fails. `graphs` has one path for
     each finished iteration. `graph` is the best, and None if the budget ran out before there was any.
@@ -32,6 +41,7 @@ class Result(msgspec.Struct, frozen=True):
     graph: Path | None
     graphs: tuple[Path, ...]
     escalation: Escalation | None
+    change: str = ""
 
     @property
     def status(self) -> int:
@@ -39,9 +49,17 @@ class Result(msgspec.Struct, frozen=True):
 
 
 def conclude(
-    plan: Plan, artifacts: Artifacts, decisions: Sequence[Decision], last: Decision, spend: dict[str, Spend]
+    plan: Plan,
+    artifacts: Artifacts,
+    decisions: Sequence[Decision],
+    last: Decision,
+    spend: dict[str, Spend],
+    questions: int,
 ) -> Result:
-    """`last` is the last of the `decisions`, or the one that cut the next iteration short."""
+    """`last` is the last of the `decisions`, or the one that cut the next iteration short.
+
+    `questions` counts the practice questions that the delivered graph is to have.
+    """
     layout, best = plan.layout, plan.layout.iteration(last.best.iter)
     held_out = last.best.validation
     summary = Summary(
@@ -54,10 +72,16 @@ def conclude(
         scores=tuple(row for each in decisions if (row := _row(each.latest))),
         dry_run=plan.settings.dry_run is not None,
         trend=last.trend,
-        caveats=tuple(caveats(last.best, plan.settings.loop)),
+        caveats=tuple(caveats(last.best, plan.settings.loop, last.practised)),
         spend=spend,
         validation=HeldOut(round(float(held_out.share), 4), held_out.judged) if held_out else None,
         derived=last.best.derived,
+        practice=tuple(
+            PracticeRow(each.latest.iter, marks.passed, marks.judged, round(float(marks.share), 4))
+            for each in decisions
+            if (marks := each.latest.practice)
+        ),
+        questions=questions if last.best.iter else 0,
         regressions=read_feedback(best.feedback).regressions if last.best.regressions else (),
     )
     comments = ""
@@ -74,9 +98,10 @@ def conclude(
         summary,
         _explanation(plan, last),
         comments,
-        best.ckg if last.best.iter else None,
+        delivered_graph(layout, summary) if last.best.iter else None,
         tuple(layout.iteration(each.latest.iter).ckg for each in decisions),
         _escalation(plan, summary) if last.decision == "ESCALATE" else None,
+        _change(last.first, last.practised or last.latest) if last.trend else "",
     )
 
 
@@ -85,7 +110,7 @@ def dump_best(plan: Plan, summary: Summary, root: Path) -> bytes:
     files = plan.layout.iteration(summary.best_iter)
     row = next((row for row in summary.scores if row.iter == summary.best_iter), None)
     paths = {
-        "ckg": files.ckg,
+        "ckg": delivered_graph(plan.layout, summary),
         "ckg_diff": files.diff,
         "fix_db": files.fix_db,
         "judge": files.verdict,
@@ -106,7 +131,7 @@ def has_only_moved(plan: Plan, summary: Summary, best: bytes) -> bool:
     """Whether `best` is this result's best.json as written in another place, and so not worth keeping."""
     try:
         graph = Path(msgspec.json.decode(best)["paths"]["ckg"])
-        depth = len(plan.layout.iteration(1).ckg.relative_to(plan.layout.root).parts)
+        depth = len(delivered_graph(plan.layout, summary).relative_to(plan.layout.root).parts)
         return best == dump_best(plan, summary, graph.parents[depth - 1])
     except (ValueError, LookupError, TypeError, RecursionError, msgspec.DecodeError):
         return False
@@ -118,6 +143,17 @@ def _row(standing: Standing) -> ScoreRow | None:
     row, tally = ScoreRow(standing.iter, *astuple(standing.scores)), standing.tally
     row = replace(row, validation=float(standing.validation.share)) if standing.validation else row
     return replace(row, passed=tally.passed, judged=tally.judged, share=float(tally.share)) if tally else row
+
+
+def _change(first: Standing, latest: Standing) -> str:
+    if measure := trend_measure(first, latest):
+        name, before, after = measure
+        return f"{before.percent} to {after.percent} {name}"
+    return (
+        f"composite {first.scores.overall:g} to {latest.scores.overall:g}"
+        if first.scores and latest.scores
+        else ""
+    )
 
 
 def _ranking(row: ScoreRow) -> dict[str, float | None]:
@@ -147,6 +183,12 @@ def _explanation(plan: Plan, last: Decision) -> str:
         return "there was no query to test the graph with (unjudged)"
     if last.reason == "unrelated":
         return "the query is not about the incident that the report tells (unrelated)"
+    if last.reason == "practised":
+        return "every practice question has now been taught (practised)"
+    if last.reason == "accepted" and last.latest.practice and not tally:
+        return f"{last.latest.practice} unseen questions are right (needs {loop.stop_pass_rate * 100:g}%)"
+    if last.reason == "accepted" and tally and last.best.derived:
+        return f"{tally} write-ups are found from their own words, which shows only that they were read"
     if last.reason == "accepted" and tally:
         return f"{tally} pass at iteration {last.best.iter} (needs {loop.stop_pass_rate * 100:g}%)"
     if last.reason == "accepted" and scores:
@@ -159,6 +201,7 @@ def _explanation(plan: Plan, last: Decision) -> str:
     if last.reason == "plateau":
         stalled = f"{last.stalled} iterations in a row each" if last.stalled > 1 else "the last iteration"
         small = f"{SMALL_SHARE:.1%} of the cases" if tally else f"{loop.min_improvement:g}"
+        small = f"{SMALL_SHARE:.1%} on unseen questions" if last.latest.practice else small
         return f"{stalled} gained less than {small} (plateau)"
     if last.spend and last.reason == "budget":
         return f"{' and '.join(spent_limits(last.spend, loop))} ran out (budget)"

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TextIO
 
 from caseloop.build.receipts import Spend
-from caseloop.config.settings import ENGINE_STAGES
 from caseloop.formats.case import MARKER
 from caseloop.loop.decision import percent
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import Layout
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
-from caseloop.loop.summary import Failure, ScoreRow, Summary
+from caseloop.loop.summary import HOW_TO_TEST, UNTESTED, Failure, ScoreRow, Summary
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "1;31", "1;32", "1;33"
 _DECISION_STYLES = {"ACCEPT": _GREEN, "ACCEPT_WITH_CAVEATS": _YELLOW, "ESCALATE": _RED}
@@ -62,7 +61,7 @@ class Terminal:
             _write(self._errors, _CONTROL.sub("\ufffd", message) + "\n")
 
     def run_opened(self, plan: Plan, inputs: Inputs) -> None:
-        names = {stage: plan.settings.engine(stage) for stage in ENGINE_STAGES}
+        names = {stage: plan.settings.engine(stage) for stage in plan.engine_stages}
         if plan.settings.dry_run:
             how = "dry run"
         elif len(set(names.values())) == 1:
@@ -72,12 +71,14 @@ class Terminal:
         size, notes = "", list(plan.notes)
         if plan.layout.is_corpus:
             size = f"{len(inputs.cases):,} case{'s' * (len(inputs.cases) != 1)}"
-            if (unasked := sum(not case.query for case in inputs.cases)) > 0:
-                size += f" ({unasked:,} with no query, so tested by what their reports observed)"
+            if questions := len(inputs.practice.rounds.all):
+                size += f", {questions:,} practice question{'s' * (questions != 1)}"
+            elif inputs.unasked and not plan.examines:
+                size += f" ({len(inputs.unasked):,} with no query)"
             skipped = inputs.corpus.skipped
             shown = _SHOWN_NOTES + sum(each.failed for each in skipped)
             notes += _capped([f"skipped {each}" for each in skipped], shown, plan.layout.skipped)
-            notes += inputs.secret_notes + inputs.notes[:_SHOWN_ROWS]
+            notes += inputs.secret_notes + inputs.notes[:_SHOWN_ROWS] + inputs.practice.notes
         facts = ", ".join(
             filter(None, (str(plan.data or ""), size, how, plan.run_id and f"run_id={plan.run_id}"))
         )
@@ -131,7 +132,9 @@ class Terminal:
         lines = (
             ["", *self._comments(result.comments), ""] if result.comments and not layout.is_corpus else [""]
         )
-        lines += [*self._table(result.summary), *self._wrong_cases(result.summary), *self._decision(result)]
+        summary = result.summary
+        lines += [*self._table(summary), *self._wrong_cases(summary), *self._curve(summary)]
+        lines += [*self._headline(summary), *self._decision(result)]
         if spend := result.summary.spend:
             lines.append(f"Spent: {sum(spend.values(), Spend()).bill()}")
         lines += [self._paint(f"Graph: {graph or 'none yet'}")]
@@ -142,7 +145,8 @@ class Terminal:
 
     def run_was_current(self, result: Result, graph: Path | None, layout: Layout, shelf: Path | None) -> None:
         lines = [
-            *self._decision(result)[: 1 + bool(result.summary.validation)],
+            *self._headline(result.summary),
+            self._decision(result)[0],
             self._paint(f"Graph: {graph}"),
         ]
         lines += [self._paint(f"Page:  {layout.page}"), *self._shelved(shelf)]
@@ -160,7 +164,7 @@ class Terminal:
         ]
 
     def _table(self, summary: Summary) -> list[str]:
-        if not summary.scores:
+        if not summary.scores or (summary.derived and not summary.dry_run):
             return []
         is_corpus = summary.scores[0].share is not None
         is_validated = any(row.validation is not None for row in summary.scores)
@@ -186,25 +190,45 @@ class Terminal:
                 lines.append(f"  {'...':>9}")
         return [*lines, ""]
 
+    def _curve(self, summary: Summary) -> list[str]:
+        if len(summary.practice) < 2:
+            return []
+        rows = [
+            f"  {row.iter:9}  {percent(row.right, row.asked):>6}  "
+            f"{'#' * round(_BAR_WIDTH * row.share):.<{_BAR_WIDTH}}  {row.right:,} of {row.asked:,}"
+            for row in summary.practice
+        ]
+        title = self._paint("Practice (each iteration is asked questions that its graph has not seen)", _BOLD)
+        return [title, "  iteration   right", *_capped(rows, _SHOWN_ROWS, "summary.json"), ""]
+
+    def _headline(self, summary: Summary) -> list[str]:
+        """Return what is known of the graph from tests that it did not set itself."""
+        lines = []
+        if summary.practice:
+            last = summary.practice[-1]
+            figure = self._paint(f"Practice: {percent(last.right, last.asked)} of {last.asked:,}", _BOLD)
+            learnt = f" The graph has now learnt all {summary.questions:,}." * bool(summary.questions)
+            lines.append(f"{figure} unseen questions were answered rightly at iteration {last.iter}.{learnt}")
+        elif summary.is_untested:
+            lines += [self._paint(UNTESTED, _BOLD), HOW_TO_TEST]
+        if held_out := summary.validation:
+            figure = self._paint(f"Validation: {held_out.top1:.1%} of {held_out.cases:,} cases", _BOLD)
+            lines.append(f"{figure} get their cause first from a graph that lacks that case or passage.")
+            lines += ["That is in the write-ups' own words, so it flatters the graph."] * summary.is_untested
+        return lines
+
     def _decision(self, result: Result) -> list[str]:
         summary = result.summary
         lines = [
             f"{self._paint(summary.decision, _DECISION_STYLES[summary.decision])}: {result.explanation}."
         ]
-        if held_out := summary.validation:
-            figure = self._paint(f"Validation: {held_out.top1:.1%} of {held_out.cases:,} cases", _BOLD)
-            lines.insert(0, f"{figure} get their cause first from a graph that lacks that case or passage.")
         if summary.decision == "ACCEPT":
             return lines
         if summary.reason == "unjudged":
             lines.append(f'To test a case, end it with a line "{MARKER}" and then the bare observations.')
         if summary.trend:
-            first, last = summary.scores[0], summary.scores[-1]
-            change = f"composite {first.overall:g} to {last.overall:g}"
-            if first.share is not None:
-                change = f"{_share(first)} to {_share(last)} pass"
-            lines.append(f"Trend: {summary.trend} ({change}).")
-        if not summary.scores:
+            lines.append(f"Trend: {summary.trend} ({result.change}).")
+        if not (summary.scores or summary.practice):
             return lines
         lines.append(f"Still missing at the best iteration, {summary.best_iter}:")
         missing = [*summary.caveats, *summary.missing]
@@ -218,7 +242,7 @@ class Terminal:
         lines = []
         for title, cases in (
             ("Regressions (earlier cases that the base graph got right)", regressions),
-            ("Cases that do not pass", list(map(_failure, summary.failures))),
+            ("Cases that do not pass", [] if summary.derived else list(map(_failure, summary.failures))),
         ):
             if cases:
                 lines += [

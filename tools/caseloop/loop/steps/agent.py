@@ -1,17 +1,24 @@
 """The step that diagnoses each query."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from caseloop.build.code import digest_code
 from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.formats.case import Query
-from caseloop.formats.fixes import parse_fixes
+from caseloop.formats.document import dump_json_lines
+from caseloop.formats.fixes import Fix, parse_fixes
+from caseloop.formats.questions import Attempt
 from caseloop.loop import digests
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 from caseloop.text.decoding import read_bytes
 
-_MOST_DERIVED = 200
+if TYPE_CHECKING:
+    from caseloop.loop.dispatch.calls import Calls
+
+_MOST_DERIVED = 50
 
 
 class Agent(Step):
@@ -22,11 +29,17 @@ class Agent(Step):
         return self._plan.layout.prompt, self.files.ckg, self.files.fix_db
 
     def writes(self) -> tuple[Path, ...]:
-        return self.files.agent_report, self.files.diagnosis
+        return self.files.agent_report, self.files.diagnosis, *[self.files.attempts] * self._is_corpus
 
     def fingerprint(self) -> Fingerprint:
         found = self._shared() | {self._each("query"): self._inputs.queries}
-        if unasked := self._inputs.unasked:
+        if questions := self._questions():
+            found["a practice question"] = digest_value(
+                (questions, self._inputs.practice.unasked(self.iteration))
+            )
+            found["the case bank"] = digests.of_file(self.files.ckg, digests.bank)
+            found["the marking's version"] = digest_code("caseloop.stages.feedback")
+        if unasked := self._without_queries:
             found["a derived query"] = digest_value((unasked, digest_code("caseloop.reader.observed")))
         return found
 
@@ -38,7 +51,9 @@ class Agent(Step):
         job = agent_job(self._engines, self._artifacts.graph(self.files), fixes)
         derived = self._derived_queries()
         queries = {case.id: Query(case.id, case.query) for case in self._inputs.tested(derived)}
-        answers = self._calls(call, self._shared()).map(job, queries)
+        calls = self._calls(call, self._shared())
+        answers = calls.map(job, queries) if queries else {}
+        attempts = self._attempts(calls, fixes)
         found = [answer.diagnosis for answer in answers.values()]
         if self._is_corpus:
             abstained = sum(diagnosis.abstained for diagnosis in found)
@@ -54,17 +69,42 @@ class Agent(Step):
                 f'dropped {dropped:,} of the model\'s statements: see "ungrounded" in {self.files.diagnosis}'
             )
         files = self._artifacts.dump_answers(self.files, answers, derived)
-        return Product(files, headline if found else "no queries", tuple(notes))
+        files |= {self.files.attempts: dump_json_lines(attempts)} if self._is_corpus else {}
+        parts = [headline] if found else []
+        if scored := [each.right for each in attempts if not each.question.extra]:
+            parts.insert(0, f"{sum(scored):,} of {len(scored):,} unseen questions right")
+        return Product(files, "; ".join(parts) or "no queries", tuple(notes))
+
+    def _attempts(self, calls: "Calls", fixes: Sequence[Fix]) -> list[Attempt]:
+        """Ask this iteration's questions. A confirmation is hidden from the graph until it has been asked."""
+        if not (questions := self._questions()):
+            return []
+        from caseloop.loop.dispatch.jobs import agent_job
+        from caseloop.stages.augment.practice import causes_asked_for, unconfirmed
+        from caseloop.stages.feedback import attempt_at
+
+        graph = unconfirmed(self._artifacts.graph(self.files), self._inputs.practice.unasked(self.iteration))
+        causes = causes_asked_for(graph)
+        # An engine is told a query's id, which must not give the case away.
+        named = {f"question-{digest_value(x.key)[:12]}": x for x in questions if x.case in causes}
+        queries = {name: Query(name, each.query) for name, each in named.items()}
+        answers = calls.map(agent_job(self._engines, graph, fixes), queries)
+        return [attempt_at(each, answers[name].diagnosis, causes[each.case]) for name, each in named.items()]
+
+    @property
+    def _without_queries(self) -> tuple[str, ...]:
+        """The cases that get a derived query. Practice questions are a better test, and take their place."""
+        return () if self._inputs.practice.is_given else self._inputs.unasked
 
     def _derived_queries(self) -> dict[str, str]:
         """Taken from the graph's records, where the corpus's template is already set aside.
 
-        Validation tests every write-up, so of a large corpus the agent and the judge get only a sample.
+        They show only that a write-up can be found, so of a large corpus a fixed sample is enough.
         """
         from caseloop.formats.record import records_in
         from caseloop.reader.observed import derived_query
 
-        records = records_in(self._artifacts.graph(self.files).entities) if self._inputs.unasked else {}
+        records = records_in(self._artifacts.graph(self.files).entities) if self._without_queries else {}
         sample = sorted(records.keys() & self._inputs.unasked, key=digest_value)[:_MOST_DERIVED]
         queries = {case: derived_query(records[case].sentences) for case in sample}
         return {case: query for case, query in queries.items() if query}

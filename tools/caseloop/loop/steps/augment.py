@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from caseloop.build.code import digest_code
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import Fingerprint, digest_value
@@ -35,12 +37,16 @@ class Augment(Step):
         if self._inputs.corrections:  # not shared: a case's reading does not depend on them
             cases["the corrections file"] = digest_value((self._inputs.corrections, self._inputs.identities))
             cases["the corrections' version"] = digest_code("caseloop.stages.augment.corrections")
+        if moves := self._inputs.practice.moves:
+            cases["the case of a question"] = digest_value(moves)
+        if self._inputs.practice.rounds.all and self._previous:
+            cases["the teaching's version"] = digest_code("caseloop.stages.augment.practice")
         return self._shared() | cases
 
     def produce(self, call: Call) -> Product:
         from caseloop.formats.diff import diff_graphs
         from caseloop.formats.graph import dump_graph
-        from caseloop.stages.augment import corrections
+        from caseloop.stages.augment import corrections, practice
 
         last, roster, listed = self._previous, self._inputs.intake.roster, self._inputs.corrections
         if read_if_present(pruned := self._plan.layout.forgotten) != digests.of_ignores(listed):
@@ -56,6 +62,11 @@ class Augment(Step):
         )
         learnt = self._engines[self.stage].augment(material, call, self._calls(call, self._shared()))
         learnt = corrections.completed(learnt, roster, listed)
+        # A case that is read again gets a new record, which must have the questions of its old one.
+        asked = [each.question for each in material.feedback.practice] if material.feedback else []
+        lessons = [*practice.questions_in(base), *self._inputs.practice.teachable(asked)]
+        graph = practice.with_moves(practice.taught(learnt.graph, lessons), self._inputs.practice.moves)
+        learnt = replace(learnt, graph=graph)
         diff = diff_graphs(base, learnt.graph, learnt.conflicts)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         files = {
@@ -75,6 +86,7 @@ class Augment(Step):
             f"relations {len(learnt.graph.relations)} "
             f"({_change(diff.added_relations, diff.removed_relations)})"
         )
+        headline += f", questions taught {len(asked):,}" if asked else ""
         return Product(files, headline, notes)
 
     def _shared(self) -> dict[str, str | None]:

@@ -35,6 +35,8 @@ class Feedback(Step):
         }
         if self._is_corpus:
             found["stop_pass_rate"] = str(self._plan.settings.loop.stop_pass_rate)
+            found["an answer to a practice question"] = digests.of_file(self.files.attempts)
+            found["whether questions are left"] = str(self._has_more_questions())
         if not self._may_regress():
             return found
         return found | {
@@ -60,8 +62,11 @@ class Feedback(Step):
         )
         derived = self._artifacts.derived_queries(self.files)
         feedback = with_bank(feedback, self._artifacts.graph(self.files), derived)
+        if attempts := self._artifacts.attempts(self.files) if self._is_corpus else ():
+            feedback = replace(feedback, practice=attempts, has_more_questions=self._has_more_questions())
         lessons = feedback.per_case.values()
         counts = {
+            "to teach": len(attempts),
             "missed": sum(len(lesson.missed) for lesson in lessons),
             "wrongly claimed": sum(len(lesson.wrongly_claimed) for lesson in lessons),
             "unexplained": 0 if self._is_corpus else sum(len(lesson.unexplained) for lesson in lessons),
@@ -70,6 +75,10 @@ class Feedback(Step):
         }
         headline = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
         return Product({self.files.feedback: dump_json(feedback)}, headline or "no misses listed", notes)
+
+    def _has_more_questions(self) -> bool:
+        """An examiner writes the next iteration's only when that has begun."""
+        return (self._plan.examines and not self._engines.examiner_lacks) or bool(self._questions(ahead=1))
 
     def _may_regress(self) -> bool:
         return bool(self._plan.base or self._plan.base_ckg) and not self._plan.settings.dry_run

@@ -58,7 +58,9 @@ class Judge(Step):
         }
         judged = self._calls(call, self._engine()).map(judge_job(self._engines), work)
         headline = "nothing to judge"
-        if scores := mean_scores([each.verdict for each in judged.values()]):
+        if judged and not self._inputs.judged:
+            headline = "nothing independent to judge"
+        elif scores := mean_scores([each.verdict for each in judged.values()]):
             headline = (
                 f"{'mean ' * self._is_corpus}accuracy {scores.accuracy:g}, composite {scores.overall:g}"
             )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar
 import msgspec
 
 from caseloop.build.receipts import Fingerprint, Spend, digest_value, read_receipt
-from caseloop.config.settings import ENGINE_STAGES
 from caseloop.engines.chosen import Engines
 from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import has_budget, read_decision
@@ -18,6 +17,7 @@ from caseloop.loop.plan import Plan
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
+    from caseloop.formats.questions import Question
     from caseloop.loop.dispatch.calls import Calls
 
 
@@ -35,6 +35,7 @@ class Step(ABC):
 
     stage: ClassVar[str]
     purpose: ClassVar[str]
+    changes_own_input: ClassVar[bool] = False  # so its receipt is of the inputs as it left them
 
     def __init__(
         self, plan: Plan, inputs: Inputs, engines: Engines, artifacts: Artifacts, iteration: int
@@ -74,6 +75,11 @@ class Step(ABC):
     def _engine(self) -> dict[str, str | None]:
         return self._engines[self.stage].fingerprint(self.iteration)
 
+    def _questions(self, ahead: int = 0) -> "list[Question]":
+        """Return the practice questions that this iteration is tested on, or one that is `ahead` of it."""
+        rounds, iteration = self._inputs.practice.rounds, self.iteration + ahead
+        return rounds.of(iteration) if rounds.all and rounds.is_full(iteration) else []
+
     def _each(self, name: str) -> str:
         """What a person calls an input that each case has."""
         return f"{'a' if self._is_corpus else 'the'} {name}"
@@ -87,14 +93,15 @@ class Step(ABC):
         budget = None
         if has_budget(loop) and not is_free:
             earlier = read_decision(self._previous.decision).spend if self._previous else None
-            spent = self._spend(ENGINE_STAGES[: ENGINE_STAGES.index(self.stage)]) + (earlier or Spend())
+            stages = self._plan.engine_stages
+            spent = self._spend(stages[: stages.index(self.stage)]) + (earlier or Spend())
             budget = Budget(loop, spent)
         journal = self.files.journal(self.stage) if self.has_journal and not is_free else None
         # A pass that is to bypass the cache must not take its replies from the journal of one that did not.
         key = digest_value((dict(shared), "fresh") if call.fresh and self._spends_tokens else dict(shared))
         return Calls(call, Workers(self._engines, (self.stage,)), journal, key, budget)
 
-    def _spend(self, stages: Iterable[str] = ENGINE_STAGES) -> Spend:
+    def _spend(self, stages: Iterable[str]) -> Spend:
         receipts = (read_receipt(self.files.receipt(stage)) for stage in stages)
         return sum((receipt.spend for receipt in receipts if receipt), Spend())
 

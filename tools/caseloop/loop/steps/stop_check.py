@@ -38,15 +38,20 @@ class StopCheck(Step):
         }
         if self._previous:
             found["the previous decision"] = digests.of_file(self._previous.decision)
-        return found | {"the spend": digest_value(self._spend())} if has_budget(loop) else found
+        return (
+            found | {"the spend": digest_value(self._spend(self._plan.engine_stages))}
+            if has_budget(loop)
+            else found
+        )
 
     def produce(self, call: Call) -> Product:
         loop, latest = self._plan.settings.loop, self._standing()
-        tally = latest.tally
+        tally = None if latest.derived else latest.tally
         previous = read_decision(self._previous.decision) if self._previous else None
-        decision = stop_check(previous, latest, self._spend(), loop)
+        decision = stop_check(previous, latest, self._spend(self._plan.engine_stages), loop)
         why = f" ({decision.reason})" if decision.reason not in (None, "accepted") else ""
         headline = decision.decision + why + (f", {tally} pass" if tally else "")
+        headline += f", {latest.practice.percent} of unseen questions" if latest.practice else ""
         headline += f", {latest.validation.percent} held out" if latest.validation else ""
         return Product({self.files.decision: dump_json(decision)}, headline, goes_on=not decision.stops)
 

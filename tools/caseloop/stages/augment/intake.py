@@ -42,13 +42,15 @@ class Intake(msgspec.Struct, frozen=True, kw_only=True):
 
     Of the known cases that were not read again, those that `went` came from this source and are no longer in
     it, and the `foreign` ones came from elsewhere. Those that the base graph holds are in neither list.
-    `staying` are the known ids that the new graph keeps without reading them again.
+    `staying` are the known ids that the new graph keeps without reading them again. `now` has the present id
+    of each known case that is left.
     """
 
     cases: tuple[Case, ...]
     roster: Roster
     ignored: frozenset[str]
     staying: frozenset[str]
+    now: dict[str, str]
     went: tuple[str, ...]
     foreign: tuple[str, ...]
     is_known_source: bool
@@ -127,6 +129,7 @@ def take_in(
         roster=roster,
         ignored=frozenset(ignored),
         staying=frozenset(staying),
+        now=now,
         went=tuple(name for name in went if name not in was_ignored),
         foreign=tuple(name for name in foreign if name not in was_ignored),
         is_known_source=is_known_source,
