@@ -89,11 +89,11 @@ def refit(data: Path) -> None:
 def fit(teams: Sequence[Team], model: str) -> dict[str, float]:
     """Fit the chance of a pair, and then the bar at which whole groups do best.
 
-    The bar is chosen by F0.5, since a wrong group costs a reviewer more than a missed one.
+    In choosing the bar, a wrong pair counts twice as much as a missed one, since it wastes a review.
     """
     names = _FEATURES[model].split()
     weights = fit_outcomes([each for team in teams for each in team.outcomes(names)], _PENALTY)
     shifted = [weights | {"bias": weights["bias"] + shift} for shift in _SHIFTS]
     right, given, wanted = np.array([[team.counts(each) for team in teams] for each in shifted]).sum(1).T
-    merit = np.convolve(right / (given + wanted / 4), np.ones(_SMOOTHING), "same")
+    merit = np.convolve(right / (given + wanted / 2), np.ones(_SMOOTHING), "same")
     return shifted[int(merit.argmax())]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import overload
@@ -10,12 +11,14 @@ from caseloop.build.receipts import Spend as Spend
 from caseloop.config.settings import Settings, load_settings
 from caseloop.engines.base import Engine as Engine
 from caseloop.errors import InputError
+from caseloop.formats.actions import CaseAction as CaseAction
 from caseloop.formats.case import Case as Case
 from caseloop.formats.case import Query
 from caseloop.formats.corrections import Correction, checked
 from caseloop.formats.diagnosis import Diagnosis as Diagnosis
 from caseloop.formats.graph import Graph as Graph
 from caseloop.formats.graph import read_graph
+from caseloop.formats.recurrence import Group as Group
 from caseloop.html import run_page
 from caseloop.loop.dispatch.jobs import diagnose_all
 from caseloop.loop.learning import learn_into
@@ -23,7 +26,10 @@ from caseloop.loop.outputs.result import Result
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan, plan_runs
 from caseloop.loop.run import Run
+from caseloop.memory import actions
+from caseloop.memory.drafting import draft_query, write_draft
 from caseloop.reader.query import parse_query
+from caseloop.review import groups
 from caseloop.review.cases import CaseDetail as CaseDetail
 from caseloop.review.cases import CaseSummary as CaseSummary
 from caseloop.review.cases import detail, summaries
@@ -131,6 +137,35 @@ def reject(ckg: _Path, case: str, query: str) -> Recorded:
 def undo(ckg: _Path, case: str | None = None, *, project: _Path = ".") -> Undone:
     """Take back the last correction, or the last one of a case. An ignored case is learnt again at once."""
     return take_back(Path(ckg), _settings(project), case or "")
+
+
+def list_recurring(graph: Graph | _Path, *, since: str = "", project: _Path = ".") -> list[Group]:
+    """The incidents that are the same problem again. With `since`, only the groups seen from that date on."""
+    graph = graph if isinstance(graph, Graph) else load_graph(graph)
+    return groups.seen_since(groups.groups_of(graph, _settings(project)), since)
+
+
+def accept_group(ckg: _Path, case: str, *, project: _Path = ".") -> Recorded:
+    """Say that the group of this case is one problem."""
+    return groups.accept(Path(ckg), groups.group_of(Path(ckg), case, _settings(project))[1].cases)
+
+
+def split_group(ckg: _Path, case: str, *, project: _Path = ".") -> Recorded:
+    """Say that this case does not belong in its group."""
+    case, group = groups.group_of(Path(ckg), case, _settings(project))
+    return groups.split(Path(ckg), case, group.cases)
+
+
+def list_actions(graph: Graph | _Path, *, case: str = "", only_open: bool = False) -> list[CaseAction]:
+    """The follow-ups of one case or of all, the latest case first. Open ones are not marked as done."""
+    graph = graph if isinstance(graph, Graph) else load_graph(graph)
+    return actions.list_actions(graph, only_open=only_open, case=case and detail(graph, case).id)
+
+
+def draft(graph: Graph | _Path, query: str, *, project: _Path = ".") -> str:
+    """The start of a write-up for these observations, in Markdown."""
+    graph, seen = graph if isinstance(graph, Graph) else load_graph(graph), draft_query(query, "the query")
+    return write_draft(graph, query, seen, diagnose(graph, seen, project=project), date.today())
 
 
 def run_loop(case: str, *, project: _Path = ".", **variables: object) -> Outcome:

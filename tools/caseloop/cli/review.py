@@ -11,7 +11,7 @@ import click
 from caseloop.cli.observations import read_query
 from caseloop.cli.paths import PATH, as_text
 from caseloop.cli.terminal import counted, emit, note, show
-from caseloop.formats.corrections import Correction, checked
+from caseloop.formats.corrections import GROUPING, Correction, checked
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.review.cases import CaseDetail, CaseSummary, Extract, detail, summaries
@@ -139,10 +139,10 @@ def undo(case: str | None, ckg: Path) -> None:
     from caseloop.review import undoing
 
     done = undoing.undo(ckg, load_settings(), as_text(case or ""))
-    (entry,) = done.corrections
-    said = shorten(f"{entry.kind}: {entry.text}".removesuffix(": "), _LONGEST_SAID, placeholder=" …")
+    entry, texts = done.corrections[0], ", ".join(each.text for each in done.corrections)
+    said = shorten(f"{entry.kind}: {texts}".removesuffix(": "), _LONGEST_SAID, placeholder=" …")
     show(_line(f"Took back the correction of {entry.case} ({said})."))
-    if done.case and not done.case.ignored:
+    if done.case and done.case.causes and entry.kind not in GROUPING:
         show(_line(f"{entry.case} has this cause now: {'; '.join(each.label for each in done.case.causes)}"))
     for each in done.notes:
         note(_line(each))

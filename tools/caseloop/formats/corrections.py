@@ -23,7 +23,8 @@ from caseloop.text.suggestions import unknown_name
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * MEGABYTE  # some thousands of pasted logs
 KINDS = ("cause", "fix", "same_as", "ignore", "confirm", "reject", "repeats", "unlike")
-PAIRED = ("same_as", "repeats", "unlike")  # the kinds that name a second case
+GROUPING = ("repeats", "unlike")
+PAIRED = ("same_as", *GROUPING)  # the kinds that name a second case
 
 _HEAD = "# What people say about the graph's cases. Edit it freely: the next `caseloop learn` follows it.\n"
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}

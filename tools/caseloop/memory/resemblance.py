@@ -76,8 +76,9 @@ class Resemblance:
 def _terms(topology: Topology, case: str, vocabulary: Vocabulary) -> Counter[str]:
     record, causes = topology.records[case]
     told = [text for section in record.sections if section.role in _TELLING for text in section.text]
-    labels = [topology.entities[cause].label for cause in causes]
-    texts = (without_dates(record.title), *labels, *told[:_MOST_SENTENCES])
+    blames = {cause: topology.blame(case, cause) for cause in causes}
+    quotes = [str((x and x.attributes.get("quote")) or topology.entities[c].label) for c, x in blames.items()]
+    texts = (without_dates(record.title), *quotes, *told[:_MOST_SENTENCES])
     return Counter(term for text in texts for term in vocabulary.terms(text) if not has_digit(term))
 
 
