@@ -153,6 +153,15 @@ def test_a_mail_is_decoded_and_its_date_only_gives_the_year(tmp_path):
     assert read(tmp_path, "b.eml", mail("It stopped.")).date == ""
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r", b"  \n"])
+def test_a_mail_s_wrapped_lines_are_joined_however_they_end(tmp_path, ending):
+    text = "It stopped. " * 20 + "Café."
+    saved = bytes(mail(text, cte="quoted-printable")).replace(b"=\n", b"=" + ending)
+    assert read(tmp_path, "a.eml", saved.replace(b"\n", b"\r") if ending == b"\r" else saved).report.endswith(
+        text
+    )
+
+
 def test_a_mail_s_html_is_preferred(tmp_path):
     message = mail("See the log.")
     message.add_alternative('See <a href="http://x.example">the log</a>.', subtype="html")

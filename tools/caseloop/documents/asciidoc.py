@@ -14,9 +14,10 @@ _SECONDS, _MEGABYTES = 60, 1024
 _ATTRIBUTE = re.compile(r"^:([\w-]+):[ \t]*(.*)", re.MULTILINE)
 # Pandoc fails on a file to include, which it may not open, and prints what a comment or a condition hides.
 _PREPROCESSED = re.compile(
-    r"^(?P<code>(?P<fence>-{4,}|\.{4,})\n.*?^(?P=fence)$)|^(?P<slashes>/{4,})\n.*?^(?P=slashes)$\n?"
-    r"|^include::[^\n]*\n?|^if(?P<negated>n?)def::(?P<name>[\w,+-]+)\[(?:\]\n(?P<body>.*?)^endif::[^\n]*\n?"
-    r"|(?P<line>[^\n]+)\]$)",
+    r"^(?P<code>(?P<fence>-{4,}|\.{4,})\n.*?(?:^(?P=fence)$|\Z))"
+    r"|^(?P<slashes>/{4,})\n.*?(?:^(?P=slashes)$\n?|\Z)|^include::[^\n]*\n?"
+    r"|^if(?P<negated>n?)def::(?P<name>[\w,+-]+)\["
+    r"(?:\]\n(?P<body>.*?)(?:^endif::[^\n]*\n?|\Z)|(?P<line>[^\n]+)\]$)",
     re.MULTILINE | re.DOTALL,
 )
 

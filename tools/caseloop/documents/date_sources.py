@@ -25,7 +25,9 @@ _MEANINGS: dict[str, Source] = {
 _OPENING_LINES = 25  # of prose, in which a write-up says what happened and when
 _BYLINE_WITHIN = 3  # lines of prose
 _PROSE = 50  # characters: a shorter line may be a field or a heading
-_UNSEEN = re.compile(r"<!--.*?-->|\]\([^)\s]*\)?|https?://\S+|~~.*?~~|</?[a-z][^<>\n]{0,300}>", re.DOTALL)
+_UNSEEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|\]\([^)\s]*\)?|https?://\S+|~~.*?~~|</?[a-z][^<>\n]{0,300}>", re.DOTALL
+)
 _TIME = re.compile(
     r"\d\d?[:時时点]\d\d(?::\d\d|分)?(?: ?[ap]\.?m\b\.?)?(?: ?(?-i:UTC|Z|[A-Z]{1,3}T)\b)?", re.I
 )

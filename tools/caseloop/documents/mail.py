@@ -49,7 +49,11 @@ def read_web_archive(data: bytes, source: str) -> Document:
 
 
 def _parsed(data: bytes) -> EmailMessage:
-    return email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    # Mail servers may pad a line, and the library then misses the "=" that joins it to the next.
+    data = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data)
+    return email.message_from_bytes(data, policy=email.policy.default)
 
 
 def _body(message: EmailMessage, source: str) -> Document:
