@@ -65,7 +65,7 @@ class Request(NamedTuple):
 
     @property
     def kind(self):
-        keys = {"augment": "root_causes", "agent": "confidence", "judge": "wrong_causes"}
+        keys = {"augment": "root_causes", "agent": "confidence", "judge": "wrong_causes", "naming": "same_as"}
         schema = self.system.rpartition("\n")[2]
         return next((kind for kind, key in keys.items() if key in schema), "excerpt")
 
@@ -80,9 +80,11 @@ def good_answer(request):
     material = request.material
     if request.kind == "judge":
         return marks(9, summary="Agrees with the expert.")
+    if request.kind == "naming":
+        return {"same_as": ""}
     if request.kind == "agent":
         best = material["causes"][0]
-        chain = [effect for _, effect in best.get("effects", ())]
+        chain = [effect for _, effect in best.get("links", ())]
         claim = {"label": best["label"], "evidence": material["observations"], "chain": chain}
         return {"causes": [claim | {"confidence": 0.9}]}
     told = [each.strip() for each in material["report"].split(".") if " because " in each]

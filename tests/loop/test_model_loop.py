@@ -89,7 +89,8 @@ def test_calls_overlap_within_the_limit_and_results_keep_their_order(project, mo
 
 
 def test_equal_requests_at_the_same_time_are_paid_for_once(project, model):
-    project.write_cases("cases.jsonl", *({"id": n, "report": "It died because it broke."} for n in range(4)))
+    report = "The unit stopped answering. It died because it broke."
+    project.write_cases("cases.jsonl", *({"id": n, "report": report} for n in range(4)))
     model.rule = lambda _: time.sleep(0.1)
     project.loop(CORPUS)
     assert model.kinds() == STAGES

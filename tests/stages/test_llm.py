@@ -3,8 +3,13 @@ import json
 import pytest
 
 from caseloop.errors import StageError
+from caseloop.formats.actions import CaseAction, actions_of, record_entities
 from caseloop.formats.case import Case, Query
 from caseloop.formats.graph import Graph, dump_graph
+from caseloop.formats.record import record_of
+from caseloop.stages.judge.findings import from_graph
+from caseloop.stages.judge.offline import judge
+from learning import ask
 from scripted_model import Fails, Says, marks
 
 REPORT = """\
@@ -70,7 +75,135 @@ def test_learning_nothing_is_a_failure_and_is_not_reused(model, engines, roots):
 def test_one_report_that_the_model_cannot_read_is_read_offline_with_a_note(engines):
     learnt = engines().augment([CASE, Case("disk", "Root cause: unrotated logs.")], Graph())
     assert causes(learnt.graph) == ["unrotated logs", CAUSE]
-    assert learnt.notes == ("disk: the model gave no grounded root cause, so the report was read offline.",)
+    assert learnt.notes == (
+        'disk: the model passed over its "Root cause:" line, so the report was read offline.',
+    )
+
+
+def test_a_report_whose_cause_the_model_invented_is_read_offline_with_a_note(model, engines):
+    invented = [{"name": "sabotage", "quote": "It was sabotage."}]
+    model.script = [{"root_causes": invented, "fixes": [{"quote": "Rinsing the basket"}]}]
+    assert "the model gave no grounded root cause" in engines().augment([CASE], Graph()).notes[1]
+
+
+KILN = Case(
+    "kiln",
+    """\
+The kiln stayed cold on 03/05/2024. The igniter clicked because the timer ran. The flame window showed soot.
+A missed service left the flame sensor sooty. The sensor saw no flame, so the gas shut off.
+We restarted the panel, in vain. We should buy a spare. Wiping the sensor brought the heat back.
+Sam will book the service by 1 June 2024, see https://example.org/7.""",
+    "The kiln is cold.",
+)
+SOOT = "A missed service left the flame sensor sooty."
+COLD = {"quote": "The kiln stayed cold", "name": "kiln cold"}
+
+
+def read_kiln(model, engines, **facts):
+    model.script = [
+        {"root_causes": [{"name": "sooty flame sensor", "quote": SOOT}], "symptoms": [COLD]} | facts
+    ]
+    return engines().augment([KILN], Graph()).graph
+
+
+def step(cause, effect, quote=SOOT):
+    return {"cause": cause, "effect": effect, "quote": quote}
+
+
+@pytest.mark.parametrize("roots", [[], [{"name": "unknown", "quote": "The kiln stayed cold"}]])
+def test_no_cause_stays_no_cause_in_the_graph_and_in_the_answer(model, engines, roots):
+    graph = read_kiln(model, engines, root_causes=roots, title=[COLD])
+    assert causes(graph) == ["kiln cold"]
+    (cause,) = engines().agent(graph)(Query("q", KILN.query)).diagnosis.claimed
+    assert model.requests[-1].material["causes"][0]["status"] == "no cause is known"
+    assert (cause.confidence, cause.doubtful, cause.quote) == (0, True, "")
+    assert "No cause is known" in cause.description
+
+
+def test_a_suspected_cause_is_doubtful_and_keeps_its_writers_words(model, engines):
+    quote = f"{SOOT} The sensor saw no flame, so the gas shut off."
+    graph = read_kiln(
+        model, engines, root_causes=[{"name": "sooty sensor", "quote": quote, "established": False}]
+    )
+    (cause,) = engines().agent(graph)(Query("q", KILN.query)).diagnosis.claimed
+    assert (cause.quote, cause.doubtful, cause.confidence < 0.5) == (quote, True, True)
+
+
+def test_what_led_to_the_cause_opens_the_chain_of_either_agent(model, engines):
+    chain = ("missed service", "sooty flame sensor", "gas shut off")
+    graph = read_kiln(model, engines, links=[step(*chain[:2]), step(*chain[1:])])
+    assert ask(graph, KILN.query).claimed[0].chain[:3] == chain
+    model.script = [{"causes": [claim(chain[1], evidence=[KILN.query], chain=chain)]}]
+    assert engines().agent(graph)(Query("q", KILN.query)).diagnosis.claimed[0].chain == chain
+
+
+def test_a_name_with_one_word_less_is_another_thing(model, engines):
+    graph = read_kiln(model, engines, links=[step("flame sensor", "gas shut off")])
+    (edge,) = (
+        each for each in graph.relations if each.type == "CAUSES" and not each.attributes.get("inferred")
+    )
+    assert next(each.label for each in graph.entities if each.id == edge.source) == "flame sensor"
+
+
+def test_fixes_that_worked_come_first_and_one_that_failed_is_left_out(model, engines):
+    kinds = {
+        "We restarted the panel": "failed",
+        "We should buy a spare": "advised",
+        "Wiping the sensor": "resolved",
+    }
+    graph = read_kiln(model, engines, fixes=[{"quote": quote, "kind": kind} for quote, kind in kinds.items()])
+    assert ask(graph, KILN.query).claimed[0].fixes == (
+        "Wiping the sensor brought the heat back.",
+        "We should buy a spare.",
+    )
+
+
+@pytest.mark.parametrize(("day", "kept"), [("2024-05-03", True), ("2024-05-04", False)])
+def test_the_title_the_date_and_the_actions_are_held_to_the_write_up(model, engines, day, kept):
+    item = {"quote": "Sam will book the service", "status": "open", "due": "1 June 2024"}
+    graph = read_kiln(
+        model,
+        engines,
+        title=[COLD],
+        date=[{"quote": "on 03/05/2024", "day": day}],
+        action_items=[item | {"owner": "Somebody", "link": "https://example.org/7"}],
+    )
+    entity = record_entities(graph.entities)["kiln"]
+    assert (record_of(entity).title, record_of(entity).date == day) == ("kiln cold", kept)
+    assert actions_of(entity) == [
+        CaseAction("kiln", item["quote"], False, "", "2024-06-01", "https://example.org/7")
+    ]
+
+
+def test_a_distinguishing_check_is_shown_to_the_agent_which_may_ask_for_it(model, engines):
+    check = "The flame window showed soot."
+    graph = read_kiln(model, engines, checks=[{"quote": check}])
+    answer = {"causes": [claim("sooty flame sensor", evidence=[KILN.query])]}
+    model.script = [answer | {"check_next": [check, "Smell the gas."]}]
+    diagnosis = engines().agent(graph)(Query("q", KILN.query)).diagnosis
+    assert [(each.text, each.cases) for each in diagnosis.next_checks] == [(check, ("kiln",))]
+    assert diagnosis.ungrounded == ("check: Smell the gas.",)
+    assert "notes" not in model.requests[-1].material["causes"][0]
+
+
+@pytest.mark.parametrize("is_together", [True, False])
+@pytest.mark.parametrize(("same_as", "count"), [(CAUSE, 1), ("", 2), ("a label that was not offered", 2)])
+def test_a_cause_takes_an_earlier_label_if_the_model_finds_it_the_same(
+    model, engines, is_together, same_as, count
+):
+    again = Case("spare", "The spare starved because lime blocked the pump strainer.")
+    model.rule = lambda request: {"same_as": same_as} if request.kind == "naming" else None
+    base = Graph() if is_together else engines().augment([CASE], Graph()).graph
+    assert len(causes(engines().augment([CASE, again], base).graph)) == count
+    (asked,) = (request.material for request in model.requests if request.kind == "naming")
+    assert [each["label"] for each in asked["earlier_causes"]] == [CAUSE]
+
+
+def test_the_offline_judge_passes_what_the_model_read(model, engines):
+    graph = read_kiln(model, engines)
+    answer = engines().agent(graph)(Query("kiln", KILN.query))
+    learnt = from_graph(graph, ["kiln"])["kiln"]
+    assert judge(KILN, answer.report, learnt=learnt, diagnosis=answer.diagnosis).accuracy == 10
 
 
 def test_a_long_report_is_split_and_none_of_it_is_lost(model, engines):
@@ -148,6 +281,13 @@ def test_without_a_grounded_claim_the_agent_abstains(model, engines, graph, clai
     answer = diagnose(engines, graph)
     assert answer.diagnosis.abstained
     assert reason in answer.report
+
+
+def test_similar_cases_are_those_of_the_models_own_causes(model, engines, graph):
+    query = Query("q", f"{CASE.query}\nUnit u3 is dead.")
+    model.script = [{"causes": [claim("part p3 broke", evidence=["Unit u3 is dead."])]}, {"causes": []}]
+    assert [each.id for each in engines().agent(graph)(query).diagnosis.similar] == ["c3"]
+    assert diagnose(engines, graph).diagnosis.similar == ()
 
 
 def test_a_chain_cannot_join_two_effects_of_one_cause(model, engines):

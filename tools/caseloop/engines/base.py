@@ -134,8 +134,10 @@ class Engine:
     def examiner(self, call: Call) -> Examiner:
         raise NotImplementedError
 
-    def reader(self, cases: Sequence[Case], runner: Runner) -> "tuple[Reader, tuple[str, ...]]":
-        """How these write-ups are read, and notes on that."""
+    def reader(
+        self, cases: Sequence[Case], runner: Runner, base: "Graph"
+    ) -> "tuple[Reader, tuple[str, ...]]":
+        """Return how these write-ups are read for adding to `base`, and notes on that."""
         from caseloop.stages.augment.offline import read_offline
 
         return read_offline, ()

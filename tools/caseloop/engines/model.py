@@ -1,6 +1,6 @@
 """The engines that ask a language model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from caseloop.formats.graph import Graph
     from caseloop.services.llm.client import Client
     from caseloop.stages.augment.llm import Assignment, Extraction
+    from caseloop.stages.augment.model_naming import Comparison, Match
     from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
 
@@ -43,6 +44,7 @@ class ModelEngine(Engine):
         prompts = {name: _prompt(self.folder, name, file) for name, file in files.items()}
         if self.stage == "augment":  # only a second reading is told of feedback, with the user's prompt too
             prompts["reread"] = f"{prompts['augment']}\n\n{_prompt(self.folder, 'feedback', None)}"
+            prompts["naming"] = _prompt(self.folder, "naming", None)
         temperature = own.temperature
         if temperature is None and own.samples == 1:  # several samples at 0 would all be the same
             temperature = 0
@@ -88,17 +90,25 @@ class ModelEngine(Engine):
         }
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
-        read, notes = self.reader(fresh_in(material), runner, material.feedback)
+        from caseloop.reader.runbooks import is_runbook
+
+        incidents = [case for case in fresh_in(material) if not is_runbook(case)]
+        read, notes = self.reader(incidents, runner, material.base, material.feedback)
         learnt = self._merge(material, read)
         return replace(learnt, notes=notes + learnt.notes)
 
     def reader(
-        self, cases: Sequence[Case], runner: Runner, feedback: Feedback | None = None
+        self,
+        cases: Sequence[Case],
+        runner: Runner,
+        base: "Graph",
+        feedback: Feedback | None = None,
     ) -> "tuple[Reader, tuple[str, ...]]":
-        """The model reads all these cases now, side by side. The notes say what was dropped."""
+        """Have the model read all these cases now, side by side. The notes say what was dropped."""
         if not cases:
-            return super().reader(cases, runner)
+            return super().reader(cases, runner, base)
         from caseloop.stages.augment import llm
+        from caseloop.stages.augment.model_reading import reading_of
 
         parts = {case.id: _parts(case, self._model.parameters.max_input_chars) for case in cases}
         texts = {
@@ -116,8 +126,26 @@ class ModelEngine(Engine):
                 f"{self._model.name} gave no fact that quotes a report ({dropped:,} dropped as ungrounded), "
                 "so there is nothing to learn. Choose a stronger model, or the offline engine."
             )
-        notes = tuple(note for case, each in found.items() for note in llm.notes_on(case, each))
-        return lambda case, vocabulary: llm.reading_of(case, found[case.id].facts, vocabulary), notes
+        notes = tuple(note for case in cases for note in llm.notes_on(case, found[case.id]))
+        unlabelled = (
+            case for case in cases if not case.root_causes and not llm.why_offline(case, found[case.id])
+        )
+        labels = self._earlier_labels({case.id: found[case.id] for case in unlabelled}, base, runner)
+        return lambda case, words: reading_of(case, found[case.id], labels.get(case.id, {}), words), notes
+
+    def _earlier_labels(
+        self, found: "Mapping[str, Extraction]", base: "Graph", runner: Runner
+    ) -> dict[str, dict[str, str]]:
+        from caseloop.stages.augment import model_naming as naming
+        from caseloop.stages.augment.model_reading import roots_of
+        from caseloop.text.terms import Vocabulary
+
+        roots = {case: roots_of(each.facts) for case, each in found.items()}
+        asked = naming.comparisons(roots, base, Vocabulary(self._glossary.groups))
+        names = {key: f'{key[0]} (naming "{key[1]}")' for key in asked}
+        job = Job(self, ModelEngine._comparer, naming.Match)
+        matches = runner.map(job, {names[key]: each for key, each in asked.items()}) if asked else {}
+        return naming.earlier_labels({key: matches[name] for key, name in names.items()})
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
         from caseloop.stages.agent import llm
@@ -153,14 +181,20 @@ class ModelEngine(Engine):
 
         return partial(llm.extract, self._client(call), vocabulary=Vocabulary(self._glossary.groups))
 
+    def _comparer(self, call: Call) -> "Callable[[Comparison], Match]":
+        from caseloop.stages.augment.model_naming import compare
+
+        return partial(compare, self._client(call))
+
     def _client(self, call: Call) -> "Client":
         from caseloop.services.llm.client import Client
 
         return Client(self._model, call)
 
     def _version(self) -> str:
-        merging = ["caseloop.stages.augment.offline"] * (self.stage == "augment")
-        return version_of(__file__, *code_behind(self.stage, "llm"), *merging)
+        merging = ("model_reading", "model_naming") * (self.stage == "augment")
+        modules = (name for module in ("llm", *merging) for name in code_behind(self.stage, module))
+        return version_of(__file__, *modules)
 
 
 class OpenAIEngine(ModelEngine):

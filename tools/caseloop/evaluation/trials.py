@@ -67,7 +67,7 @@ def try_graph(
     read, _ = (
         (read_offline, ())
         if is_labelled
-        else engines["augment"].reader(asked, plain_calls(engines, "augment", call))
+        else engines["augment"].reader(asked, plain_calls(engines, "augment", call), graph)
     )
     expected = causes_of(asked, graph, glossary, read)
     causes = {entity.id: entity for entity in graph.entities if entity.type == "RootCause"}

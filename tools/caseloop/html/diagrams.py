@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 
 import msgspec
 
@@ -105,7 +104,8 @@ def _diagnosed(topology: Topology, diagnosis: Diagnosis | None) -> tuple[list[st
         here = max(named, key=lambda each: (each.id == cause.id, len(each.label))).id
         causes.append(here)
         steps = topology.steps(here)
-        for _, label in pairwise(cause.chain):
+        start = cause.chain.index(cause.label) if cause.label in cause.chain else 0
+        for label in cause.chain[start + 1 :]:
             onward = [edge for edge in steps if edge.source == here]
             step = max(
                 onward, key=lambda e: _likeness(label, topology.entities[e.target].label), default=None

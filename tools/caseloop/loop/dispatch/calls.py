@@ -58,6 +58,7 @@ class Calls:
         self._budget = budget
         self._spent = budget.spent if budget else Spend()
         self._clock = time.monotonic()
+        self._owes_failures = False  # those in the journal count once, however many passes a stage makes
 
     def map(self, job: Job[Item, Result], items: Mapping[str, Item]) -> dict[str, Result]:
         """The job's result for each case, by id. No call depends on another."""
@@ -160,8 +161,9 @@ class Calls:
     def _recall_all(self, keys: Mapping[str, str], kind: type[Result]) -> dict[str, Result]:
         if not self._journal:
             return {}
-        for failed in self._journal.read(NoneType).values():
+        for failed in () if self._owes_failures else self._journal.read(NoneType).values():
             self._recall(failed)
+        self._owes_failures = True
         kept = self._journal.read(kind)
         return {name: self._recall(kept[key]) for name, key in keys.items() if key in kept}
 

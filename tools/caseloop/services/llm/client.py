@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from caseloop.build.notices import say_once
 from caseloop.build.receipts import Spend, digest_value
 from caseloop.errors import StageError
-from caseloop.formats.document import dump_json
 from caseloop.services.call import Call
 from caseloop.services.llm.cache import Cache
 from caseloop.services.llm.model import Model
@@ -66,7 +65,7 @@ class Client:
     def _request(self, prompt: str, material: Mapping[str, object], kind: type) -> Request:
         schema = msgspec.json.encode(schema_of(kind, bounded=False)).decode()
         system = f"{without_comments(self._model.prompts[prompt])}\n\n{_FORMAT}\n{schema}"
-        return Request(system, (dump_json(_visible(msgspec.to_builtins(material))).decode(),), kind)
+        return Request(system, (msgspec.json.encode(_visible(msgspec.to_builtins(material))).decode(),), kind)
 
     def _key(self, request: Request, sample: int) -> str:
         model, own = self._model, self.parameters

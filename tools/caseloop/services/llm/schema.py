@@ -21,6 +21,7 @@ def whole_number(low: int, high: int) -> msgspec.Meta:
 
 Name = Annotated[str, at_most(maxLength=120)]
 Sentence = Annotated[str, at_most(maxLength=400)]
+Passage = Annotated[str, at_most(maxLength=700)]
 # Some servers ignore the bounds of a fraction, but keep to a list. Any number in the range is valid.
 _STEPS = [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1, extra_json_schema={"enum": _STEPS})]

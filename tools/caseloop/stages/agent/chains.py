@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from caseloop.formats.graph import Entity
+from caseloop.formats.graph import Entity, Relation, cited_cases
 from caseloop.matching.observations import Observations
 from caseloop.matching.topology import Topology
 from caseloop.text.measurements import without_readings
@@ -10,6 +10,35 @@ from caseloop.text.terms import Vocabulary
 
 _STEP = 0.2  # what a step is worth when the query does not mention it
 _CROSSED = 2.0  # and when it is a limit that the query crosses
+_MOST_UPSTREAM = 3  # steps
+
+
+class Upstream:
+    """What led up to a cause. It differs between incidents, so it is told as one write-up states it."""
+
+    def __init__(self, topology: Topology) -> None:
+        self._entities = topology.entities
+        self._into: dict[str, list[Relation]] = {}
+        for edge in topology.relations:
+            if edge.type in ("CAUSES", "ENABLES") and not edge.attributes.get("inferred"):
+                self._into.setdefault(edge.target, []).append(edge)
+
+    def edges(self, cause: str, case: str) -> list[Relation]:
+        """Return the path by which the case's write-up leads to the cause, the furthest edge first."""
+        path: list[Relation] = []
+        reached = [cause]
+        while len(path) < _MOST_UPSTREAM:
+            stated = (each for each in self._into.get(reached[-1], ()) if case in cited_cases(each))
+            if not (edge := next((each for each in stated if each.source not in reached), None)):
+                break
+            path.append(edge)
+            reached.append(edge.source)
+        return path[::-1]
+
+    def before(self, chain: tuple[str, ...], cause: str, case: str) -> tuple[str, ...]:
+        """Return the cause's chain, with that path in front of it."""
+        labels = (self._entities[edge.source].label for edge in self.edges(cause, case))
+        return (*(label for label in labels if label not in chain), *chain)
 
 
 def chain_of(

@@ -7,14 +7,16 @@ import msgspec
 from msgspec.structs import replace
 
 from caseloop.formats.case import Query
-from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
+from caseloop.formats.diagnosis import Cause, Check, Diagnosis, Finding, Similar
 from caseloop.formats.document import dump_json
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Graph, cited_cases, is_doubtful
-from caseloop.matching.observations import Observer
-from caseloop.matching.scoring import Scorer
-from caseloop.matching.topology import Topology, reach
+from caseloop.formats.graph import Graph, is_doubtful
+from caseloop.matching.encoder import Encoder
+from caseloop.matching.observations import Observations
+from caseloop.matching.scoring import scorer_of
+from caseloop.matching.topology import reach
+from caseloop.services.call import no_progress
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.schema import Probability, Sentence, at_most
 from caseloop.services.llm.transport import Overflow
@@ -24,6 +26,7 @@ from caseloop.stages.agent.subgraph import Candidate, Selector, Subgraph
 from caseloop.text.quotes import Source, gist, numbers_in
 from caseloop.text.terms import Vocabulary
 
+_NO_CAUSE = "No cause is known for that incident, so its title stands here."
 _Lines = Annotated[tuple[Sentence, ...], at_most(maxItems=8)]
 
 
@@ -44,14 +47,23 @@ class Exclusion(msgspec.Struct, frozen=True):
 class Opinion(msgspec.Struct, frozen=True):
     causes: Annotated[tuple[Claim, ...], at_most(maxItems=5)]
     ruled_out: Annotated[tuple[Exclusion, ...], at_most(maxItems=5)] = ()
+    check_next: Annotated[tuple[Sentence, ...], at_most(maxItems=3)] = ()
     missing: Sentence = ""
 
 
 class Agent:
-    def __init__(self, client: Client, graph: Graph, fixes: Sequence[Fix], glossary: Glossary) -> None:
+    def __init__(
+        self,
+        client: Client,
+        graph: Graph,
+        fixes: Sequence[Fix],
+        glossary: Glossary,
+        encoder: Encoder | None = None,
+    ) -> None:
         self._client = client
-        self._topology = Topology(graph.entities, graph.relations)
-        self._scorer = Scorer(self._topology, Observer(Vocabulary(glossary.groups)))
+        self._scorer = scorer_of(graph, Vocabulary(glossary.groups), encoder, no_progress)
+        self._topology = self._scorer.topology
+        self._citer = Citer(self._scorer)
         self._selector = Selector(self._scorer)
         self._remedies = Remedies(self._topology, fixes, glossary)
 
@@ -60,15 +72,15 @@ class Agent:
         if not self._topology.causes:
             reason = "The graph has no root causes, so the model was not asked. Learn a write-up first."
             return Diagnosis(query.id, abstained=True, unexplained=lines, missing=(reason,), ungrounded=())
-        shown, opinion = self._ask(query.query, lines)
+        seen = self._scorer.observer.observe(query.query)
+        shown, opinion = self._ask(query.query, seen, lines)
         check = _Grounding(shown, lines)
         found: dict[str, Cause] = {}
         for claim in sorted(opinion.causes, key=lambda claim: not claim.claimed):
             if cause := check.cause(claim):
                 entity = self._topology.entities[cause.id]
-                known = replace(cause, cases=tuple(cited_cases(entity)), fixes=self._remedies.of(entity))
-                known = replace(known, doubtful=is_doubtful(entity))
-                found.setdefault(cause.id, known)
+                fixes = self._remedies.of(entity, cause.cases)
+                found.setdefault(cause.id, replace(cause, fixes=fixes, doubtful=is_doubtful(entity)))
         causes = tuple(found.values())
         claimed = [cause for cause in causes if cause.claimed]
         findings = filter(None, map(check.finding, dict.fromkeys(opinion.ruled_out)))
@@ -80,9 +92,12 @@ class Agent:
         elif any(claim.claimed for claim in opinion.causes):
             missing = "A grounded answer. The model's causes are not in the graph, or quote no observation."
         else:
-            missing = check.prose(opinion.missing) or "Observations that match a cause in the graph."
-        seen = self._scorer.observer.observe(query.query)
-        near = self._scorer.likeness.of(seen.statements)
+            missing = check.prose(opinion.missing) or "No observation matches a known incident well enough."
+        excluded = {each.label for each in ruled_out}
+        standing = [cause for cause in causes if cause.label not in excluded]
+        checks = tuple(
+            filter(None, (check.sign(text, standing) for text in dict.fromkeys(opinion.check_next)))
+        )
         return Diagnosis(
             query.id,
             abstained=not claimed,
@@ -91,12 +106,21 @@ class Agent:
             unexplained=tuple(line for line in lines if line not in explained),
             missing=(missing,) if missing else (),
             ungrounded=tuple(dict.fromkeys(check.dropped)),
-            similar=Citer(self._scorer).similar(seen, near.cases, [cause.id for cause in claimed]),
+            similar=self._similar(seen, standing),
+            next_checks=checks,
         )
 
-    def _ask(self, query: str, lines: Sequence[str]) -> tuple[Subgraph, Opinion]:
-        """If the context overflows, the least likely causes make room. The query is never cut."""
-        shown = self._selector.select(query, self._client.parameters.max_input_chars - len(query))
+    def _similar(self, seen: Observations, causes: Sequence[Cause]) -> tuple[Similar, ...]:
+        """Return cases of the model's own causes, so that none contradicts its answer. The claimed lead."""
+        scores: dict[str, float] = {}
+        for cause in causes:
+            for case in cause.cases[: None if cause.claimed else 1]:
+                scores.setdefault(case, cause.confidence)
+        return self._citer.similar(seen, scores, [cause.id for cause in causes if cause.claimed])
+
+    def _ask(self, query: str, seen: Observations, lines: Sequence[str]) -> tuple[Subgraph, Opinion]:
+        """Ask the model. If the context overflows, the least likely causes make room, and never the query."""
+        shown = self._selector.select(query, seen, self._client.parameters.max_input_chars - len(query))
         while True:
             causes = list(shown.causes.items())
             material = {"causes": [each for _, each in causes], "other_knowledge": shown.others}
@@ -126,16 +150,28 @@ class _Grounding:
         if name is None or not (evidence := self._evidence(claim.evidence)):
             self._drop("cause", claim.label)
             return None
-        candidate = self._shown.causes[name]
+        candidate, backing = self._shown.causes[name], self._shown.backing[name]
+        chain = self._chain(candidate, claim.chain)
+        explanation = self.prose(claim.explanation) if backing.certainty else _NO_CAUSE
         return Cause(
             candidate.label,
-            round(claim.confidence, 3),
+            round(claim.confidence * min(backing.certainty, 1), 3),
             evidence,
-            self._chain(candidate, claim.chain),
+            chain,
+            backing.cases,
             claimed=claim.claimed,
             id=name,
-            description=self.prose(claim.explanation) or candidate.description,
+            description=explanation or candidate.description,
+            quote=candidate.quote,
         )
+
+    def sign(self, text: str, causes: Iterable[Cause]) -> Check | None:
+        for cause in causes:
+            for sign in self._shown.causes[cause.id].signs:
+                if gist(text) and gist(text) in gist(sign):
+                    return Check(sign, cause.cases[:1])
+        self._drop("check", text)
+        return None
 
     def finding(self, exclusion: Exclusion) -> Finding | None:
         label = self._labels.get(gist(exclusion.label))
@@ -151,15 +187,23 @@ class _Grounding:
         return ""
 
     def _chain(self, cause: Candidate, steps: Iterable[str]) -> tuple[str, ...]:
-        """The graph must lead from each step to the next, so that no arrow is the model's own."""
-        chain = [cause.label]
+        """Return the steps that the graph joins, to the cause and on. No arrow is the model's own."""
+        labels = {gist(label): label for link in cause.links for label in link}
+        before: list[str] = []
+        after = [cause.label]
         for step in steps:
-            onward = {gist(label): label for label in reach(chain[-1], cause.effects) if label not in chain}
-            if gist(step) in onward:
-                chain.append(onward[gist(step)])
-            elif gist(step) not in map(gist, chain):
+            label = labels.get(gist(step), "")
+            if gist(step) in map(gist, (*before, *after)):
+                continue
+            if label in reach(after[-1], cause.links):
+                after.append(label)
+            elif cause.label in reach(label, cause.links) and all(
+                label in reach(x, cause.links) for x in before
+            ):
+                before.append(label)
+            else:
                 self._drop("step", step)
-        return tuple(chain)
+        return (*before, *after)
 
     def _evidence(self, quotes: Iterable[str]) -> tuple[str, ...]:
         lines: list[str] = []

@@ -19,7 +19,7 @@ from caseloop.matching.objections import reads_unlike
 from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.scoring import Assessment, scorer_of, shares
 from caseloop.services.call import Progress, no_progress
-from caseloop.stages.agent.chains import chain_of
+from caseloop.stages.agent.chains import Upstream, chain_of
 from caseloop.stages.agent.checks import next_checks
 from caseloop.stages.agent.claims import Claims
 from caseloop.stages.agent.remedies import Remedies
@@ -55,6 +55,7 @@ class Agent:
         self._observer = Observer(self._vocabulary, _REMEMBERED)
         self._claims = Claims(self._scorer)
         self._citer = Citer(self._scorer)
+        self._upstream = Upstream(topology)
         self._remedies = Remedies(topology, fixes, glossary)
         self._cases: dict[str, dict[str, None]] = {}
         # Signs of things that are not causes. The scorer checks those of causes.
@@ -184,11 +185,12 @@ class Agent:
         ceiling = number_in(entity, "held_out_precision", 1)
         if assessment.vouched:
             certainty = ceiling = 1
+        onward = chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary)
         return Cause(
             label=entity.label,
             confidence=round(max(0, min(confidence * min(certainty, 1), ceiling, 0.99)), 3),
             evidence=_lines(evidence or self._likest(name, closest[:1], seen, assessment))[:_QUOTED],
-            chain=chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary),
+            chain=self._upstream.before(onward, name, closest[0]) if closest else onward,
             cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),
             fixes=self._remedies.of(entity, closest),
             claimed=explained is not None,

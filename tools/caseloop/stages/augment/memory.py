@@ -1,16 +1,23 @@
-"""Keeping runbooks and action items in the graph. Both are read from a case's own text, with any engine."""
+"""Keeping runbooks and action items in the graph."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 
 from caseloop.formats import actions, runbook
 from caseloop.formats.case import Case
 from caseloop.formats.graph import BankedCase
+from caseloop.formats.reading import Reading
 from caseloop.formats.record import is_record
 from caseloop.reader.actions import read_actions
 from caseloop.reader.runbooks import is_runbook, read_runbook
 from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
+
+
+class ReadingWithActions(Reading, frozen=True):
+    """A reading whose reader lists the action items too, as a language model does."""
+
+    follow_ups: tuple[actions.Action, ...] = ()
 
 
 def keep_runbooks(draft: Draft, cases: Sequence[Case]) -> set[str]:
@@ -37,13 +44,14 @@ def runbook_notes(runbooks: Collection[str]) -> list[str]:
     return [f"kept as runbooks, with steps and no cause: {named}. {advice}"] if runbooks else []
 
 
-def keep_actions(draft: Draft, cases: Sequence[Case]) -> None:
-    """Give each of these cases' records its action items, unless it has them already."""
+def keep_actions(draft: Draft, cases: Sequence[Case], readings: Mapping[str, Reading]) -> None:
+    """Give each case's record its action items, unless it has them: its reading's, or else its Markdown's."""
+    listed = {case: x.follow_ups for case, x in readings.items() if isinstance(x, ReadingWithActions)}
     reports = {case.id: case.report for case in cases}
     for entity in [each for each in draft.entities.values() if is_record(each)]:
-        report = reports.get(entity.attributes["write_up"].get("id"))
+        report = reports.get(name := entity.attributes["write_up"].get("id"))
         if report is not None and actions.KEY not in entity.attributes:
-            stored = {actions.KEY: _as_stored(read_actions(report))}
+            stored = {actions.KEY: _as_stored(listed.get(name) or read_actions(report))}
             draft.entities[entity.id] = with_attributes(entity, **stored)
 
 

@@ -21,7 +21,7 @@ from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft, node_id
 from caseloop.stages.augment.limits import breaches
 from caseloop.text.measurements import threshold_label
-from caseloop.text.names import Key, key_of, opposed
+from caseloop.text.names import Key, key_of, opposed, refines
 from caseloop.text.terms import fold, has_digit
 
 _STEP_TYPES = ("Symptom", "Observation", "Component", "Conclusion")
@@ -207,18 +207,24 @@ class CaseMerge:
             self._draft.edge(self._nodes.get(nearest, cause), symptom, "CAUSES", citation, inferred=True)
 
     def _known(self, key: Key) -> str:
-        """The node of this write-up that speaks of the same thing, if there is one."""
+        """Return a node of this write-up that speaks of much the same thing, or ""."""
         for label, name in self._nodes.items():
             other = self._key(label)
             if 2 * len(key & other) > min(len(key), len(other)) and not opposed(key, other):
                 return name
         return ""
 
+    def _meant(self, key: Key) -> str:
+        """Return the nearest node of this write-up whose name is this one with words added or left out."""
+        keys = {name: self._key(label) for label, name in self._nodes.items()}
+        nested = (name for name, own in keys.items() if refines(own, key) or refines(key, own))
+        return min(nested, key=lambda name: len(keys[name] ^ key), default="")
+
     def _meanings(self) -> None:
         """A code has a meaning of its own. Other things "indicate" much, and count only for the chain."""
         for each in self._reading.meanings:
             citation, terms = self._cite(each.sentence), self._key(each.sign)
-            target = self._known(self._key(each.meaning))
+            target = self._meant(self._key(each.meaning))
             is_code = len(terms) <= _LONGEST_SIGN and any(map(has_digit, terms))
             if is_code or (target and 1 < len(terms) <= _LONGEST_SIGN):
                 target = target or self._merger.named("Component", each.meaning, citation)

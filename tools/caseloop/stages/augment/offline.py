@@ -70,9 +70,9 @@ def augment(
     gone |= runbooks
     known_fixes = {fix.case_id: fix for fix in fixes if fix.case_id not in gone}
     conflicts, vague, strays = [], [], []
+    readings: dict[str, Reading] = {}
     if fresh:
         merger = Merger(draft, observer, glossary)
-        readings = {}
         for done, case in enumerate(fresh):
             progress(done, len(fresh))
             readings[case.id] = read(case, observer.vocabulary)
@@ -99,7 +99,7 @@ def augment(
                     case.id, _fix(case, reading, draft.entities[causes[0]].label, observer)
                 )
         conflicts = merger.conflicts
-    keep_actions(draft, cases)
+    keep_actions(draft, cases, readings)
     _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)

@@ -1,6 +1,5 @@
 """What a write-up found: the standard that a diagnosis is measured against."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
@@ -10,12 +9,6 @@ from msgspec.structs import replace
 from caseloop.formats.case import Case
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful
 from caseloop.formats.reading import Reading
-from caseloop.text.quotes import gist
-
-_EXPLICIT_LINE = re.compile(
-    r"(?:^|[.。] ?)[ \t>*_#-]*(?:root cause|根本原因|根因)[*_ ]*[:：][*_ ]*(\w.*)",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -76,13 +69,6 @@ def from_graph(graph: Graph, cases: Collection[str]) -> dict[str, Findings]:
 def with_labels(findings: Findings, labels: Sequence[str]) -> Findings:
     """Return the findings with a person's labels as their causes, if there are any."""
     return replace(findings, causes=tuple(map(Found, labels)), is_guess=False) if labels else findings
-
-
-def ignores_explicit_line(findings: Findings, report: str) -> bool:
-    """Tell whether the report has a "Root cause:" line, and none of the causes was read from it."""
-    lines = [gist(line) for line in _EXPLICIT_LINE.findall(report)]
-    texts = [gist(text) for cause in findings.causes for text in (cause.label, *cause.aliases, *cause.quotes)]
-    return bool(lines) and not any(text in line or line in text for line in lines for text in texts if text)
 
 
 def _of_case(

@@ -9,11 +9,12 @@ from caseloop.formats.case import Case
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.verdict import Dimension, Verdict
+from caseloop.reader.explicit import ignores_explicit_line
 from caseloop.reader.report import read_report
 from caseloop.stages.judge.answer import Answer, read_answer
 from caseloop.stages.judge.claims import Stance, read_stance
 from caseloop.stages.judge.expert import Expert
-from caseloop.stages.judge.findings import Findings, from_reading, ignores_explicit_line, with_labels
+from caseloop.stages.judge.findings import Findings, from_reading, with_labels
 from caseloop.stages.judge.numbers import Numbers, check_numbers
 from caseloop.text.terms import Vocabulary
 
@@ -42,7 +43,12 @@ def judge(
     """
     if not agent_report.strip():
         raise InputError(f"{case.id}: the agent's report is empty, so there is nothing to score.")
-    if learnt is None or (not case.root_causes and ignores_explicit_line(learnt, case.report)):
+    read = (
+        text
+        for each in (learnt.causes if learnt else ())
+        for text in (each.label, *each.aliases, *each.quotes)
+    )
+    if learnt is None or (not case.root_causes and ignores_explicit_line(case.report, read)):
         learnt = _read_offline(case, glossary)
     expert = Expert(case, with_labels(learnt, case.root_causes), glossary)
     if not expert.names:
