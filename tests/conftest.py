@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
@@ -126,6 +127,23 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of Chromium, without which the tests of the pages are skipped."""
+    pytest.importorskip("playwright.sync_api", reason="the browser extra is not installed")
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return next(found, None) or pytest.skip("Chromium is not on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """One for each module, since Playwright's event loop would be in the way of other tests."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

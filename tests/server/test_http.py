@@ -25,7 +25,8 @@ def test_bad_requests_are_refused(serve):
         for body in (b"", b"\xff", b"[" * 50_000, {"query": 1}, {"query": " "}, {"alerts": [1]}):
             assert send(path, body).status == 400
     for path in ("/api/diagnose", "/review", "/"):
-        assert send(path, b"", Content_Length="2000000").status == 413
+        reply = send(path, b"", Content_Length="2000000")
+        assert (reply.status, "may hold 1 MB" in reply.text) == (413, True)
     for path in ("/ckg.json", "/case?id=../ckg.json", "/?kept=gone"):
         assert send(path).status == 404
 
@@ -92,3 +93,13 @@ def test_many_clients_with_corrections_and_a_rebuild_lose_nothing(serve, ckg, le
         assert {reply.status for reply in clients.map(request, range(1000))} == {200, 303}
     assert len(read_corrections(corrections_beside(ckg))) == 10
     assert len(caseloop.show_case(ckg, "pump").confirmed) == 10
+
+
+def test_an_undo_is_not_repeated_and_says_how_to_bring_back_a_case_whose_file_is_gone(serve, ckg):
+    send = serve()
+    (entry,) = caseloop.correct(ckg, "pump", ignore=True).corrections
+    caseloop.correct(ckg, "checkout", fix="Wait.")
+    assert "caseloop learn FILE --base-ckg" in send("/undo", f"keys={entry.key}").text
+    for form in (f"keys={entry.key}", ""):
+        assert "undone already" in send("/undo", form).text
+    assert [each.fix for each in read_corrections(corrections_beside(ckg))] == ["Wait."]

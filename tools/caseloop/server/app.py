@@ -20,14 +20,14 @@ from caseloop.server.alerts import MOST_BYTES
 from caseloop.server.chat import Chat
 from caseloop.server.guard import Guard
 from caseloop.server.live import LiveGraph
-from caseloop.server.page import Page, privately
+from caseloop.server.views import asking, correcting, reading, visit
 from caseloop.server.webhook import Webhook
-from caseloop.text.decoding import MEGABYTE
-
-MAX_BODY_BYTES = MEGABYTE
 
 # Takes a POST's body, or a GET's query string.
 Handler: TypeAlias = Callable[[bytes], Response]
+
+_VIEWS: dict[str, visit.View] = {"/": asking.answer, "/case": reading.case, "/review": reading.listing}
+_FORMS: dict[str, visit.View] = {"/": asking.ask, "/review": correcting.save, "/undo": correcting.take_back}
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class _Question(msgspec.Struct):
 
 
 def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None) -> Starlette:
-    page, webhook = Page(live), Webhook(live, chat)
+    site, webhook = visit.Site(live), Webhook(live, chat)
 
     def diagnose(body: bytes) -> Response:
         try:
@@ -75,7 +75,7 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
         if status >= 500:
             _log.error("%s", message)
         is_api = request.scope["path"].startswith("/api/")
-        response = as_json({"error": message}, status) if is_api else page.failure(message, status)
+        response = as_json({"error": message}, status) if is_api else visit.failure(message, status)
         response.headers.update(headers or {})
         return response
 
@@ -83,11 +83,8 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
         Route("/healthz", health),
         route("POST", "/api/diagnose", diagnose),
         Route("/api/alertmanager", alertmanager, methods=["POST"]),
-        route("GET", "/", privately("/", page.answer)),
-        route("POST", "/", page.ask),
-        route("GET", "/case", privately("/case", page.case)),
-        route("GET", "/review", privately("/review", page.review)),
-        route("POST", "/review", page.record),
+        *(route("GET", path, site.get(path, view)) for path, view in _VIEWS.items()),
+        *(route("POST", path, site.post(view)) for path, view in _FORMS.items()),
     ]
     return Starlette(
         routes=routes,
@@ -102,12 +99,24 @@ def route(method: str, path: str, handler: Handler) -> Route:
 
     async def endpoint(request: Request) -> Response:
         try:
-            given = await request.body() if method == "POST" else request.scope["query_string"]
+            given = await _body(request) if method == "POST" else request.scope["query_string"]
         except ClientDisconnect:
             return Response(status_code=400)
         return await run_in_threadpool(handler, given)
 
-    return Route(path, endpoint, methods=[method], max_body_size=MAX_BODY_BYTES)
+    return Route(path, endpoint, methods=[method])
+
+
+async def _body(request: Request) -> bytes:
+    """Starlette's own limit would answer with a bare status, which does not say what to do."""
+    body, stated = bytearray(), request.headers.get("content-length", "")
+    if stated.isdecimal() and int(stated) > asking.MAX_BODY_BYTES:
+        raise HTTPException(413, asking.TOO_LONG)
+    async for piece in request.stream():
+        body += piece
+        if len(body) > asking.MAX_BODY_BYTES:
+            raise HTTPException(413, asking.TOO_LONG)
+    return bytes(body)
 
 
 def as_json(value: object, status: int = 200) -> Response:

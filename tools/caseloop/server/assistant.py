@@ -28,11 +28,15 @@ def make_server(live: LiveGraph) -> MCPServer[Any]:
         """Find the likely cause of an incident, its past fixes, and the most similar past cases.
 
         `query` is what was observed: symptoms, readings, log lines or an alert. If `abstained` is true, no
-        known cause fits. Only a `claimed` cause is put forward, and a `doubtful` one is a write-up's guess.
+        known cause fits. Only a `claimed` cause is put forward. `confidence` is the chance that it is right:
+        below 0.8, or if it is `doubtful`, call it possible and name the other candidates. `quote` is the
+        writer's own words for it, and `confirmed` has the queries for which a person vouched for it.
+        `next_checks` tell the candidates apart: ask again with a check's text as one more line if it holds,
+        or after "Ruled out:" if it does not.
         """
         if len(query) > MAX_CASE_BYTES:
             raise ToolError("The query is too long. Give the lines nearest to the failure.")
-        return _result(lambda: live.current().diagnose(query))
+        return _result(lambda: _worth_showing(live.current().diagnose(query)))
 
     @tool
     def get_case(id: str) -> dict[str, Any]:
@@ -45,6 +49,10 @@ def make_server(live: LiveGraph) -> MCPServer[Any]:
         return _result(lambda: {"cases": list(live.current().cases.values())})
 
     return server
+
+
+def _worth_showing(diagnosis: api.Diagnosis) -> api.Diagnosis:
+    return msgspec.structs.replace(diagnosis, similar=diagnosis.worth_showing)
 
 
 def _result(get: Callable[[], object]) -> dict[str, Any]:

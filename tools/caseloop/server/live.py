@@ -15,6 +15,8 @@ from caseloop.errors import CaseloopError
 from caseloop.formats.case import Query
 from caseloop.loop.dispatch.jobs import agent_job
 from caseloop.reader.query import parse_query
+from caseloop.review.cases import Cases
+from caseloop.review.searching import Search
 from caseloop.text.terms import Vocabulary
 
 _AT_ONCE = 4  # calls to a model or a command, unless its concurrency is set
@@ -43,7 +45,15 @@ class Loaded:
 
     @cached_property
     def cases(self) -> dict[str, api.CaseSummary]:
-        return {case.id: case for case in api.list_cases(self.graph)}
+        return {case: self.review.summary(case) for case in sorted(self.review.causes)}
+
+    @cached_property
+    def review(self) -> Cases:
+        return Cases(self.graph)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.review)
 
 
 class LiveGraph:
@@ -51,7 +61,7 @@ class LiveGraph:
 
     def __init__(self, path: Path, settings: Settings) -> None:
         _share_one_heap()
-        self.path, self.problem = path, ""
+        self.path, self.settings, self.problem = path, settings, ""
         self._engines = Engines(settings)
         self._loading = threading.Lock()
         self._version = self._version_on_disk()

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.api import CaseSummary, Diagnosis
-from caseloop.formats.diagnosis import Similar
+from caseloop.formats.diagnosis import FAINT, Similar
+from caseloop.text.quotes import adds_to
 from caseloop.text.secrets import masked
 
 MONITORING_FAILED = (
@@ -38,14 +39,24 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
     yield f"Alert: {_inert(diagnosis.id)}"
     if diagnosis.abstained:
         yield "No known cause fits it."
-    for cause in diagnosis.claimed[:_MOST_CASES]:
-        is_guess = cause.doubtful or any(cases[each].doubtful for each in cause.cases[:1] if each in cases)
-        doubt = "; doubtful, as the write-up only guesses at it" * is_guess
-        yield f"Likely cause: {_inert(cause.label)} (confidence {cause.confidence:.0%}{doubt})"
-    fixes = dict.fromkeys(cause.fixes[0] for cause in diagnosis.claimed[:_MOST_CASES] if cause.fixes)
+    claimed = diagnosis.claimed[:_MOST_CASES]
+    guesses = [c.doubtful or any(cases[x].doubtful for x in c.cases[:1] if x in cases) for c in claimed]
+    for cause, is_guess in zip(claimed, guesses, strict=True):
+        lead = "Likely cause" if cause.is_sure and not is_guess else "Possibly"
+        doubt = "; doubtful, as the write-up does not establish it" * is_guess
+        vouched = "; a person confirmed it for a like alert" * bool(cause.confirmed)
+        yield f"{lead}: {_inert(cause.label)} (confidence {cause.confidence:.0%}{doubt}{vouched})"
+        if adds_to(cause.quote, cause.label):
+            yield f"In the write-up's words: {_inert(cause.quote, 2 * _LONGEST)}"
+    fixes = dict.fromkeys(cause.fixes[0] for cause in claimed if cause.fixes)
     yield from (f"Past fix: {_inert(fix)}" for fix in fixes)
+    if claimed and not claimed[0].is_sure:
+        rivals = [each for each in diagnosis.causes if not each.claimed and each.confidence >= FAINT]
+        for rival in rivals[:_MOST_CASES]:
+            yield f"Or: {_inert(rival.label)} (confidence {rival.confidence:.0%})"
+        yield from (f"Check next: {_inert(check.text)}" for check in diagnosis.next_checks[:1])
     lead = "Closest past case, a weak match" if diagnosis.abstained else "Similar past case"
-    for case in diagnosis.similar[: 1 if diagnosis.abstained else _MOST_CASES]:
+    for case in diagnosis.worth_showing[: 1 if diagnosis.abstained else _MOST_CASES]:
         yield f"{lead}: {_cited(case)}"
 
 
@@ -55,8 +66,8 @@ def _cited(case: Similar) -> str:
     return _inert(case.title or case.id) + f" ({', '.join(map(_inert, facts))})" * bool(facts)
 
 
-def _inert(text: str) -> str:
+def _inert(text: str, longest: int = _LONGEST) -> str:
     # A graph that an earlier release wrote may hold credentials.
     line = "".join(c for c in " ".join(masked(text).split()) if unicodedata.category(c) not in ("Cc", "Cf"))
-    line = line if len(line) <= _LONGEST else line[:_LONGEST] + "…"
+    line = line if len(line) <= longest else line[:longest] + "…"
     return html.escape(_JOINT.sub("\u200b", line), quote=False)
