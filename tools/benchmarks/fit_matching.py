@@ -26,7 +26,7 @@ _RANKING = {
     "long_words": "cosine repeated length",
 }
 _RECOGNISING = {
-    "short_words": f"matched missed {_SIZE}",
+    "short_words": f"overlap {_SIZE}",
     "short_meaning": f"weakest strongest gist {_SIZE}",
     "practised_words": f"coverage question_coverage {_PRACTICE}",
     "practised_meaning": f"weakest strongest question_words question_gist {_PRACTICE}",

@@ -11,7 +11,7 @@ from caseloop.matching.denials import asserted, dismissals
 from caseloop.matching.encoder import Encoder, Vectors, unit
 from caseloop.matching.index import Counts, Index, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
-from caseloop.text.terms import has_digit
+from caseloop.text.terms import HAN, KANA, has_digit
 
 _LONG = 45  # terms; a typed description has fewer, and a pasted log or a whole story has more
 _TAG = 2  # words; a line so short, with no word that the graph knows, is an alert's label or the like
@@ -59,11 +59,17 @@ class Asked:
 
     @cached_property
     def terms(self) -> list[str]:
-        """The single terms. Unknown numbers and identifiers are left out, as every incident has its own."""
+        """The single terms. Unknown numbers and identifiers are left out, as every incident has its own.
+
+        So are lone characters in Chinese, most of which are as English stop words. In Japanese they are verbs.
+        """
         counts = count_terms((each, 1) for each in self.statements)
         terms = [term for term in counts if " " not in term and not term.startswith(DENIED)]
         spreads = self._index.spread_of(terms).tolist()
-        return [term for term, spread in zip(terms, spreads, strict=True) if spread or not has_digit(term)]
+        found = [term for term, spread in zip(terms, spreads, strict=True) if spread or not has_digit(term)]
+        if any(KANA.search(each.text) for each in self.statements):
+            return found
+        return [term for term in found if not HAN.fullmatch(term)] or found
 
     @cached_property
     def is_long(self) -> bool:

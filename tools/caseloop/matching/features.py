@@ -12,7 +12,7 @@ from caseloop.matching.vectors import Meaning
 
 Held = NDArray[np.bool_]  # for each of the query's terms, whether a text has it
 
-_BRIEF = 300  # terms and pairs; the chance of a stray match falls off in another way below this
+_BRIEF = 1500  # bytes; the chance of a stray match falls off in another way below this
 _OPENING_WORDS = 150  # a write-up tells what was seen before it tells why
 _OPENING_SENTENCES = 6
 _LEAST_REPEATED = 4  # terms of a statement
@@ -20,11 +20,13 @@ _NEARLY_ALL = 0.8
 
 
 def word_features(asked: Asked, rarity: Floats, held: Held, length: float) -> dict[str, float]:
-    """Return how much of the query a case has word for word. `length` counts the case's terms and pairs."""
+    """Return how much of the query a case has word for word. `length` is the case's, in bytes.
+
+    A byte says about as much in Chinese or Japanese as in English, and a term does not.
+    """
     features = {
         "coverage": _share(rarity, held),
-        "matched": math.log1p(held.sum()),
-        "missed": math.log1p((~held).sum()),
+        "overlap": math.log((1 + held.sum()) / (1 + (~held).sum())),
         "length": math.log(max(length / _BRIEF, 1)),
         "brevity": math.log(max(_BRIEF / max(length, _BRIEF / 10), 1)),
     }

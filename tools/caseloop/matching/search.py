@@ -51,7 +51,8 @@ class Search:
         self._owners = np.zeros(len(texts), np.intp)
         for number, own in enumerate(self._rows):
             self._owners[own] = number
-        self._lengths = np.bincount(self._owners, np.diff(index.rows.indptr), len(rows))
+        sizes = [sum(len(sentence.encode()) for sentence, _ in text.passages) for text in texts]
+        self._lengths = np.bincount(self._owners, sizes, len(rows))
         practice: dict[_Key, tuple[str, ...]] = {
             (causes, (case,)): record.practice for case, (record, causes) in topology.records.items()
         }

@@ -15,16 +15,20 @@ WORD, STOP, NEGATOR, NUMBER, MARK = range(5)
 
 _HAN = "\u3400-\u9fff"
 HAN = re.compile(f"[{_HAN}]")
+KANA = re.compile("[\u3041-\u30fa]")
+_PAIR = re.compile("..?")  # most Japanese compounds are made of words of two characters
 _INVISIBLE = "\u00ad\u200b-\u200d\u2060\ufeff"
-_LETTER = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u1fff\u3040-\u30ff\uac00-\ud7af\ufb00-\ufb06"
+_LETTER = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u1fff\uac00-\ud7af\ufb00-\ufb06"
 _WORD = rf"[{_LETTER}]++(?:[{_INVISIBLE}]++[{_LETTER}]++)*+(?:'[a-z]{{1,2}}\b|(?<=[a-z])(?:\+\+|#)(?!\w))?"
+# Japanese has no spaces, so a word ends where the script changes.
+_EAST_ASIAN = f"|([{_HAN}]+)|([\u3041-\u309f]+|[\u30a1-\u30fa\u30fc-\u30ff]+)"
 _TOKEN = (
     rf" ?+(?:((?!\d){_WORD})"
     r"|((?:(?<![a-z0-9_)%°℃℉-])-)?(?:(?<![\w.)\]])\.)?(?=\d))"  # before a number's first digit
     r"|([,;:()!?=<>≥≤@~。、→]|\.(?![a-z0-9]))"
-    rf"|([{_HAN}]+))"
+    rf"{_EAST_ASIAN})"
 )
-_A_WORD, _BEFORE_NUMBER, _A_MARK = 1, 2, 3
+_A_WORD, _BEFORE_NUMBER, _A_MARK, _KANA = 1, 2, 3, 5
 _ACCENT = re.compile(f"(?<=[a-z])[\u0300-\u036f]+|[{_INVISIBLE}]")
 _MINUS_WORDS, _UNIT_NOUNS = NUMBER_WORDS["minus"], NUMBER_WORDS["nouns"]
 _REMEMBERED = 100_000
@@ -154,6 +158,7 @@ def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
     search, match_word = _patterns(folded.isascii())
     add, new = tokens.append, tuple.__new__
     end, prefix = 0, -1
+    is_japanese = not folded.isascii() and bool(KANA.search(folded))
     while match := search(folded, end):
         start, end = match.span(group := match.lastindex or 0)
         if group == _BEFORE_NUMBER:
@@ -173,8 +178,11 @@ def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
             add(new(Token, (term, kind, start + offset, end + offset, raw, "")))
         elif group == _A_MARK:
             add(new(Token, (raw, MARK, start + offset, end + offset, raw, "")))
+        elif group == _KANA:  # hiragana spell endings and particles, and a final long mark is optional
+            kind = STOP if raw < "\u30a1" else WORD
+            add(Token(raw.rstrip("ー") or raw, kind, start + offset, end + offset, raw))
         else:
-            for part in _cut()(raw):
+            for part in _PAIR.findall(raw) if is_japanese else _cut()(raw):
                 add(Token(*_classify(part), start + offset, start + offset + len(part), part))
                 start += len(part)
 
@@ -210,7 +218,7 @@ def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens:
 def _patterns(only_ascii: bool) -> tuple[_Finder, _Finder]:
     """The classes of other scripts are slow to compile, so plain English goes without them."""
     token, word = (
-        each.replace(_LETTER, "a-z0-9").replace(f"|([{_HAN}]+)", "") if only_ascii else each
+        each.replace(_LETTER, "a-z0-9").replace(_EAST_ASIAN, "") if only_ascii else each
         for each in (_TOKEN, _WORD)
     )
     return re.compile(token).search, re.compile(word).match
