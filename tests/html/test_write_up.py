@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caseloop.html.write_up import as_markdown, write_up_html
+from caseloop.formats.record import Record, Section
+from caseloop.html.write_up import markdown_of, write_up_html
 
 TAGS = (
     r"/?(?:p|h[3-6]|[uo]l|li|em|s|strong|code|pre|blockquote|[bh]r|t(?:able|head|body|[rhd])|div|span|mark|a)"
@@ -61,5 +62,7 @@ def test_a_write_up_reads_as_it_was_meant(text, html):
 
 def test_sentences_alone_are_shown_as_text():
     sentence = r"1. <b>*a b*</b> \\host\_x [a](b) &amp;"
-    html = str(write_up_html(as_markdown([("# Notes", False, [sentence]), ("# Notes", True, ["$ ls"])])))
+    told = Section(heading="# Notes", text=(sentence,))
+    pasted = Section(heading="# Notes", role="output", text=("$ ls",))
+    html = str(write_up_html(markdown_of(Record("old", sections=(told, pasted)))))
     assert unescape(html) == f"<h4># Notes</h4><p>{sentence}</p><pre>$ ls\n</pre>"

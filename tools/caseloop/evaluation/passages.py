@@ -33,7 +33,7 @@ def without_passages(graph: Graph, hidden: Mapping[str, str]) -> Graph:
         if not is_record(entity) or (record := record_of(entity)).id not in hidden:
             return entity
         left = sections_of(each for each in record.sentences if not is_asked(each.text, hidden[record.id]))
-        write_up = msgspec.to_builtins(replace(record, sections=left))
+        write_up = msgspec.to_builtins(replace(record, sections=left, layout=None))
         return replace(entity, attributes=entity.attributes | {"write_up": write_up})
 
     return replace(graph, entities=tuple(map(cut, graph.entities))) if hidden else graph

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 import msgspec
 
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful, is_pinned
+from caseloop.formats.record import Record
 from caseloop.html.pages import render_page
 from caseloop.html.wording import Edge, edge_in_words, named, quotes, weight_of
+from caseloop.html.write_up import as_typed, markdown_of, marks_of, write_up_html
 from caseloop.matching.topology import Topology
 
 _MOST_DETAILED = 200  # causes; the rest have only their write-ups
@@ -14,16 +16,23 @@ _SIGNS, _EFFECTS, _FIXES = 4, 3, 2
 _MOST_EDGES = 40
 _LONG_NAME = 3  # words
 _QUOTED = 5  # write-ups of one cause
+_RENDERED = 250_000  # characters of write-ups, which take about a second; the next ones are shown as typed
+_EMBEDDED = 5_000_000  # characters of write-ups on one page
 _TOLD = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS", "CONFIRMS")
 
 
 class WriteUp(msgspec.Struct, frozen=True):
-    """`sentence` is the one that names the cause."""
+    """`sentence` has the writer's words for the cause. `page` is the id of the element that shows it whole.
+
+    A write-up may stand under several causes, and has its `html` only under the first.
+    """
 
     id: str
     title: str
     date: str
     sentence: str
+    page: str = ""
+    html: str = ""
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -51,21 +60,47 @@ def cards_of(graph: Graph) -> list[Card]:
         if relation.type in _TOLD:
             into.setdefault(relation.target, []).append(relation)
     cards: list[Card] = []
+    shelf = _Shelf()
     for cause in sorted(topology.causes, key=lambda cause: (-len(cited_cases(cause)), cause.label)):
         facts = cause.label, cause.description or "", is_doubtful(cause), is_pinned(cause)
         details = _details(cause, into.get(cause.id, []), topology) if len(cards) < _MOST_DETAILED else ()
-        cards.append(Card(*facts, _write_ups(cause, topology), *details))
+        cards.append(Card(*facts, _write_ups(cause, topology, shelf), *details))
     return cards
 
 
-def _write_ups(cause: Entity, topology: Topology) -> list[WriteUp]:
+class _Shelf:
+    """The write-ups that a page holds, for as long as it has room."""
+
+    def __init__(self) -> None:
+        self._pages: dict[str, str] = {}
+        self._size = 0
+
+    def add(self, record: Record, quote: str) -> tuple[str, str]:
+        """Return the id of a write-up's element, and its HTML if it is new. Both are empty without room."""
+        if record.id in self._pages or self._size > _EMBEDDED or not record.sections:
+            return self._pages.get(record.id, ""), ""
+        text = markdown_of(record)
+        self._size += len(text)
+        self._pages[record.id] = f"write-up-{len(self._pages) + 1}"
+        if self._size > _RENDERED:
+            return self._pages[record.id], as_typed(
+                record.text or "\n".join(x.text for x in record.sentences)
+            )
+        return self._pages[record.id], write_up_html(text, record.title, marks_of("cause", [quote], record))
+
+
+def _write_ups(cause: Entity, topology: Topology, shelf: _Shelf) -> list[WriteUp]:
     found: list[WriteUp] = []
     sentences = quotes(cause)
     for case in cited_cases(cause):
         record, _ = topology.records.get(case, (None, ()))
-        sentence = sentences.get(case, "") if len(found) < _QUOTED else ""
+        blame = topology.blame(case, cause.id) if record else None
+        quote = str((blame and blame.attributes.get("quote")) or sentences.get(case, ""))
+        whole = shelf.add(record, quote) if record else ()
         title = record.title if record and record.title != case else ""
-        found.append(WriteUp(case, title, record.date if record else "", sentence))
+        found.append(
+            WriteUp(case, title, record.date if record else "", quote * (len(found) < _QUOTED), *whole)
+        )
     return found
 
 

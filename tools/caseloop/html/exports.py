@@ -18,7 +18,13 @@ _NOT_PLAIN = re.compile(r"[^\w .,/+=?-]|_|(?<=direction) ", re.IGNORECASE)
 _CUT = "  %% The graph is larger than Mermaid draws, so the rest is left out."
 _NODE_KEYS = {"label": "string", "type": "string", "description": "string", "source_text": "string"}
 _FLAGS = {"doubtful": is_doubtful, "record": is_record}
-_EDGE_KEYS = {"type": "string", "evidence": "string", "is_causal": "boolean", "weight": "double"}
+_EDGE_KEYS = {
+    "type": "string",
+    "evidence": "string",
+    "quote": "string",
+    "is_causal": "boolean",
+    "weight": "double",
+}
 _COMMON_KEYS = {"confidence": "double", "attributes": "string"}
 _SHAPES = {"RootCause": ("[[", "]]"), "Symptom": ("([", "])"), "AnomalyPattern": ("{{", "}}")}
 
@@ -37,7 +43,7 @@ def to_graphml(graph: Graph) -> bytes:
 
     def add(tag: str, item: Entity | Relation, **ends: str) -> None:
         element = SubElement(body, tag, {name: _xml(value) for name, value in ends.items()})
-        fields = to_json(item) | {"weight": item.attributes.get("weight")}
+        fields = to_json(item) | {name: item.attributes.get(name) for name in ("weight", "quote")}
         if isinstance(item, Entity):
             fields |= {name: holds(item) or None for name, holds in _FLAGS.items()}
         for name, kind in keys[tag].items():

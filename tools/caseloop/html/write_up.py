@@ -15,6 +15,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from caseloop.documents.inline import _literal_marks, _prepared
+from caseloop.formats.record import Record
 from caseloop.text.quotes import Source, gist
 
 KINDS = ("", "symptom", "fix", "cause")  # of what was read; a later one is shown over an earlier one
@@ -23,6 +24,7 @@ Spans = Callable[[str], Iterable[tuple[int, int]]]
 
 _LONGEST = 300_000  # characters, which take about a second to render
 _WRAPPED = 60  # characters; a line that is this long was probably broken by an editor
+_DISTINCTIVE = 30  # characters; a shorter sentence may well stand elsewhere too
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://[^\s<>\"'`|\u3000-\uffef]*[A-Za-z0-9/=#_-]")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
@@ -46,18 +48,36 @@ def write_up_html(
     return minijinja.safe("".join(map(_html, tokens)))
 
 
-def as_markdown(sections: Iterable[tuple[str, bool, Sequence[str]]]) -> str:
-    """Return Markdown for bare sentences. Each section has its heading, and tells whether it is output."""
+def as_typed(text: str) -> str:
+    """Return a write-up as unrendered text, which takes no time."""
+    return minijinja.safe(f'<p class="typed">{escape(text)}</p>')
+
+
+def markdown_of(record: Record) -> str:
+    """Return a write-up as it was written, or its sentences under their headings if only those are known."""
 
     def plain(text: str) -> str:
         return re.sub(r"[^\w\s]|_", lambda sign: f"&#{ord(sign[0])};", text)
 
+    if text := record.text:
+        return text
     blocks = []
-    for heading, run in groupby(sections, lambda each: each[0]):
+    for heading, run in groupby((x for x in record.sections if x.role != "title"), lambda x: x.heading):
         blocks += [f"## {plain(heading)}"] * bool(heading)
-        for _, is_output, lines in run:
-            blocks += ["\n".join(f"    {x}" for x in lines)] if is_output else map(plain, lines)
+        for section in run:
+            lines = section.text
+            blocks += (
+                ["\n".join(f"    {x}" for x in lines)] if section.role == "output" else map(plain, lines)
+            )
     return "\n\n".join(blocks)
+
+
+def marks_of(kind: str, quotes: Iterable[str], record: Record) -> Iterator[tuple[str, str]]:
+    """Yield what to mark for these quotes. One may pass over a heading, so its sentences are marked too."""
+    sentences = [text for each in record.sections for text in each.text if len(text) >= _DISTINCTIVE]
+    for part in (part for quote in quotes for part in quote.split(" … ")):
+        yield from ((kind, text) for text in sentences if text in part)
+        yield kind, part
 
 
 class _Marks:

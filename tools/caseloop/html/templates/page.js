@@ -33,17 +33,22 @@ for (const box of document.querySelectorAll("input[data-filters]")) {
     box.nextElementSibling.value = `${entries.filter(({ item }) => !item.hidden).length} of ${entries.length}`;
   };
   // The address holds the search, so that Back, a reload and a copied link all keep it.
-  const restore = () => {
-    box.value = new URLSearchParams(location.search).get(list) ?? "";
-    search();
-  };
-  box.autocomplete = "off";
-  box.addEventListener("input", () => {
-    search();
+  const remember = () => {
     const address = new URL(location);
     box.value ? address.searchParams.set(list, box.value) : address.searchParams.delete(list);
     history.replaceState(null, "", address);
-  });
-  addEventListener("popstate", restore);
-  restore();
+  };
+  box.autocomplete = "off";
+  box.value = new URLSearchParams(location.search).get(list) ?? "";
+  search();
+  box.addEventListener("input", () => (search(), remember()));
+  // An earlier place on this page may be from before the search, which going back to it must not undo.
+  addEventListener("popstate", remember);
 }
+
+// Going back returns to the very hit. A write-up that was opened by its address has nothing to go back to.
+let hasMoved = false;
+addEventListener("hashchange", () => (hasMoved = true));
+addEventListener("click", (event) => {
+  if (hasMoved && event.target.matches("[data-back]")) event.preventDefault(), history.back();
+});

@@ -1,11 +1,11 @@
 """Reading: the list of cases with its search, and one case's write-up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 from starlette.responses import Response
 
-from caseloop.html.write_up import as_markdown, write_up_html
+from caseloop.html.write_up import markdown_of, marks_of, write_up_html
 from caseloop.review.cases import CaseDetail
 from caseloop.review.naming import named
 from caseloop.review.searching import Words
@@ -15,7 +15,6 @@ from caseloop.server.views.visit import Visit
 _LISTED = 50  # cases on one page of the list
 _OFFERED = 4  # other sentences, of which one may be the cause
 _LONGEST_CAUSE = 300  # characters
-_DISTINCTIVE = 30  # characters; a shorter sentence may well stand elsewhere too
 
 
 def listing(visit: Visit, status: int = 200, unknown: str = "") -> Response:
@@ -54,33 +53,21 @@ def write_up(
 ) -> Response:
     """Show a case. After a `refusal`, its form holds what was typed, and offers the `candidates`."""
     found, words = visit.loaded.review.detail(name), Words(visit["find"])
-    text = found.text or as_markdown(
-        (each.heading, each.role == "output", each.sentences)
-        for each in found.sections
-        if each.role != "title"
-    )
+    record = visit.loaded.review.record(name)
+    kinds = {"cause": found.causes, "fix": found.fixes, "symptom": found.symptoms}
+    read = [mark for kind, own in kinds.items() for mark in marks_of(kind, (x.sentence for x in own), record)]
     matches = words.spans if words.all else visit.marker.spans
     return visit.render(
         "write_up.html",
         status,
         case=msgspec.to_builtins(found),
-        write_up=write_up_html(text, found.title, _read(found), matches),
+        write_up=write_up_html(markdown_of(record), found.title, read, matches),
         offered=_offered(found),
         others={each.id: each.title for each in visit.loaded.cases.values() if each.id != name},
         typed={field: visit[field] if refusal else "" for field in ("cause", "fix", "same_as")},
         refusal=refusal,
         candidates=list(candidates),
     )
-
-
-def _read(case: CaseDetail) -> Iterator[tuple[str, str]]:
-    """Yield each sentence that something was read from, with its kind."""
-    sentences = [text for each in case.sections for text in each.sentences if len(text) >= _DISTINCTIVE]
-    for kind, extracts in (("cause", case.causes), ("fix", case.fixes), ("symptom", case.symptoms)):
-        for part in (part for each in extracts for part in each.sentence.split(" … ")):
-            # A quote may pass over a heading or a time, so its sentences are looked for alone too.
-            yield from ((kind, text) for text in sentences if text in part)
-            yield kind, part
 
 
 def _offered(case: CaseDetail) -> list[str]:

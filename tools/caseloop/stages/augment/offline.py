@@ -30,6 +30,7 @@ from caseloop.stages.augment.memory import keep_actions, keep_runbooks, runbook_
 from caseloop.stages.augment.merging import CaseMerge, Merger
 from caseloop.stages.augment.result import Augmented
 from caseloop.stages.augment.rules import check_rules
+from caseloop.stages.augment.texts import keep_texts
 from caseloop.stages.augment.validation import forget_precision, validate
 from caseloop.text.terms import Vocabulary
 
@@ -100,6 +101,7 @@ def augment(
                 )
         conflicts = merger.conflicts
     keep_actions(draft, cases, readings)
+    keep_texts(draft, cases)
     _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)
