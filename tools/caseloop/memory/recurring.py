@@ -3,10 +3,13 @@
 What people said comes first. Then cases that share a cause join, and then groups that are alike on average.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise, product
 
+from caseloop.documents.dates import without_dates
+from caseloop.documents.vocabulary import folded, pattern
 from caseloop.formats.actions import record_entities
 from caseloop.formats.graph import is_doubtful
 from caseloop.formats.recurrence import Group, said_of
@@ -128,17 +131,30 @@ class Recurring:
         )
 
     def _label(self, cases: Sequence[str]) -> str:
-        """Return the chief cause that has most words in common with the others. A sure one comes first."""
-        records, entities = self._topology.records, self._topology.entities
-        told = [(records[x][0], entities[cause]) for x in cases[-_SAMPLE:] for cause in records[x][1][:1]]
-        terms = [set(self._vocabulary.terms(f"{record.title} {cause.label}")) for record, cause in told]
+        """Return the cause that all the cases share, or else the cause or title most like the others' own."""
+        records = [self._topology.records[case] for case in cases[-_SAMPLE:]]
+        chiefs = [[self._topology.entities[name] for name in causes[:1]] for _, causes in records]
+        if chiefs[0] and all(each == chiefs[0] for each in chiefs):
+            return chiefs[0][0].label
+        names = [
+            [*(cause.label for cause in own if not is_doubtful(cause)), _subject(record.title)]
+            for (record, _), own in zip(records, chiefs, strict=True)
+        ]
+        terms = [set(self._vocabulary.terms(" ".join(own))) for own in names]
 
-        def typicality(place: int) -> tuple[bool, float]:
-            own = set(self._vocabulary.terms(told[place][1].label))
-            shared = sum(len(own & other) for n, other in enumerate(terms) if n != place)
-            return not is_doubtful(told[place][1]), shared / (1 + len(own)) ** 0.5
+        def typicality(choice: tuple[int, str]) -> float:
+            own = set(self._vocabulary.terms(choice[1]))
+            shared = sum(len(own & other) for place, other in enumerate(terms) if place != choice[0])
+            return float(shared / (1 + len(own)) ** 0.5)
 
-        return told[max(range(len(told)), key=typicality)][1].label if told else cases[0]
+        choices = [(place, name) for place, own in enumerate(names) for name in own if name]
+        return max(choices, key=typicality)[1] if choices else cases[0]
+
+
+def _subject(title: str) -> str:
+    """Return a title without its date, and without the parts that only say what kind of document it is."""
+    parts = (" ".join(part.split()).strip(",") for part in re.split(r"\s[-–—]\s|[:：]\s", without_dates(title)))
+    return ": ".join(part for part in parts if pattern("titles", "generic").sub("", folded(part)).strip())
 
 
 def _sample(group: Sequence[int]) -> Sequence[int]:
