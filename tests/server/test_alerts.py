@@ -280,7 +280,7 @@ def test_a_real_alertmanagers_retry_is_posted_once_and_an_assistant_agrees(serve
         arguments = ["-m", "caseloop", "mcp", "--ckg", str(ckg), "--project", str(tmp_path)]
         async with mcp.Client(mcp.StdioServerParameters(command=sys.executable, args=arguments)) as client:
             tools = (await client.list_tools()).tools
-            assert [tool.annotations.read_only_hint for tool in tools] == [True] * 3
+            assert [tool.annotations.read_only_hint for tool in tools] == [True] * 6
             assert len((await client.call_tool("list_cases", {})).structured_content["cases"]) == 3
             assert (await client.call_tool("get_case", {"id": "pump"})).structured_content["sections"]
             assert "no case" in (await client.call_tool("get_case", {"id": "absent"})).content[0].text

@@ -64,7 +64,7 @@ def show_case(case: str, ckg: Path, as_json: bool) -> None:
         emit(dump_json_lines([found]))
     else:
         show("\n".join(_described(found)))
-    if not found.sections and not found.ignored:
+    if not found.sections and not found.ignored and found.kind != "runbook":
         note("The graph does not hold this write-up's text. To add it, learn the write-up again.")
 
 
@@ -168,7 +168,8 @@ def _record(ckg: Path, correction: Correction) -> None:
 def _summarised(case: CaseSummary, width: int) -> str:
     """In a pipe, a case takes one line, so that `grep` and `wc` see whole cases."""
     marks = " (doubtful)" * case.doubtful + " (corrected)" * case.corrected
-    line = f"{_line(case.id):{width}}  {_line('; '.join(case.causes) or 'no cause')}{marks}"
+    causes = "; ".join(case.causes) or ("a runbook" if case.kind == "runbook" else "no cause")
+    line = f"{_line(case.id):{width}}  {_line(causes)}{marks}"
     if case.causes and adds_to(case.quote, case.causes[0]):
         line += f"\n{'':{width}}  " * sys.stdout.isatty() + f'  from "{_line(case.quote)}"'
     return line
@@ -181,9 +182,13 @@ def _described(case: CaseDetail) -> Iterator[str]:
     )
     if case.ignored:
         yield "This case is ignored, so the graph holds nothing of it. `caseloop undo` brings it back."
+    if case.kind == "runbook":
+        yield f"\nThis is a runbook, so it has steps and no cause.\n\n{case.text}"
     yield from _listed("Cause (doubtful)" if case.doubtful else "Cause", case.causes)
     yield from _listed("Symptoms", case.symptoms)
     yield from _listed("Fixes", case.fixes)
+    lines = (each.line + " (done)" * bool(each.done) for each in case.actions)
+    yield from _listed("Actions", [Extract(line, line) for line in lines])
     for heading, texts in (("Confirmed", case.confirmed), ("Rejected", case.rejected)):
         yield from _listed(heading, [Extract(text, text) for text in texts])
     if case.same_cause:

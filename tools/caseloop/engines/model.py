@@ -148,9 +148,14 @@ class ModelEngine(Engine):
         return naming.earlier_labels({key: matches[name] for key, name in names.items()})
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
+        from caseloop.engines.encoding import encoder_of
+        from caseloop.memory.recall import Recall
         from caseloop.stages.agent import llm
 
-        return with_report(llm.Agent(self._client(call), graph, fixes, self._glossary).diagnose)
+        recall = Recall(graph, self._glossary, encoder_of(graph, self._settings))
+        return with_report(
+            recall.added_to(llm.Agent(self._client(call), graph, fixes, self._glossary).diagnose)
+        )
 
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge import llm

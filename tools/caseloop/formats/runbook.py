@@ -29,6 +29,10 @@ class Runbook(msgspec.Struct, frozen=True, omit_defaults=True):
     source: str = ""
     procedures: tuple[Procedure, ...] = ()
 
+    @property
+    def steps(self) -> str:
+        return "".join(each.steps for each in self.procedures[:1])
+
 
 class Steps(msgspec.Struct, frozen=True):
     """A runbook, as an answer gives it."""

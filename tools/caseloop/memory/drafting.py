@@ -68,7 +68,9 @@ def _title(lines: list[str]) -> str:
 def _borrowed(graph: Graph, diagnosis: Diagnosis) -> Iterator[str]:
     records = record_entities(graph.entities)
     causes = {case: cause for cause in reversed(diagnosis.claimed) for case in cause.cases}
-    like = [] if diagnosis.abstained else diagnosis.worth_showing
+    like = diagnosis.worth_showing
+    if like and diagnosis.abstained:
+        yield "No known cause fits. These come closest, and may be unrelated.\n"
     for case in like:
         facts = ", ".join(filter(None, (case.date, case.source or case.id)))
         yield f"- {markdown_line(f'{case.title or case.id} ({facts})')}"

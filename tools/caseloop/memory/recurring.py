@@ -153,7 +153,9 @@ class Recurring:
 
 def _subject(title: str) -> str:
     """Return a title without its date, and without the parts that only say what kind of document it is."""
-    parts = (" ".join(part.split()).strip(",") for part in re.split(r"\s[-–—]\s|[:：]\s", without_dates(title)))
+    parts = (
+        " ".join(part.split()).strip(",") for part in re.split(r"\s[-–—]\s|[:：]\s", without_dates(title))
+    )
     return ": ".join(part for part in parts if pattern("titles", "generic").sub("", folded(part)).strip())
 
 

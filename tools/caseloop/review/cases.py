@@ -3,20 +3,25 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 import msgspec
 
 from caseloop.build.receipts import digest_value
+from caseloop.formats.actions import CaseAction, actions_of
 from caseloop.formats.corrections import KINDS, Correction
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful
 from caseloop.formats.reading import Role
 from caseloop.formats.record import Record, is_record, record_of
 from caseloop.formats.roster import Roster, roster_in
+from caseloop.formats.runbook import runbooks_in
 from caseloop.review.naming import named, unknown_case
 from caseloop.stages.augment.corrections import corrected_labels, corrections_in, ignored_cases, in_force
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.editing import causes_by_case, citations
 from caseloop.stages.augment.subjects import mentions
+
+Kind = Literal["incident", "runbook"]
 
 
 class CaseSummary(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,6 +38,7 @@ class CaseSummary(msgspec.Struct, frozen=True, kw_only=True):
     doubtful: bool
     corrected: bool
     quote: str = ""
+    kind: Kind = "incident"
 
 
 class Extract(msgspec.Struct, frozen=True):
@@ -63,6 +69,7 @@ class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
     """`text` is the write-up as written, in Markdown, and `sections` has its plain sentences.
 
     A graph of version 0.1 holds neither, and one that was learnt before 0.2 has only `sections`.
+    A runbook's `text` is its steps.
     """
 
     id: str
@@ -83,6 +90,8 @@ class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
     corrections: tuple[Entry, ...] = ()
     text: str = ""
     sections: tuple[Passage, ...] = ()
+    kind: Kind = "incident"
+    actions: tuple[CaseAction, ...] = ()
 
 
 def summaries(graph: Graph) -> list[CaseSummary]:
@@ -120,6 +129,8 @@ class Cases:
         records = [(record_of(each), each.id) for each in graph.entities if is_record(each)]
         self._records = {record.id: record for record, _ in records}
         self._nodes = {record.id: node for record, node in records}
+        self.runbooks = runbooks_in(graph.entities)
+        self._records |= {x.id: Record(x.id, x.title, source=x.source) for x in self.runbooks.values()}
         self._given = corrected_labels(graph)
         self._fixed = {each.case for each in in_force(graph) if each.fix}
         self._corrected = self._given.keys() | self._fixed
@@ -151,6 +162,7 @@ class Cases:
             doubtful=self._is_doubtful(case),
             corrected=case in self._corrected,
             quote=next((self._quote(case, cause) for cause in self.causes[case]), ""),
+            kind="runbook" if case in self.runbooks else "incident",
         )
 
     def detail(self, case: str) -> CaseDetail:
@@ -187,7 +199,9 @@ class Cases:
             confirmed=record.confirmed,
             rejected=record.rejected,
             corrections=corrections,
-            text=record.text,
+            text=self.runbooks[case].steps if case in self.runbooks else record.text,
+            kind=summary.kind,
+            actions=tuple(actions_of(self._entities[self._nodes[case]]) if case in self._nodes else ()),
             sections=tuple(Passage(each.heading, each.role, each.text) for each in record.sections),
         )
 
@@ -198,9 +212,13 @@ class Cases:
 
     def _is_doubtful(self, case: str) -> bool:
         """Another write-up may be sure of the cause at which this one guesses."""
-        return case not in self._given and all(
-            is_doubtful(self._entities[cause]) or self._blame(case, cause).get("doubtful")
-            for cause in self.causes[case]
+        return (
+            case not in self._given
+            and case not in self.runbooks
+            and all(
+                is_doubtful(self._entities[cause]) or self._blame(case, cause).get("doubtful")
+                for cause in self.causes[case]
+            )
         )
 
     def _blame(self, case: str, cause: str) -> dict[str, object]:

@@ -12,6 +12,7 @@ from caseloop.errors import InputError
 from caseloop.formats.corrections import Correction, corrections_beside
 from caseloop.formats.graph import Graph, dump_graph, read_graph
 from caseloop.formats.roster import Roster
+from caseloop.formats.runbook import runbooks_in
 from caseloop.loop.corrections import CorrectionsFile, editing
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.forgetting import forget_fixes
@@ -67,12 +68,18 @@ def record(ckg: Path, *corrections: Correction) -> Recorded:
     with revising(ckg) as revision:
         file, roster, titles = revision.file, revision.roster, Cases(revision.graph).titles
         ignored, first = ignored_in(file.listed, roster) & roster.cases.keys(), len(file.listed)
+        runbooks = runbooks_in(revision.graph.entities)
         for correction in corrections:
-            for case in filter(None, (correction.case, correction.same_as)):
+            for case in filter(None, (correction.case, correction.other)):
                 if case in ignored and not correction.ignore:
                     raise InputError(f'the case "{case}" is ignored. `caseloop undo` brings it back.')
                 if case not in titles and case not in ignored:
                     raise unknown_case(case, titles)
+                if case in runbooks and not correction.ignore:
+                    raise InputError(
+                        f'"{case}" is a runbook, so it has no cause. If it tells of an incident, '
+                        'add a "Root cause:" line and learn it again.'
+                    )
             if not _is_said(correction, file.listed, roster):
                 file.add([with_identities(correction, roster)])
         updated = recorrected(revision.graph, file.listed)

@@ -14,7 +14,7 @@ from caseloop.engines.base import Material
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import Correction, corrections_beside
+from caseloop.formats.corrections import GROUPING, Correction, corrections_beside
 from caseloop.formats.feedback import CaseFeedback, Feedback
 from caseloop.formats.graph import Graph
 from caseloop.formats.roster import Roster
@@ -51,7 +51,7 @@ def undo(ckg: Path, settings: Settings, case: str = "", keys: Collection[str] = 
         ]
         if not places:
             raise _nothing_to_undo(graph, file.path, case, keys)
-        places = places if keys else places[-1:]
+        places = places if keys else _last_step(listed, places[-1])
         were_ignored = ignored_in(file.listed, roster)
         file.remove(places)
         returning = (were_ignored - ignored_in(file.listed, roster)) - cases_in(uncorrected(graph))
@@ -76,6 +76,14 @@ def undo(ckg: Path, settings: Settings, case: str = "", keys: Collection[str] = 
         file=file.path,
         notes=(*notes, *absent_notes(updated)),
     )
+
+
+def _last_step(listed: Sequence[Entry], last: int) -> list[int]:
+    """Return the places of the entries that were made together: a group takes one for each other case."""
+    first, step = last, (listed[last].case, listed[last].kind)
+    while first and step[1] in GROUPING and (listed[first - 1].case, listed[first - 1].kind) == step:
+        first -= 1
+    return list(range(first, last + 1))
 
 
 def _nothing_to_undo(graph: Graph, file: Path, case: str, keys: Collection[str]) -> InputError:

@@ -20,14 +20,26 @@ from caseloop.server.alerts import MOST_BYTES
 from caseloop.server.chat import Chat
 from caseloop.server.guard import Guard
 from caseloop.server.live import LiveGraph
-from caseloop.server.views import asking, correcting, reading, visit
+from caseloop.server.views import asking, correcting, reading, remembering, visit
 from caseloop.server.webhook import Webhook
 
 # Takes a POST's body, or a GET's query string.
 Handler: TypeAlias = Callable[[bytes], Response]
 
-_VIEWS: dict[str, visit.View] = {"/": asking.answer, "/case": reading.case, "/review": reading.listing}
-_FORMS: dict[str, visit.View] = {"/": asking.ask, "/review": correcting.save, "/undo": correcting.take_back}
+_VIEWS: dict[str, visit.View] = {
+    "/": asking.answer,
+    "/case": reading.case,
+    "/review": reading.listing,
+    "/recurring": remembering.recurring,
+    "/actions": remembering.actions,
+    "/draft": remembering.draft,
+}
+_FORMS: dict[str, visit.View] = {
+    "/": asking.ask,
+    "/review": correcting.save,
+    "/undo": correcting.take_back,
+    "/recurring": remembering.settle,
+}
 
 _log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """The MCP tools, by which an assistant reads a graph. None of them changes it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,7 +12,9 @@ from mcp.types import ToolAnnotations
 from caseloop import __version__, api
 from caseloop.errors import CaseloopError
 from caseloop.formats.case import MAX_CASE_BYTES
+from caseloop.review.groups import seen_since
 from caseloop.server.live import LiveGraph
+from caseloop.server.paging import USUAL, page_of
 
 _INSTRUCTIONS = (
     "Finds the past incidents that are like a present one, with their causes and fixes. "
@@ -32,11 +35,10 @@ def make_server(live: LiveGraph) -> MCPServer[Any]:
         below 0.8, or if it is `doubtful`, call it possible and name the other candidates. `quote` is the
         writer's own words for it, and `confirmed` has the queries for which a person vouched for it.
         `next_checks` tell the candidates apart: ask again with a check's text as one more line if it holds,
-        or after "Ruled out:" if it does not.
+        or after "Ruled out:" if it does not. `runbooks` has the steps for an alert that the query names.
+        `open_actions` and `recurrence` tell what was left undone last time, and how often it has happened.
         """
-        if len(query) > MAX_CASE_BYTES:
-            raise ToolError("The query is too long. Give the lines nearest to the failure.")
-        return _result(lambda: _worth_showing(live.current().diagnose(query)))
+        return _result(lambda: _worth_showing(live.current().diagnose(_bounded(query))))
 
     @tool
     def get_case(id: str) -> dict[str, Any]:
@@ -44,11 +46,45 @@ def make_server(live: LiveGraph) -> MCPServer[Any]:
         return _result(lambda: api.show_case(live.current().graph, id))
 
     @tool
-    def list_cases() -> dict[str, Any]:
-        """List every past case, with its id, title, date and causes."""
-        return _result(lambda: {"cases": list(live.current().cases.values())})
+    def list_cases(offset: int = 0, limit: int = USUAL) -> dict[str, Any]:
+        """List the past cases and runbooks, with their ids, titles, dates and causes.
+
+        This is one page of `total`. For the next, call again with `next_offset`, which is null on the last.
+        """
+        return _result(lambda: page_of("cases", list(live.current().cases.values()), offset, limit))
+
+    @tool
+    def list_recurring(since: str = "", offset: int = 0, limit: int = USUAL) -> dict[str, Any]:
+        """List the groups of incidents that are the same problem again, paged as `list_cases` is.
+
+        Nobody has reviewed a `suggested` group, so do not state it as fact. `since` is a date, and keeps
+        the groups that were seen from then on.
+        """
+        return _result(lambda: page_of("groups", seen_since(live.current().groups, since), offset, limit))
+
+    @tool
+    def list_actions(
+        case: str = "", only_open: bool = False, offset: int = 0, limit: int = USUAL
+    ) -> dict[str, Any]:
+        """List the follow-ups of one case or of all, paged as `list_cases` is.
+
+        `done` is null where the write-up does not say. `only_open` leaves out those that are marked as done.
+        """
+        find = partial(api.list_actions, live.current().graph, case=case, only_open=only_open)
+        return _result(lambda: page_of("actions", find(), offset, limit))
+
+    @tool
+    def draft(query: str) -> dict[str, Any]:
+        """Give the Markdown that starts a write-up of what was observed. Nothing is saved."""
+        return _result(lambda: {"markdown": live.current().draft(_bounded(query))})
 
     return server
+
+
+def _bounded(query: str) -> str:
+    if len(query) > MAX_CASE_BYTES:
+        raise ToolError("The query is too long. Give the lines nearest to the failure.")
+    return query
 
 
 def _worth_showing(diagnosis: api.Diagnosis) -> api.Diagnosis:

@@ -5,6 +5,7 @@ import gc
 import logging
 import threading
 from contextlib import suppress
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from caseloop.engines.chosen import Engines
 from caseloop.errors import CaseloopError
 from caseloop.formats.case import Query
 from caseloop.loop.dispatch.jobs import agent_job
+from caseloop.memory.drafting import draft_query, write_draft
 from caseloop.reader.query import parse_query
 from caseloop.review.cases import Cases
+from caseloop.review.groups import groups_of
 from caseloop.review.searching import Search
 from caseloop.text.terms import Vocabulary
 
@@ -29,7 +32,7 @@ class Loaded:
     """One version of the graph, and the configured agent on it. Any thread may use it."""
 
     def __init__(self, graph: api.Graph, engines: Engines) -> None:
-        self.graph = graph
+        self.graph, self._settings = graph, engines.settings
         self.vocabulary = Vocabulary(engines.glossary.groups)
         self._agent = agent_job(engines, graph).start(api.Call())
         # An agent that only computes is not written for threads, and would gain nothing from them.
@@ -39,6 +42,10 @@ class Loaded:
     def diagnose(self, text: str) -> api.Diagnosis:
         return self.answer(Query("query", parse_query(text, "query")))
 
+    def draft(self, text: str) -> str:
+        query = draft_query(text, "query")
+        return write_draft(self.graph, text, query, self.answer(Query("query", query)), date.today())
+
     def answer(self, query: Query) -> api.Diagnosis:
         with self._turn:
             return self._agent(query).diagnosis
@@ -46,6 +53,10 @@ class Loaded:
     @cached_property
     def cases(self) -> dict[str, api.CaseSummary]:
         return {case: self.review.summary(case) for case in sorted(self.review.causes)}
+
+    @cached_property
+    def groups(self) -> list[api.Group]:
+        return groups_of(self.graph, self._settings)
 
     @cached_property
     def review(self) -> Cases:

@@ -58,6 +58,18 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
     lead = "Closest past case, a weak match" if diagnosis.abstained else "Similar past case"
     for case in diagnosis.worth_showing[: 1 if diagnosis.abstained else _MOST_CASES]:
         yield f"{lead}: {_cited(case)}"
+    yield from _remembered(diagnosis)
+
+
+def _remembered(diagnosis: Diagnosis) -> Iterator[str]:
+    """A runbook is only named: a command that was cut short or defused here could be pasted by mistake."""
+    if diagnosis.recurrence:
+        yield diagnosis.recurrence.text
+    shown, others = diagnosis.open_actions[:_MOST_CASES], len(diagnosis.open_actions[_MOST_CASES:])
+    for action in shown:
+        more = f" (and {others} more)" * (action is shown[-1] and others > 0)
+        yield f"Not marked done last time: {_inert(action.text)}{more}"
+    yield from (f"Runbook: {_inert(x.title)} ({_inert(x.source)})" for x in diagnosis.runbooks[:_MOST_CASES])
 
 
 def _cited(case: Similar) -> str:

@@ -5,6 +5,7 @@ from starlette.responses import Response
 
 from caseloop.errors import InputError
 from caseloop.formats.diagnosis import RULED_OUT, Diagnosis
+from caseloop.html.write_up import write_up_html
 from caseloop.reader.query import parse_query
 from caseloop.server.views.visit import Visit
 from caseloop.text.decoding import MEGABYTE
@@ -54,5 +55,10 @@ def _shown(diagnosis: Diagnosis) -> dict[str, object]:
 def _box(visit: Visit, status: int = 200, diagnosis: object = None, refusal: str = "") -> Response:
     limit = {"bytes": MAX_BODY_BYTES, "message": TOO_LONG}
     return visit.render(
-        "ask.html", status, diagnosis=msgspec.to_builtins(diagnosis), refusal=refusal, limit=limit
+        "ask.html",
+        status,
+        diagnosis=msgspec.to_builtins(diagnosis),
+        refusal=refusal,
+        limit=limit,
+        rendered=write_up_html,
     )

@@ -37,6 +37,8 @@ def take_back(visit: Visit) -> Response:
         return visit.render("undone.html", notes=done.notes)
     if visit["back"] == "ask":
         return visit.go("/", done="undo")
+    if visit["back"] == "recurring":
+        return visit.go("/recurring", done="undo")
     return visit.go("/case", id=done.case.id, done="undo")
 
 
