@@ -88,16 +88,18 @@ class Team:
     def pairs(self) -> Iterator[Pair]:
         """Yield each labelled query beside each other way to ask for a case, as if that were confirmed."""
         likeness = _likeness(self._graph, self._encoder, {})
-        asks = [ask for case in self._labels for ask in (*self._asks(case), *self._reworded(case))]
-        read = [(ask, asked := likeness.ask(ask.query), unit_terms(asked, likeness.index)) for ask in asks]
-        for confirmed, earlier, terms in (each for each in read if each[0].kind in ("query", "query_far")):
-            others = [each for each in read if each[0] is not confirmed]
-            alike = [each for each in others if each[0].right & confirmed.right]
-            # A team confirms what it meets again, so one query in about ten is of the confirmed problem.
-            unlike = [each for each in others if each not in alike]
-            for ask, asked, own in alike + self._random.sample(unlike, min(len(unlike), 9 * len(alike))):
-                features = pair_features(asked, earlier, cosine(own, terms), by_meaning=True)
-                yield Pair(features, bool(ask.right & confirmed.right))
+        read = {
+            case: [(ask, likeness.ask(ask.query)) for ask in (*self._asks(case), *self._reworded(case))]
+            for case in self._labels
+        }
+        for case, own in read.items():
+            unlike = [each for other, asks in read.items() if other not in self._right(case) for each in asks]
+            for confirmed, earlier in own[:2]:
+                # The case's new incident is among its own. About one query in eight is of the same problem.
+                others = [each for each in own if each[0] is not confirmed]
+                for ask, asked in others + self._random.sample(unlike, min(len(unlike), 6 * len(others))):
+                    words = cosine(unit_terms(asked, likeness.index), unit_terms(earlier, likeness.index))
+                    yield Pair(pair_features(asked, earlier, words, by_meaning=True), case in ask.right)
 
     def _asks(self, case: str) -> Iterator[Ask]:
         row = self._labels[case]

@@ -8,7 +8,7 @@ from caseloop.formats.diagnosis import RULED_OUT, Cause, Diagnosis, Finding, Sim
 from caseloop.text.inert import fenced, markdown_line
 
 _SHOWN_RUNNERS_UP = 2
-_RUNNER_UP_FLOOR = 0.05
+_RUNNER_UP_FLOOR = 0.1
 _SHOWN_LINES = 8
 _SHOWN_ACTIONS = 5
 _LONGEST_LINE = 400  # characters
@@ -78,7 +78,7 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     fixes = dict.fromkeys(fix for cause in claimed for fix in cause.fixes)
     return [
         ("Root Cause", causes),
-        ("Causal Chain", chains or ["- The graph records no steps between the cause and the observations."]),
+        ("Causal Chain", chains or ["- None stated."]),
         ("Diagnosis", reasons),
         ("Historical Fixes (for reference)", _bullets(fixes) or ["- None recorded."]),
         (

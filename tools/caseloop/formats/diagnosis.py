@@ -10,7 +10,7 @@ from caseloop.formats.recurrence import Recurrence
 from caseloop.formats.runbook import Steps
 
 SURE = 0.8  # from this confidence on, an answer counts as confident
-FAINT = 0.03  # a similar case with a lower score is not worth a reader's time
+FAINT = 0.05  # a similar case with a lower score is not worth a reader's time
 RULED_OUT = "Ruled out:"  # opens a line of a query that answers a next check with no
 
 

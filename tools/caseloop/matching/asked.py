@@ -61,7 +61,7 @@ class Asked:
     def terms(self) -> list[str]:
         """The single terms. Unknown numbers and identifiers are left out, as every incident has its own.
 
-        So are lone characters in Chinese, most of which are as English stop words. In Japanese they are verbs.
+        So are lone characters in Chinese, most of which are like stop words. In Japanese they are verbs.
         """
         counts = count_terms((each, 1) for each in self.statements)
         terms = [term for term in counts if " " not in term and not term.startswith(DENIED)]

@@ -13,7 +13,7 @@ from caseloop.matching.index import Index
 from caseloop.matching.topology import Topology
 
 _SAME = 0.95  # a cosine by words; from here on, the queries differ in nothing that matters
-_HEEDED = 0.4  # a confirmation that is less likely to be of the same problem changes nothing
+_HEEDED = 0.6  # a confirmation that is less likely to be of the same problem changes nothing
 _MOST_ENCODED = 60  # reviewed queries; of more, those nearest by words are compared by meaning
 
 
@@ -67,6 +67,8 @@ class Reviews:
                 encoded = by_meaning and place < _MOST_ENCODED
                 features = pair_features(asked, self._read[number][0], words, by_meaning=encoded)
                 way = "meaning" if "gist" in features else "words"
+                if way == "words" and len(own.keys() & self._read[number][1].keys()) < 2:
+                    continue  # one word in common is chance, however short the queries are
                 same = min(chance(score(features, shipped()[f"same_{way}"])), _SAME)
             if same >= _HEEDED and (review.case not in found or same > found[review.case].chance):
                 found[review.case] = Heeded(review, same)

@@ -74,7 +74,7 @@ def _encode_all(texts: dict[str, Sequence[str]], encoder: Encoder) -> Iterator[t
         return encoded.sentence, _bits(encoded.by_word)
 
     def meaning(sentences: Sequence[str]) -> Meaning:
-        if not encoder.knows("\n".join(sentences[:_MOST_SENTENCES])):
+        if not sentences or not encoder.knows("\n".join(sentences[:_MOST_SENTENCES])):
             return Meaning()
         vectors, words = zip(*map(encode, sentences[:_MOST_SENTENCES]), strict=True)
         rows = np.array(vectors)

@@ -26,7 +26,7 @@ _SECONDARY = 0.85  # a cause that no write-up puts first yields to the one that 
 _OWN_WORD = 0.01  # so that no wording is empty
 _MOST_CAUSES = 30
 _SAMPLE = 200  # causes
-_ALIKE = 0.25  # a cosine of two wordings that say much the same
+_ALIKE = 0.2  # a cosine of two wordings that say much the same
 
 
 class Votes:

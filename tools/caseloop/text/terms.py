@@ -21,7 +21,7 @@ _INVISIBLE = "\u00ad\u200b-\u200d\u2060\ufeff"
 _LETTER = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u1fff\uac00-\ud7af\ufb00-\ufb06"
 _WORD = rf"[{_LETTER}]++(?:[{_INVISIBLE}]++[{_LETTER}]++)*+(?:'[a-z]{{1,2}}\b|(?<=[a-z])(?:\+\+|#)(?!\w))?"
 # Japanese has no spaces, so a word ends where the script changes.
-_EAST_ASIAN = f"|([{_HAN}]+)|([\u3041-\u309f]+|[\u30a1-\u30fa\u30fc-\u30ff]+)"
+_EAST_ASIAN = f"|([{_HAN}]+)|([\u3041-\u309f]+|[\u3099\u309a\u30a1-\u30fa\u30fc-\u30ff]+)"
 _TOKEN = (
     rf" ?+(?:((?!\d){_WORD})"
     r"|((?:(?<![a-z0-9_)%°℃℉-])-)?(?:(?<![\w.)\]])\.)?(?=\d))"  # before a number's first digit
@@ -180,7 +180,8 @@ def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
             add(new(Token, (raw, MARK, start + offset, end + offset, raw, "")))
         elif group == _KANA:  # hiragana spell endings and particles, and a final long mark is optional
             kind = STOP if raw < "\u30a1" else WORD
-            add(Token(raw.rstrip("ー") or raw, kind, start + offset, end + offset, raw))
+            term = unicodedata.normalize("NFC", raw).rstrip("ー") or raw
+            add(Token(term, kind, start + offset, end + offset, raw))
         else:
             for part in _PAIR.findall(raw) if is_japanese else _cut()(raw):
                 add(Token(*_classify(part), start + offset, start + offset + len(part), part))

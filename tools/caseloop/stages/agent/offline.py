@@ -33,7 +33,7 @@ _QUOTED = 6
 _REMEMBERED = 100_000  # characters of past queries, so that a server's memory stays level
 _MOST_UNEXPLAINED = 50
 _TOLD = 0.4  # the share of a line's words that a past case must have, to account for it
-_GUESS = 0.5  # the certainty of a doubtful cause for which the graph gives none
+_GUESS = 0.5  # a doubtful cause is no more certain than this
 _TRACE = 1e-30
 _TEMPER = 0.9  # where cases vote, weights fit the learnt cases better than they will fit new ones
 
@@ -181,14 +181,14 @@ class Agent:
         blame = self._topology.blame(closest[0], name) if closest else None
         certainty = _GUESS if is_doubtful(entity) else 1
         if blame and name not in self._topology.common:
-            certainty = number_in(blame, "certainty", certainty)
+            certainty = min(number_in(blame, "certainty", 1), certainty)
         ceiling = number_in(entity, "held_out_precision", 1)
         if assessment.vouched:
             certainty = ceiling = 1
         onward = chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary)
         return Cause(
             label=entity.label,
-            confidence=round(max(0, min(confidence * min(certainty, 1), ceiling, 0.99)), 3),
+            confidence=round(max(0, min(confidence * certainty, ceiling, 0.99)), 3),
             evidence=_lines(evidence or self._likest(name, closest[:1], seen, assessment))[:_QUOTED],
             chain=self._upstream.before(onward, name, closest[0]) if closest else onward,
             cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from itertools import islice
 
 from caseloop.formats.diagnosis import Similar
-from caseloop.formats.reading import OBSERVED, Sentence
+from caseloop.formats.reading import Role, Sentence
 from caseloop.formats.record import Record
 from caseloop.matching.observations import DENIED, Observations
 from caseloop.matching.scoring import Scorer
@@ -15,7 +15,8 @@ from caseloop.text.terms import fold, term_of
 _WORD = re.compile("[a-z0-9]+")
 _CITED = 3
 _LONGEST_EXCERPT = 300  # characters
-_UNOBSERVED = 0.7  # a conclusion matches less well than an observation with the same words
+# What a passage is worth as an excerpt, by its role. The title is shown anyway.
+_WORTH: dict[Role, float] = {"symptom": 2, "story": 1, "output": 1, "cause": 0.7, "fix": 0.5, "aside": 0.2}
 
 
 class Citer:
@@ -55,7 +56,7 @@ class Citer:
     def _cite(self, record: Record, score: float, rarity: Mapping[str, float]) -> Similar:
         worth = {
             sentence.text: math.fsum(rarity[term] ** 2 for term in terms & rarity.keys())
-            * (1 if sentence.role in OBSERVED else _UNOBSERVED * (sentence.role != "title"))
+            * _WORTH.get(sentence.role, 0)
             for sentence, terms in self.passages(record.id).items()
         }
         best = max(worth, key=worth.__getitem__, default="")
