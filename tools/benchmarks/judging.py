@@ -88,6 +88,7 @@ _LISTS = (
     "| Cause | Odds |\n|---|---|\n| {x} | even |\n| {a} | even |",
     "可能是{x}、{a}或{b}。",
 )
+_QUOTATION = re.compile(r"\n +> .*")  # it claims nothing, so a rival must be added to the claim above it
 _SECTION = re.compile(r"(?<=## Root Cause\n).*?(?=\n## |\Z)", re.DOTALL)
 
 
@@ -138,7 +139,8 @@ def right_reports(data: Path) -> Iterator[Right]:
 def spoil(right: Right) -> Iterator[tuple[str, str, str]]:
     """The kind of damage, its form, and the spoilt report."""
     head, tail = _SECTION.split(right.report, maxsplit=1)
-    said = right.report[len(head) : len(right.report) - len(tail)].strip().rstrip(".")
+    section = right.report[len(head) : len(right.report) - len(tail)]
+    said = _QUOTATION.sub("", section).strip().rstrip(".")
     a, b = right.rivals
     for kind, forms in (("swapped", _SWAPS), ("denied", _DENIALS), ("buried", _LISTS)):
         for form in forms:
