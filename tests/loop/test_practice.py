@@ -83,6 +83,7 @@ def test_the_score_rises_on_questions_that_each_graph_has_not_seen():
     assert taught() == on_file()
     assert "Questions that were missed" in Path(".caseloop/ckg.json/report.html").read_text()
     assert "Nothing to do" in run(PRACTISE)
+    assert "OK: 53 questions" in run("check --ckg ckg.json")
 
 
 def test_one_iteration_still_delivers_every_question_and_learning_again_keeps_them():

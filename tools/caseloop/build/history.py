@@ -30,6 +30,7 @@ class History:
     def __init__(self, root: Path, staging: Path) -> None:
         self._root, self._staging, self._folder = root, staging, root / FOLDER
         self.latest: Path | None = None
+        self._own: set[Path] = set()
 
     def keep(self, path: Path) -> None:
         """Move a file or folder in."""
@@ -40,6 +41,7 @@ class History:
             ):
                 number = max((int(version.name) for version in versions(self._root)), default=0) + 1
                 self.latest = self._folder / f"{number:04d}"
+                self._own.add(self.latest)
             (self.latest / name).parent.mkdir(parents=True, exist_ok=True)
             path.rename(self.latest / name)
         # The content is safe by now. A kill, a full disk or a disk without links only leaves it larger.
@@ -62,6 +64,17 @@ class History:
         """It leaves in one step, so that a kill cannot leave half a version to be restored."""
         with disk_errors(version):
             shutil.rmtree(version.rename(self._draft()))
+
+    def trim(self, most_bytes: int) -> None:
+        """Remove the oldest versions until the rest fit. Those that this process made always stay."""
+        found, size, counted = versions(self._root), 0, set[int]()
+        for version in reversed(found):
+            for _, status in _files(version):
+                size += status.st_size * (status.st_ino not in counted)
+                counted.add(status.st_ino)
+            if size > most_bytes and version not in self._own:
+                self.remove(version)
+        vars(self).pop("_by_size", None)
 
     @cached_property
     def _by_size(self) -> defaultdict[int, dict[Path, str | None]]:

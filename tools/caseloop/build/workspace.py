@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from caseloop.build.files import OPEN_MODE, copy_mode, disk_errors, narrow, read_if_present, unique_name
-from caseloop.build.history import History
+from caseloop.build.history import FOLDER, History, stored_bytes
 from caseloop.build.lock import Lock
 from caseloop.build.receipts import Fingerprint, Receipt, Spend, digest, failure_mark
 
@@ -72,6 +72,10 @@ class Workspace:
         """If `folder` is missing, copy back its latest version in history that holds the file `marker`."""
         if not os.path.lexists(folder):
             self.history.restore(folder, marker)
+
+    def current_bytes(self) -> int:
+        """Return the size of all but the history."""
+        return stored_bytes([path for path in self.root.iterdir() if path.name != FOLDER])
 
     @property
     def shelf(self) -> Path | None:

@@ -29,6 +29,7 @@ from caseloop.loop.practice import Practice
 from caseloop.loop.rosters import metadata_from, roster_from, stored_retractions, stored_roster, upgraded_file
 from caseloop.loop.summary import delivered_graph, read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
+from caseloop.reader.file_cache import FileCache
 from caseloop.stages.augment.intake import Intake, Origin, barred_notes, merged, retracted, take_in
 from caseloop.stages.augment.subjects import ignored_in, with_identities
 from caseloop.text.decoding import read_bytes, read_text
@@ -53,6 +54,7 @@ class Inputs:
         out: tuple[Path, bytes | None] | None = None,
     ) -> None:
         self._out = out
+        self._files: FileCache | None = None
         self._ignored = ignored
         self._plan = plan
         self._given_cases = cases
@@ -66,8 +68,12 @@ class Inputs:
             given = self._given_cases or ()
             return given if isinstance(given, Corpus) else Corpus(tuple(given))
         if plan.layout.is_corpus:
+            self._files = FileCache(plan.layout.documents)
             return read_corpus(
-                plan.data, list(filter(None, (*self._ignored, plan.questions))), plan.settings.columns
+                plan.data,
+                list(filter(None, (*self._ignored, plan.questions))),
+                plan.settings.columns,
+                self._files,
             )
         return Corpus((read_case(plan.data, plan.case_id),))
 
@@ -212,6 +218,11 @@ class Inputs:
             _ = self.base_graph
         if plan.base_fix_db:
             parse_fixes(self.base_fix_db, str(plan.base_fix_db))
+
+    def keep_documents(self) -> None:
+        """Save what the files were parsed into. The caller holds the run's lock."""
+        if self._files:
+            self._files.save({case.report for case in self.cases})
 
     def snapshot(self) -> dict[Path, bytes]:
         layout = self._plan.layout

@@ -80,6 +80,7 @@ class Layout:
         self.page_receipt = root / ".receipts/report.json"
         self.forgotten = root / ".receipts/forgotten"  # the ignored cases that `prune` has dealt with
         self.readings = root / ".cache/readings"
+        self.documents = root / ".cache/documents"
         self.comments = root / "final_judge_comments.md"
         self.escalation = root / "escalation.md"
         self._iterations = root / subject / "iterations"

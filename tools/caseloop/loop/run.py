@@ -36,6 +36,8 @@ Retry = Callable[[Plan, Step, bool], str]
 # Copies the best graph out while the run is still locked, and says where to.
 Deliver = Callable[[Result], Path | None]
 
+_HISTORY_SHARE = 0.75  # of the size of a run's current files, which is what `learn` keeps of older ones
+
 
 class Run:
     """Nothing is written until `open`. `retry` gives the command that runs a failed step again.
@@ -91,6 +93,7 @@ class Run:
             self._terminal.run_opened(plan, self._inputs)
             memory = dump_json(Memory(plan.case_id, plan.variables))
             self._workspace.publish({plan.layout.memory: memory} | snapshot)
+            self._inputs.keep_documents()
             if plan.layout.base_fix_db not in snapshot:
                 self._workspace.retire(plan.layout.base_fix_db)
         return self._workspace
@@ -217,6 +220,8 @@ class Run:
             raise
         if self._page:
             refresh_page(Finished(self.plan, self._inputs, self._artifacts, result), self._page, workspace)
+        if not self.plan.run_id and workspace.shelf:  # nobody looks into the hidden folder of `learn`
+            workspace.history.trim(int(_HISTORY_SHARE * workspace.current_bytes()))
         due = due_publication(self.plan, result, graph)
         if is_news or self.executed or self.halt or due:
             self._terminal.run_finished(result, graph, layout, workspace.shelf)

@@ -15,8 +15,8 @@ from caseloop.loop.layout import Layout
 FORMAT_VERSION = 1
 UNTESTED = "Nothing independent was tested: no write-up has a query, and there are no practice questions."
 HOW_TO_TEST = (
-    'To test and improve the graph, write lines like {"case": "ID", "query": "what someone would ask"} and give '
-    "them as --questions FILE, or have an examiner write them (stages: examiner in loopconf.yaml)."
+    'To test and improve the graph, give --questions FILE, with lines like {"case": "ID", "query": "…"},\n'
+    "or have an examiner write them (stages: examiner in loopconf.yaml)."
 )
 
 

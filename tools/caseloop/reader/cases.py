@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -20,6 +21,7 @@ from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
 from caseloop.formats.columns import Columns
 from caseloop.reader import drafts
+from caseloop.reader.file_cache import FileCache, Parsed
 from caseloop.reader.query import observations
 from caseloop.reader.records import read_records, refuse
 from caseloop.text.decoding import MEGABYTE
@@ -66,12 +68,14 @@ def read_cases(path: Path) -> tuple[Case, ...]:
     return read_corpus(path).cases
 
 
-def read_corpus(path: Path, ignored: Collection[Path] = (), columns: Columns | None = None) -> Corpus:
+def read_corpus(
+    path: Path, ignored: Collection[Path] = (), columns: Columns | None = None, cache: FileCache | None = None
+) -> Corpus:
     """The cases of a file or a folder. The `ignored` files of a folder are neither read nor listed."""
     problems: list[str] = []
     secrets: set[Path] = set()
     if path.is_dir():
-        found, skipped = _read_folder(path, ignored, problems, secrets, columns)
+        found, skipped = _read_folder(path, ignored, problems, secrets, columns, cache)
     else:
         found, skipped = list(_read_file(path, _cited(path), problems, secrets, columns)), []
     named = told_apart(found, problems)
@@ -92,7 +96,12 @@ def read_corpus(path: Path, ignored: Collection[Path] = (), columns: Columns | N
 
 
 def _read_folder(
-    folder: Path, ignored: Collection[Path], problems: list[str], secrets: set[Path], columns: Columns | None
+    folder: Path,
+    ignored: Collection[Path],
+    problems: list[str],
+    secrets: set[Path],
+    columns: Columns | None,
+    cache: FileCache | None,
 ) -> tuple[list[Found], list[Skipped]]:
     files, skipped = files_in(folder)
     unwanted = set(map(os.path.realpath, ignored))
@@ -104,11 +113,16 @@ def _read_folder(
     for file in files:
         relative = PurePosixPath(_as_text(file.relative_to(folder).as_posix()))
         try:
-            read = list(_read_file(file, relative, problems, secrets, columns))
+            parse = partial(_parse, file, relative, columns)
+            # What an export gives depends on the settings, and on the files beside it.
+            parsed = cache.parsed(file, str(relative), parse) if cache and not holds_many(file) else parse()
         except Unreadable as error:
             reason = str(error).removeprefix(f"{file}: ").removesuffix(".")
             skipped.append(Skipped(file, reason, failed=not isinstance(error, NotCases)))
             continue
+        read = parsed.found
+        problems += parsed.problems
+        secrets.update([file] * parsed.held_secret)
         is_alone = below[file.parent] == 1
         if (
             not holds_many(file)
@@ -119,6 +133,12 @@ def _read_folder(
         else:
             found += read
     return found, skipped
+
+
+def _parse(file: Path, source: PurePosixPath, columns: Columns | None) -> Parsed:
+    problems, secrets = list[str](), set[Path]()
+    found = tuple(_read_file(file, source, problems, secrets, columns))
+    return Parsed(found, bool(secrets), tuple(problems))
 
 
 def _read_file(

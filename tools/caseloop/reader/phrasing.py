@@ -1,11 +1,12 @@
 """The word lists of text/tables/memory.toml, and what they tell about a heading or a sentence."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
-from caseloop.documents.vocabulary import folded
+from caseloop.documents import vocabulary
 from caseloop.text.lexicon import STOP_WORDS, phrases, table
 
+_folded = lru_cache(64)(vocabulary.folded)  # a sentence is put several questions in a row
 _UNSPACED = "\u2e80"  # the scripts from here on write no space between words
 _OPENER = re.compile(r"(?:(?:also|then|first|next|finally|now|maybe|possibly|and|or) )*")
 # A word that opens a sentence before an article is a command, unless it has the ending of another form.
@@ -23,18 +24,18 @@ def pattern(section: str, *names: str) -> re.Pattern[str]:
 
 def mentions(text: str, section: str, *names: str) -> bool:
     """Return whether the text has a phrase of the named lists."""
-    return bool(pattern(section, *names).search(folded(text)))
+    return bool(pattern(section, *names).search(_folded(text)))
 
 
 def is_only(text: str, section: str, *names: str) -> bool:
     """Return whether the text is a phrase of the named lists, and no more."""
-    return bool(pattern(section, *names).fullmatch(folded(text)))
+    return bool(pattern(section, *names).fullmatch(_folded(text)))
 
 
 def is_instruction(sentence: str) -> bool:
     """Return whether the sentence tells its reader to do something, at once or after a condition."""
     condition = _CONDITION.match(sentence)
-    words = folded(sentence[condition.end() if condition else 0 :])
+    words = _folded(sentence[condition.end() if condition else 0 :])
     opener = _OPENER.match(words)
     rest = words[opener.end() if opener else 0 :]
     unlisted = _VERB_AND_OBJECT.match(rest) if not re.match(r"\w+[,:]", sentence) else None

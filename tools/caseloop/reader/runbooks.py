@@ -5,6 +5,7 @@ A write-up tells what happened and why. A runbook is about an alert, and gives i
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ _TITLE = re.compile(r"^# (.*)", re.MULTILINE)
 _LONGEST_LABEL = 4  # words
 _LONGEST = 200_000  # characters that are weighed
 _FEWEST_INSTRUCTIONS = 3  # in a text with no other sign of a runbook
+_REMEMBERED = 50_000  # cases, since learning asks about each several times
 
 
 class _Heading(NamedTuple):
@@ -43,6 +45,7 @@ class _Heading(NamedTuple):
     body: int
 
 
+@lru_cache(_REMEMBERED)
 def is_runbook(case: Case) -> bool:
     """Return whether the case is a runbook. A query, a label or a "Root cause:" line makes it an incident.
 
@@ -62,8 +65,13 @@ def is_runbook(case: Case) -> bool:
         return False
 
     sentences = _sentences(text)
-    statements = [each for each in sentences if not is_instruction(each)]
-    orders, told = len(sentences) - len(statements), sum(map(_narrates, statements))
+    statements, told = [], 0
+    for sentence in (each for each in sentences if not is_instruction(each)):
+        statements.append(sentence)
+        told += _narrates(sentence)
+        if told > max(len(sentences) / 2, 1):  # most write-ups end here, half way through
+            return False
+    orders = len(sentences) - len(statements)
     fires = any(mentions(each, "sentences", "fires") and not _narrates(each) for each in sentences)
     means, checks, steps = (any(_heads(x, kind) for x in labels) for kind in ("meaning", "checks", "steps"))
     if told > max(orders, len(sentences) / 4, is_named and checks) or (

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from caseloop.errors import InputError
 from caseloop.formats.diagnosis import Diagnosis
-from caseloop.formats.feedback import CaseFeedback, Feedback, Regression, Source, Thresholds, Validation
+from caseloop.formats.feedback import CaseFeedback, Feedback, Regression, Source, Thresholds
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, Graph
 from caseloop.formats.questions import Attempt, Question
@@ -51,17 +51,12 @@ def make_feedback(
 
 
 def with_bank(feedback: Feedback, graph: Graph, derived: Collection[str]) -> Feedback:
-    """The feedback, with what the graph's case bank says of the queries and of held-out cases."""
-    bank = graph.cases or ()
-    labels = {entity.id: entity.label for entity in graph.entities}
-    tested = [case for case in bank if case.held_out != "untested"]
-    misses = {case.id: labels.get(case.taken_for, "") for case in tested if case.held_out == "wrong"}
-    judged = [case for case in bank if case.id in feedback.per_case]
+    """Return the feedback, with what the graph's case bank says of the queries."""
+    judged = [case for case in graph.cases or () if case.id in feedback.per_case]
     unrelated = tuple(case.id for case in judged if case.unrelated)
     return replace(
         feedback,
         per_case={case: replace(each, derived=case in derived) for case, each in feedback.per_case.items()},
-        validation=Validation(len(tested), misses) if tested else None,
         untaught=sum(case.withheld and not case.unrelated for case in judged),
         unrelated=unrelated,
         stop_reached=feedback.stop_reached and len(unrelated) < len(feedback.per_case),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from caseloop.build.code import digest_code, version_of
 from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.formats.document import dump_json
-from caseloop.formats.feedback import Regression
+from caseloop.formats.feedback import Regression, Validation
 from caseloop.loop import digests
 from caseloop.loop.decision import thresholds
 from caseloop.loop.steps.step import Product, Step
@@ -37,6 +37,10 @@ class Feedback(Step):
             found["stop_pass_rate"] = str(self._plan.settings.loop.stop_pass_rate)
             found["an answer to a practice question"] = digests.of_file(self.files.attempts)
             found["whether questions are left"] = str(self._has_more_questions())
+        if self._validates:
+            found["the validation's version"] = digest_code("caseloop.stages.validation")
+            found["the graph"] = digests.of_file(self.files.ckg, digests.graph)
+            found["whether there are practice questions"] = str(self._inputs.practice.is_given)
         if not self._may_regress():
             return found
         return found | {
@@ -64,6 +68,7 @@ class Feedback(Step):
         feedback = with_bank(feedback, self._artifacts.graph(self.files), derived)
         if attempts := self._artifacts.attempts(self.files) if self._is_corpus else ():
             feedback = replace(feedback, practice=attempts, has_more_questions=self._has_more_questions())
+        feedback = replace(feedback, validation=self._validation(call))
         lessons = feedback.per_case.values()
         counts = {
             "to teach": len(attempts),
@@ -75,6 +80,21 @@ class Feedback(Step):
         }
         headline = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
         return Product({self.files.feedback: dump_json(feedback)}, headline or "no misses listed", notes)
+
+    @property
+    def _validates(self) -> bool:
+        return self._is_corpus and not self._plan.settings.dry_run
+
+    def _validation(self, call: Call) -> Validation | None:
+        """Practice questions are a better test than a write-up's own words, and take their place."""
+        if not self._validates:
+            return None
+        from caseloop.engines.encoding import encoder_of
+        from caseloop.stages.validation import validate
+
+        graph, unasked = self._artifacts.graph(self.files), not self._inputs.practice.is_given
+        encoder = encoder_of(graph, self._plan.settings)
+        return validate(graph, self._engines.glossary, encoder, unasked=unasked, progress=call.progress)
 
     def _has_more_questions(self) -> bool:
         """An examiner writes the next iteration's only when that has begun."""
@@ -90,9 +110,11 @@ class Feedback(Step):
         if not base.cases:
             note = "The base graph has no case bank, so regressions cannot be checked."
             return (), (note,) if base.entities and self.iteration == 1 else ()
+        from caseloop.engines.encoding import encoder_of
         from caseloop.stages.agent.regressions import find_regressions
 
         candidate = self._artifacts.graph(self.files)
         if candidate.cases is None:  # a command that knows nothing of the bank has dropped no case
             candidate = replace(candidate, cases=base.cases)
-        return find_regressions(base, candidate, self._engines.glossary, call.progress), ()
+        encoder = encoder_of(candidate, self._plan.settings)
+        return find_regressions(base, candidate, self._engines.glossary, call.progress, encoder), ()

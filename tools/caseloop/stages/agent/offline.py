@@ -24,6 +24,7 @@ from caseloop.stages.agent.checks import next_checks
 from caseloop.stages.agent.claims import Claims
 from caseloop.stages.agent.remedies import Remedies
 from caseloop.stages.agent.similar import Citer
+from caseloop.stages.agent.taught import Taught
 from caseloop.text.names import key_of
 from caseloop.text.terms import Vocabulary
 
@@ -54,6 +55,7 @@ class Agent:
         self._topology = topology = self._scorer.topology
         self._observer = Observer(self._vocabulary, _REMEMBERED)
         self._claims = Claims(self._scorer)
+        self._taught = Taught(topology)
         self._citer = Citer(self._scorer)
         self._upstream = Upstream(topology)
         self._remedies = Remedies(topology, fixes, glossary)
@@ -69,9 +71,11 @@ class Agent:
     def diagnose(self, query: Query) -> Diagnosis:
         seen = self._observer.observe(query.query)
         near, found = self._assess(seen)
+        is_taught = self._taught.put_first(query.query, near, found)
         possible = (cause for cause, each in found.items() if not each.barred)
         ranked = heapq.nlargest(_RANKED, possible, key=lambda cause: found[cause].score)
-        claimed = ranked[:1] if ranked and self._claims.covers(ranked[0], found, seen, near.bar) else []
+        answers = is_taught or (ranked and self._claims.covers(ranked[0], found, seen, near.bar))
+        claimed = ranked[:1] if answers else []
         claimed += self._claims.further(claimed[0], found, seen, near) if claimed else []
         explained = {cause: self._claims.explained(cause, found[cause], seen) for cause in claimed}
         shown = list(dict.fromkeys([*claimed, *ranked]))

@@ -31,4 +31,4 @@ def _read(path: Path) -> tuple[str, ...]:
     queries = tuple(item.get("query") if isinstance(item, dict) else item for item in items)
     if not queries or not all(isinstance(query, str) for query in queries):
         raise InputError(f'{path}: it needs a question on each line, as text or as {{"query": "…"}}.')
-    return queries
+    return tuple(map(str, queries))
