@@ -15,6 +15,7 @@ from caseloop.formats.graph import read_graph
 from caseloop.formats.questions import ROUNDS, Question
 from caseloop.loop.questions import Rounds
 from caseloop.stages.augment.practice import questions_in
+from scripted_model import Says
 
 EXAMPLE = Path(__file__).parents[2] / "examples/greenhouse"
 BOILER, VENTS = "2024-01-15-boiler-lockout", "2024-06-19-roof-vents"
@@ -201,6 +202,26 @@ def test_a_command_examines_the_cases_that_miss_and_is_paid_once():
     shutil.rmtree(".caseloop")
     run(LEARN)
     assert Path("calls").read_text().split() == calls
+
+
+def test_a_model_examines_and_a_later_run_needs_no_key(model, provider, monkeypatch):
+    def write(request):
+        material = request.material
+        title = material.get("write_up", "the gate is locked").partition("\n")[0].strip("# ")
+        return Says(json.dumps({"questions": [title, *(f"{title}, report {n}" for n in range(5))]}))
+
+    model.rule = write
+    configure(f"questions: asked.jsonl\nstages: {{examiner: {{engine: {provider}}}}}")
+    assert "tokens" in run(f"{LEARN} --max-iters 1")
+    assert len(model.requests) == 9 and summary()["spend"]["examiner"]["tokens"]
+    assert {case for case, _ in taught()} > {None, BOILER} and taught() == on_file("asked.jsonl")
+    assert (VENTS, "Bay 3 reached 43 °C") not in taught()  # it is copied from the write-up
+    for name in ("API_KEY", "BASE_URL"):
+        monkeypatch.delenv(f"{provider.upper()}_{name}")
+    Path("write-ups/new.md").write_text("The gate stuck. Root cause: a bent rail.")
+    assert "Only the questions that there are will be asked" in run(f"{LEARN} --max-iters 1")
+    Path("asked.jsonl").unlink()
+    assert "needs a key" in run("learn write-ups --out other.json", 2)
 
 
 def test_doit_runs_the_same_loop_and_lists_the_examiner(project):

@@ -13,7 +13,6 @@ from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.formats.record import Record, records_in
 from caseloop.formats.recurrence import Group
-from caseloop.review import groups
 from caseloop.text.inert import one_line
 
 _SHOWN_CASES = 10  # the latest of a group
@@ -41,6 +40,8 @@ def recurring(ckg: Path, since: str, accept: str | None, split: str | None, as_j
             raise click.UsageError("give --accept or --split alone, with --ckg.")
         _review(ckg, as_text(accept or split or ""), accepts=accept is not None)
         return
+    from caseloop.review import groups
+
     graph = read_graph(ckg)
     found = groups.seen_since(groups.groups_of(graph, load_settings()), since)
     if as_json:
@@ -56,6 +57,8 @@ def recurring(ckg: Path, since: str, accept: str | None, split: str | None, as_j
 
 
 def _review(ckg: Path, name: str, *, accepts: bool) -> None:
+    from caseloop.review import groups
+
     case, group = groups.group_of(ckg, name, load_settings())
     others = ", ".join(each for each in group.cases if each != case)
     if accepts and not group.suggested:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from caseloop.build.code import version_of
 from caseloop.build.receipts import digest_value
 from caseloop.config.settings import FILE_NAME, Settings, StageSettings
-from caseloop.engines.base import Agent, Engine, Judge, Material, SendFile
+from caseloop.engines.base import Agent, Engine, Examiner, Judge, Material, SendFile
 from caseloop.engines.jobs import Job, Runner
 from caseloop.engines.offline import code_behind, fresh_in, with_report
 from caseloop.errors import InputError, StageError
@@ -161,6 +161,11 @@ class ModelEngine(Engine):
         from caseloop.stages.judge import llm
 
         return lambda item: llm.judge(self._client(call), item.case, item.report)
+
+    def examiner(self, call: Call) -> Examiner:
+        from caseloop.stages.examiner import llm
+
+        return partial(llm.examine, self._client(call))
 
     def moved(self, settings: Settings) -> Self:
         """It keeps the prompts that were first read, and takes its key from the new place."""
