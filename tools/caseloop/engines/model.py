@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from caseloop.build.code import version_of
 from caseloop.build.receipts import digest_value
 from caseloop.config.settings import FILE_NAME, Settings, StageSettings
+from caseloop.engines import encoding
 from caseloop.engines.base import Agent, Engine, Examiner, Judge, Material, SendFile
 from caseloop.engines.jobs import Job, Runner
 from caseloop.engines.offline import code_behind, fresh_in, with_report
@@ -78,10 +79,15 @@ class ModelEngine(Engine):
                 f"for a million tokens, {place}."
             )
         super().check()
+        if self.stage == "augment":
+            encoding.fetch(self._settings)
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
         """Keys, prices, timeouts and concurrency cannot change a reply."""
+        files = encoding.installed(self._settings) if self.stage in ("augment", "agent") else None
+        encoder = {"the encoder": f"{files.name} {files.digest}"} if files else {}
         return super().fingerprint(iteration) | {
+            **encoder,
             "the glossary": digest_value(self._glossary),
             "the model": self._model.name,
             "the base URL": digest_value(self._model.endpoint().address),
@@ -95,7 +101,9 @@ class ModelEngine(Engine):
         incidents = [case for case in fresh_in(material) if not is_runbook(case)]
         read, notes = self.reader(incidents, runner, material.base, material.feedback)
         learnt = self._merge(material, read)
-        return replace(learnt, notes=notes + learnt.notes)
+        return replace(
+            learnt, graph=encoding.recorded(learnt.graph, self._settings), notes=notes + learnt.notes
+        )
 
     def reader(
         self,
@@ -148,14 +156,12 @@ class ModelEngine(Engine):
         return naming.earlier_labels({key: matches[name] for key, name in names.items()})
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:
-        from caseloop.engines.encoding import encoder_of
         from caseloop.memory.recall import Recall
         from caseloop.stages.agent import llm
 
-        recall = Recall(graph, self._glossary, encoder_of(graph, self._settings))
-        return with_report(
-            recall.added_to(llm.Agent(self._client(call), graph, fixes, self._glossary).diagnose)
-        )
+        encoder = encoding.encoder_of(graph, self._settings)
+        agent = llm.Agent(self._client(call), graph, fixes, self._glossary, encoder)
+        return with_report(Recall(graph, self._glossary, encoder).added_to(agent.diagnose))
 
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge import llm
