@@ -174,6 +174,8 @@ def _is_in_place(name: str, old: Identity, new: Identity) -> bool:
 def _is_edit(old: Identity, new: Identity) -> bool:
     """Decide for two write-ups in one place. A row's position is a weak sign, because rows shift."""
     share = _share(old, new)
+    if not old.digest and share == 1 and not new.numbered and old.rival < 100 * _TWINS:
+        return True  # an earlier release read another title and date from the same text
     if _differ(old.date, new.date):
         return not _differ(old.title, new.title) and _leads(old, share, _KEPT_IF_REDATED)
     if new.numbered:
