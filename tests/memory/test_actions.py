@@ -28,6 +28,9 @@ TWO = ["Replace the fuse", "Label the panel"]
         "## Actions\n\n| | |\n|-|-|\n| Priority | Task |\n"
         "| P1 | Replace the fuse |\n| P2 | Label the panel |",
         "## Improvements\n\n- Electrics\n  - Replace the fuse\n  - Label the panel\n- N/A",
+        "## Plan\n\nAction item: Label the panel\n\n## Follow-up\n\n- Replace the fuse",
+        "It was cold. These are the improvements that the night shift asks for:\n\n- Replace the fuse\n"
+        "- Label the panel",
         "## Lessons learned\n\n- The fuse was old\n- Replace the fuse\n- Label the panel",
         "## Notes\n\n- [x] Sev 2\n- [ ] Replace the fuse\n\nTODO: Label the panel",
         "## Actions taken\n\n- Reset the kiln\n\n## To do\n\n- Replace the fuse\n"
@@ -85,10 +88,19 @@ def test_a_table_gives_each_column_its_meaning():
     )
 
 
+def test_without_a_section_the_closing_promises_count():
+    story = "# Kiln stopped\n\nWe will explain.\n\nIt was cold.\n\nThe fuse blew.\n\n"
+
+    actions = read_actions(story + "We are sorry. We will fit a larger fuse.\n\nThanks for reading.")
+
+    assert actions == (Action("We will fit a larger fuse."),)
+
+
 def test_a_sub_heading_gives_the_state_of_its_items():
     text = "## Remediation\n\n### Completed\n\n- New fuse\n\n### Planned\n\n- Panel labels"
 
     assert read_actions(STORY + text) == (Action("New fuse", True), Action("Panel labels", False))
+    assert read_actions(STORY + "## Completed actions\n\n- New fuse") == (Action("New fuse", True),)
 
 
 @pytest.mark.parametrize(

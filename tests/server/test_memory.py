@@ -130,4 +130,5 @@ def test_from_an_alert_to_its_group_its_actions_and_its_draft(browser, serve, wi
     sees(".actions", "Clean the basket")
     page.goto(f"{url}/case?id=PumpFlowLow")
     sees("header", "This is a runbook")
+    sees(".write-up pre", "pumpctl flush")
     assert complaints == []

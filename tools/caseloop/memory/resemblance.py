@@ -100,4 +100,4 @@ def _cosines(rows: _Rows) -> Iterator[Floats]:
     step, columns = max(_BLOCK // max(height, 1), 1), rows.T.tocsr() if sparse.issparse(rows) else rows.T
     for start in range(0, height, step):
         block = rows[start : start + step] @ columns
-        yield from block.toarray() if sparse.issparse(block) else block.astype(float)
+        yield from block.astype(float) if isinstance(block, np.ndarray) else block.toarray()

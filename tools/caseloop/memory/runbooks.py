@@ -60,7 +60,7 @@ class Runbooks:
         """Return the runbooks that one refers to, if it is no more than a line that says where to look."""
         links = _LINK_TEXT.findall(procedure.steps) if "\n" not in procedure.steps else []
         return [
-            each for text, target in links for each in self._at(target) or self._named.get(_key(text), ())
+            each for text, target in links for each in self._at(target) or self._named.get(_key(text), [])
         ]
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import Any, Literal
+from itertools import dropwhile, islice, takewhile
+from typing import Any, Literal, NamedTuple
 
 from caseloop.documents.inline import markdown_parser
 from caseloop.documents.vocabulary import folded
@@ -18,6 +18,7 @@ MOST_ACTIONS = 200
 
 _LABEL_RANK = 7  # a label such as "**Next steps:**" is a heading below all others
 _LONGEST_HEADING = 10  # words
+_LONGEST_LEAD = 25  # words
 _LONGEST_LABEL = 5  # words
 _SHORT = 500  # characters of a paragraph that can stand as one action
 _LABEL = re.compile(
@@ -28,6 +29,8 @@ _TYPED_BULLET = re.compile(
     r"^[ \t]*(?:[•●▪◦・]|[(（]?\d{1,2}[、）]|\(\d{1,2}\)|\d{1,2}\.(?=[^\0-\x7f]))\s*", re.M
 )
 _LINK = re.compile(r"\S*://\S*")
+_PLEDGE = re.compile(r"\bwe(?: will|['’]ll| plan to| are going to)\b", re.IGNORECASE)
+_SIGN = re.compile(rf"\[[ xX]\]|AI:|{_PLEDGE.pattern}", re.IGNORECASE)
 _NUMBERED = re.compile(r"\W*\d")
 _TODO = re.compile(r"\W*(?:TODO|AI|(?i:action item|follow[- ]?up))\W{0,2}[:：]\W{0,2}\s+(\S.*)", re.S)
 
@@ -43,21 +46,32 @@ class _Node:
     rows: list[list[str]] = field(default_factory=list)
 
 
+class _Section(NamedTuple):
+    title: str
+    nodes: list[_Node]
+
+
 def read_actions(markdown: str) -> tuple[Action, ...]:
     """Return the follow-ups in the order in which they are written.
 
-    They are the items of the sections that are named for them. Without such a section, they are the
-    instructions and promises among the lessons, the task boxes, and the lines that begin with "TODO:".
+    They are the items of the sections that are named for them, and lines such as "TODO: …". Without such a
+    section, they are the task boxes and the instructions among the lessons, or else what "we will" do.
     """
-    if not (mentions(markdown, "headings", "actions", "hints") or re.search(r"\[[ xX]\]|AI:", markdown)):
+    if not (mentions(markdown, "headings", "actions", "hints") or _SIGN.search(markdown)):
         return ()
     nodes = _outline(without_comments(markdown))
     sections = list(_sections(nodes, "actions"))
-    sections = [each for each in sections if not _is_checklist(each)] or sections
+    sections = [each for each in sections if not _is_checklist(each.nodes)] or sections
     found = [action for section in sections for action in _in_section(section) if action]
-    if not found:
-        hinted = (x for section in _sections(nodes, "hints") for x in _in_section(section, is_hint=True))
-        found = [action for action in (*hinted, *_strays(nodes)) if action]
+    if found:
+        inside = {id(node) for section in sections for node in section.nodes}
+        found += filter(None, _strays([node for node in nodes if id(node) not in inside], boxes=False))
+    else:
+        sections = [*_sections(nodes, "hints"), *_introduced(nodes)]
+        hinted = (x for section in sections for x in _in_section(section, is_hint=True))
+        found = list(filter(None, (*hinted, *_strays(nodes, boxes=True)))) or list(
+            filter(None, _pledged(nodes))
+        )
     first = {action.text: action for action in reversed(found)}
     return tuple(first[text] for text in dict.fromkeys(action.text for action in found))[:MOST_ACTIONS]
 
@@ -71,13 +85,19 @@ def _outline(markdown: str) -> list[_Node]:
         target = targets.get((found[2] or found[1]).lower())
         return f"[{found[1]}]({target})" if target else found[0]
 
-    stack = [_Node("item")]
+    stack, hanging = [_Node("item")], list[bool]()
     for before, token in zip(tokens[-1:] + tokens, tokens, strict=False):
         siblings = stack[-1].children
         if token.type == "list_item_open":
             siblings.append(_Node("item"))
             stack.append(siblings[-1])
         elif token.type == "list_item_close":
+            stack.pop()
+        elif token.type == "bullet_list_open":
+            # Bullets that were not indented still belong to a numbered item that ends with a colon.
+            hanging.append(before.type == "ordered_list_close" and siblings[-1].text.endswith((":", "：")))
+            stack += siblings[-1:] * hanging[-1]
+        elif token.type == "bullet_list_close" and hanging.pop():
             stack.pop()
         elif token.type == "table_open":
             siblings.append(_Node("table"))
@@ -123,7 +143,7 @@ def _is_named(title: str, kind: str, longest: int = _LONGEST_HEADING) -> bool:
     return bool(pattern("headings", kind).search(words)) and not mentions(words, "headings", "past")
 
 
-def _sections(nodes: Sequence[_Node], kind: str, *, is_nested: bool = False) -> Iterator[list[_Node]]:
+def _sections(nodes: Sequence[_Node], kind: str, *, is_nested: bool = False) -> Iterator[_Section]:
     """Yield the blocks under each heading or label that a list of the table names."""
     place = 0
     while place < len(nodes):
@@ -134,16 +154,29 @@ def _sections(nodes: Sequence[_Node], kind: str, *, is_nested: bool = False) -> 
         is_title = place == 1 and node.rank == 1 and not _is_bare_label(node.text, kind)
         if node.kind == "heading" and not is_title and _is_named(node.text, kind):
             end = _end(nodes, place, node)
-            yield list(nodes[place:end])
+            yield _Section(node.text, list(nodes[place:end]))
             place = end
         elif is_bare or (label and _is_named(label, kind) and not (rest and _is_entry(label, is_nested))):
             own = [*[_Node("paragraph", rest)] * bool(rest), *node.children]
             end = place if node.kind == "item" and own else _end(nodes, place, node)
             if not any(_TODO.match(each.text) for each in nodes[place - 1 : place]):
-                yield [*own, *nodes[place:end]]
+                yield _Section(label, [*own, *nodes[place:end]])
                 place = end
         elif node.children:
             yield from _sections(node.children, kind, is_nested=True)
+
+
+def _introduced(nodes: Sequence[_Node]) -> Iterator[_Section]:
+    """Yield each list that follows a sentence such as "We plan these improvements:"."""
+    for place, node in enumerate(nodes):
+        if node.kind == "paragraph" and node.text.endswith((":", "：")):
+            lead = split_sentences(" ".join(node.text.split()))[-1:]
+            if lead and _is_named(lead[0], "actions", _LONGEST_LEAD) | _is_named(
+                lead[0], "hints", _LONGEST_LEAD
+            ):
+                yield _Section(
+                    "", list(takewhile(lambda x: x.kind == "item", islice(nodes, place + 1, None)))
+                )
 
 
 def _is_bare_label(text: str, kind: str) -> bool:
@@ -179,19 +212,19 @@ def _end(nodes: Sequence[_Node], start: int, opener: _Node) -> int:
     return len(nodes)
 
 
-def _in_section(nodes: Sequence[_Node], *, is_hint: bool = False) -> Iterator[Action | None]:
+def _in_section(section: _Section, *, is_hint: bool = False) -> Iterator[Action | None]:
     """In a section that only hints at follow-ups, an item counts if it is worded as one."""
+    title, nodes = section
     has_items = any(node.kind in ("item", "table") for node in nodes)
     above: list[_Node] = []
     for heading, body in _parts(nodes):
         above = [*takewhile(lambda each: each.rank < heading.rank, above), heading]  # noqa: B023
         titles = [plain(each.text) for each in above]
-        if any(
-            len(each.split()) < _LONGEST_LABEL and mentions(each, "headings", "past", "aside")
-            for each in titles
-        ):
+        if any(len(x.split()) < _LONGEST_LABEL and mentions(x, "headings", "past", "aside") for x in titles):
+            items = (x for node in body if is_hint and node.kind == "item" for x in _listed(node, None))
+            yield from (x for x in items if x and mentions(x.text, "sentences", "promises"))
             continue
-        done = next((x for x in map(_group_status, reversed(titles)) if x is not None), None)
+        done = next((x for x in map(_group_status, reversed([title, *titles])) if x is not None), None)
         details = _texts(body)
         listed = [node for node in body if node.kind in ("item", "table") and not _is_field(node)]
         is_action = is_instruction(titles[-1]) or (not is_hint and _NUMBERED.match(titles[-1]))
@@ -301,12 +334,20 @@ def _is_worded(action: Action | None) -> bool:
     return action.done is not None or is_instruction(text) or mentions(text, "sentences", "promises")
 
 
-def _strays(nodes: Sequence[_Node]) -> Iterator[Action | None]:
+def _pledged(nodes: Sequence[_Node]) -> Iterator[Action | None]:
+    """Yield the promises in the closing paragraphs, from the first that says what "we will" do."""
+    closing = [node.text for node in nodes[len(nodes) // 2 :] if node.kind == "paragraph"]
+    for paragraph in dropwhile(lambda text: not _PLEDGE.search(text), closing):
+        sentences = split_sentences(" ".join(paragraph.split()))
+        yield from [action_of(each) for each in sentences if mentions(each, "sentences", "promises")][:1]
+
+
+def _strays(nodes: Sequence[_Node], *, boxes: bool) -> Iterator[Action | None]:
     """A box outside a section counts if it is an instruction: forms have boxes too, as for a severity."""
     for node in nodes:
         if todo := _TODO.match(node.text):
             yield action_of(todo[1], done=False if "TODO" in node.text[:8] else None)
-        elif (box := BOX.match(node.text)) and is_instruction(plain(node.text[box.end() :])):
+        elif boxes and (box := BOX.match(node.text)) and is_instruction(plain(node.text[box.end() :])):
             yield action_of(node.text, _texts(node.children))
         else:
-            yield from _strays(node.children)
+            yield from _strays(node.children, boxes=boxes)

@@ -61,4 +61,5 @@ def _box(visit: Visit, status: int = 200, diagnosis: object = None, refusal: str
         refusal=refusal,
         limit=limit,
         rendered=write_up_html,
+        runbooks=len(visit.loaded.review.runbooks),
     )

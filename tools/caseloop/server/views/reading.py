@@ -61,7 +61,7 @@ def write_up(
         "write_up.html",
         status,
         case=msgspec.to_builtins(found),
-        write_up=write_up_html(markdown_of(record), found.title, read, matches),
+        write_up=write_up_html(found.text or markdown_of(record), found.title, read, matches),
         offered=_offered(found),
         others={each.id: each.title for each in visit.loaded.cases.values() if each.id != name},
         typed={field: visit[field] if refusal else "" for field in ("cause", "fix", "same_as")},

@@ -47,7 +47,7 @@ class Merger:
             if (
                 entity.type != "RootCause"
                 and not is_record(entity)
-                and not {"quoted", "learnt", "threshold"} & entity.attributes.keys()
+                and not {"quoted", "learnt", "threshold", "runbook"} & entity.attributes.keys()
             ):
                 self._named.setdefault(self._identity(entity.type, entity.label), entity.id)
 
