@@ -59,7 +59,7 @@ def _targets(timings: Mapping[str, Timing]) -> list[Target]:
         ratio("dry run", "doit", 2),
         ratio("dry run", "Snakemake", 0.2),
         ratio("dry run", "DVC", 0.2),
-        ratio("dry run, nothing to do", "doit, nothing to do", 1.5),
+        ratio("dry run, nothing to do", "doit, nothing to do", 1.3),
         ratio("offline case2", "doit", 5),
         Target("offline case2, peak memory", timings["offline case2"].megabytes, 200, " MB"),
         ratio("1,000 iterations", "100 iterations", 12),

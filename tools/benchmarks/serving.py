@@ -24,6 +24,7 @@ import Stemmer
 from starlette.responses import Response
 
 import caseloop
+from benchmarks.encoding import default_encoder
 from benchmarks.rows import Row, table
 from caseloop.config.settings import Settings
 from caseloop.formats.case import Case
@@ -50,7 +51,9 @@ def main() -> int:
         else:
             _learn(ckg, str(given.cases.resolve()))
         app = make_app(LiveGraph(ckg, Settings(ckg.parent)))
-        app.router.routes.append(route("POST", "/bm25s", _peer(cases)))
+        app.router.routes.append(
+            route("POST", "/bm25s", _peer(cases, encodes="encoder" in caseloop.load_graph(ckg).metadata))
+        )
         listener = listen("127.0.0.1", 0)
         threading.Thread(target=server_for(app).run, args=([listener],), daemon=True).start()
         port = listener.getsockname()[1]
@@ -66,12 +69,16 @@ def _learn(ckg: Path, *arguments: str) -> None:
     subprocess.run(command, cwd=ckg.parent, check=True, capture_output=True)
 
 
-def _peer(cases: Sequence[Case]) -> Handler:
+def _peer(cases: Sequence[Case], *, encodes: bool) -> Handler:
+    """If the graph is matched by meaning too, the peer encodes each query once."""
+    encoder = default_encoder() if encodes else None
     index, options = bm25s.BM25(), {"stemmer": Stemmer.Stemmer("english"), "show_progress": False}
     index.index(bm25s.tokenize([case.report for case in cases], **options), show_progress=False)
 
     def search(body: bytes) -> Response:
-        terms = bm25s.tokenize(json.loads(body)["query"], **options)
+        terms = bm25s.tokenize(query := json.loads(body)["query"], **options)
+        if encoder:
+            encoder.encode(query)
         (found,), _ = index.retrieve(terms, k=min(3, len(cases)), show_progress=False)
         return as_json([cases[number].id for number in found])
 
@@ -96,8 +103,10 @@ def _speed(port: int, queries: Sequence[str]) -> Iterator[Row]:
                 raise ValueError(f"{path} answered {status}")
             taken.append(1000 * (time.perf_counter() - start))
     own, peer = (median(taken[len(taken) // 2 :]) for taken in times.values())
-    yield Row("A warm request, median", f"{own:.1f} ms", f"bm25s {peer:.2f} ms")
-    yield Row("A warm request ÷ bm25s", f"{own / peer:.1f}×", "", "≤ 10×", own <= 10 * peer)
+    yield Row("A warm request, median", f"{own:.1f} ms", f"the peer {peer:.2f} ms")
+    yield Row("A warm request ÷ the peer", f"{own / peer:.1f}×", "", "≤ 3×", own <= 3 * peer)
+    memory = psutil.Process().memory_info().rss / 1e6
+    yield Row("Memory, with the peer's", f"{memory:.0f} MB", "", "≤ 500 MB", memory <= 500)
 
 
 def _load(port: int, cases: Sequence[Case], ckg: Path, requests: int) -> Iterator[Row]:
