@@ -8,8 +8,8 @@ from caseloop.formats.case import Case, Query
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph
 from caseloop.stages.agent.offline import Agent
+from caseloop.stages.augment.correcting.retraction import forgotten
 from caseloop.stages.augment.offline import augment
-from caseloop.stages.augment.retraction import forgotten
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="the public data sets are absent")

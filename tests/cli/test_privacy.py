@@ -10,7 +10,7 @@ from caseloop.documents.kinds import read_documents
 from caseloop.formats.case import Case
 from caseloop.formats.graph import Graph, dump_graph
 from caseloop.reader.cases import read_corpus
-from caseloop.stages.augment.masking import masked_graph
+from caseloop.stages.augment.correcting.masking import masked_graph
 from caseloop.stages.augment.offline import augment
 
 SECRET = "q7Zx2Lm9Vb4Nc8Rt1Yw6"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from caseloop.services.llm.replies import InvalidReply, parse_reply
 from caseloop.services.llm.schema import schema_of
 from caseloop.stages.agent.llm import Opinion
-from caseloop.stages.augment.facts import Facts
+from caseloop.stages.augment.model.facts import Facts
 from caseloop.stages.judge.llm import Excerpts, Marks
 from scripted_model import marks
 

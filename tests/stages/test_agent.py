@@ -147,7 +147,7 @@ def test_a_cause_with_two_kinds_of_incident_is_claimed_on_what_was_seen():
 
 
 def test_many_causes_are_fitted_in_blocks_and_still_told_apart(monkeypatch):
-    monkeypatch.setattr("caseloop.stages.augment.blocks._MOST_CAUSES", 12)
+    monkeypatch.setattr("caseloop.stages.augment.fitting.blocks._MOST_CAUSES", 12)
 
     def case(cause, number):
         query = f"Lamp L{cause} is lit.\nZone Z{cause // 2} is down.\nShift S{number} saw it."

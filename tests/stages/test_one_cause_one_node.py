@@ -4,8 +4,8 @@ import pytest
 
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph
-from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft
+from caseloop.stages.augment.merging.causes import Causes
 from caseloop.text.terms import Vocabulary
 
 PAIRS = """
@@ -119,6 +119,8 @@ def test_a_name_may_go_on_to_its_known_effect():
 
 def test_causes_that_share_most_words_are_not_compared_in_pairs(monkeypatch):
     compared = []
-    monkeypatch.setattr("caseloop.stages.augment.causes.same_roles", lambda *pair: compared.append(pair))
+    monkeypatch.setattr(
+        "caseloop.stages.augment.merging.causes.same_roles", lambda *pair: compared.append(pair)
+    )
     names = [f"a worn seal in pump p{number}" for number in range(300)]
     assert len(set(nodes(names))) == len(names) > len(compared)

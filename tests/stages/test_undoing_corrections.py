@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from caseloop.formats.case import Case
 from caseloop.formats.corrections import Correction
 from caseloop.formats.graph import dump_graph, parse_graph
-from caseloop.stages.augment.corrections import corrected, learnt_part, uncorrected
+from caseloop.stages.augment.correcting.corrections import corrected, learnt_part, uncorrected
 from learning import FAULTS, OVEN, learn, records
 
 CASES = [OVEN, *(Case(**record) for record in records())]

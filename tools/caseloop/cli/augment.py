@@ -23,7 +23,7 @@ from caseloop.loop.corrections import editing
 from caseloop.loop.dispatch.jobs import plain_calls
 from caseloop.reader.cases import Corpus, read_corpus
 from caseloop.services.call import Call
-from caseloop.stages.augment.corrections import (
+from caseloop.stages.augment.correcting.corrections import (
     absent_notes,
     completed,
     corrections_in,
@@ -32,8 +32,8 @@ from caseloop.stages.augment.corrections import (
     upgraded,
     without_cases,
 )
-from caseloop.stages.augment.intake import Origin, barred_notes, retracted, take_in
-from caseloop.stages.augment.masking import carried_fixes
+from caseloop.stages.augment.correcting.intake import Origin, barred_notes, retracted, take_in
+from caseloop.stages.augment.correcting.masking import carried_fixes
 from caseloop.text.decoding import read_bytes
 
 _SHOWN_NOTES = 10

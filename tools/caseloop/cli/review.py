@@ -16,7 +16,7 @@ from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.review.cases import CaseDetail, CaseSummary, Extract, detail, summaries
 from caseloop.review.recording import record
-from caseloop.stages.augment.corrections import absent_notes
+from caseloop.stages.augment.correcting.corrections import absent_notes
 from caseloop.text.quotes import adds_to
 
 _WIDEST_ID = 50  # a longer one does not push the other lines' causes out

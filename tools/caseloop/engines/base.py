@@ -18,7 +18,7 @@ from caseloop.formats.case import Case, Query
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.services.call import Call
+from caseloop.services.call import Call, Progress, no_progress
 
 if TYPE_CHECKING:
     from caseloop.formats.graph import Graph
@@ -111,7 +111,7 @@ class Engine:
         from caseloop.stages.augment.result import Augmented
 
         if not material.cases:
-            return self._merge(material)
+            return self._merge(material, progress=call.progress)
         cases = list(material.cases)
         start = Augmented(material.base, tuple(material.fixes), twins(cases), fix_db=call.fix_db)
         return runner.fold(Job(self, type(self).learner, Augmented, (material.feedback,)), cases, start)
@@ -156,7 +156,9 @@ class Engine:
         """What a package's engine returns is read as a command's output is, so that code counts too."""
         return digest_code(type(self).__module__, f"caseloop.stages.{self.stage}.command")
 
-    def _merge(self, material: Material, read: "Reader | None" = None) -> "Augmented":
+    def _merge(
+        self, material: Material, read: "Reader | None" = None, progress: Progress = no_progress
+    ) -> "Augmented":
         from caseloop.stages.augment import offline
 
         return offline.augment(
@@ -167,4 +169,5 @@ class Engine:
             glossary=self._glossary,
             withhold=material.withhold,
             read=read or offline.read_offline,
+            progress=progress,
         )

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from caseloop.formats.graph import Graph
     from caseloop.services.llm.client import Client
     from caseloop.stages.augment.llm import Assignment, Extraction
-    from caseloop.stages.augment.model_naming import Comparison, Match
+    from caseloop.stages.augment.model.naming import Comparison, Match
     from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
 
@@ -116,7 +116,7 @@ class ModelEngine(Engine):
         if not cases:
             return super().reader(cases, runner, base)
         from caseloop.stages.augment import llm
-        from caseloop.stages.augment.model_reading import reading_of
+        from caseloop.stages.augment.model.reading import reading_of
 
         parts = {case.id: _parts(case, self._model.parameters.max_input_chars) for case in cases}
         texts = {
@@ -144,8 +144,8 @@ class ModelEngine(Engine):
     def _earlier_labels(
         self, found: "Mapping[str, Extraction]", base: "Graph", runner: Runner
     ) -> dict[str, dict[str, str]]:
-        from caseloop.stages.augment import model_naming as naming
-        from caseloop.stages.augment.model_reading import roots_of
+        from caseloop.stages.augment.model import naming
+        from caseloop.stages.augment.model.reading import roots_of
         from caseloop.text.terms import Vocabulary
 
         roots = {case: roots_of(each.facts) for case, each in found.items()}
@@ -198,7 +198,7 @@ class ModelEngine(Engine):
         return partial(llm.extract, self._client(call), vocabulary=Vocabulary(self._glossary.groups))
 
     def _comparer(self, call: Call) -> "Callable[[Comparison], Match]":
-        from caseloop.stages.augment.model_naming import compare
+        from caseloop.stages.augment.model.naming import compare
 
         return partial(compare, self._client(call))
 

@@ -45,7 +45,7 @@ class OfflineEngine(Engine):
         cache = ReadingCache(call.readings, self._glossary)
         if unread := [case for case in fresh_in(material) if not cache.has(case)]:
             cache.add(self._read_all(unread, call, runner), material.cases)
-        learnt = self._merge(material, lambda case, _: cache.reading(case))
+        learnt = self._merge(material, lambda case, _: cache.reading(case), call.progress)
         return replace(learnt, graph=encoding.recorded(learnt.graph, self._settings))
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:

@@ -17,7 +17,7 @@ from caseloop.loop.questions import placed
 from caseloop.reader.questions import read_questions
 from caseloop.reader.records import refuse
 from caseloop.services.call import Call
-from caseloop.stages.augment.corrections import absent_notes, ignored_cases, recorrected, roster_of
+from caseloop.stages.augment.correcting.corrections import absent_notes, ignored_cases, recorrected, roster_of
 from caseloop.stages.augment.practice import causes_asked_for, moves_in, questions_in
 from caseloop.stages.feedback import attempt_at
 

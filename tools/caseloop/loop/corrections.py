@@ -67,7 +67,7 @@ def graph_from(data: bytes, source: str) -> Graph:
 
 
 def with_corrections(graph: bytes, corrections: Sequence[Correction], source: str) -> bytes:
-    from caseloop.stages.augment.corrections import recorrected
+    from caseloop.stages.augment.correcting.corrections import recorrected
 
     return dump_graph(recorrected(graph_from(graph, source), corrections))
 
@@ -76,7 +76,7 @@ def is_learnt_alike(one: bytes | None, other: bytes | None) -> bool:
     """Whether two versions of a graph's file differ in nothing but their corrections."""
     if one == other or one is None or other is None:
         return one == other
-    from caseloop.stages.augment.corrections import ignored_cases, learnt_part
+    from caseloop.stages.augment.correcting.corrections import ignored_cases, learnt_part
 
     try:
         first, second = graph_from(one, ""), graph_from(other, "")

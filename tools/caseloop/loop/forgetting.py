@@ -18,17 +18,17 @@ from caseloop.loop import digests
 from caseloop.loop.corrections import graph_from
 from caseloop.loop.delivery import RUNS, Delivery
 from caseloop.loop.layout import CORPUS, Layout
-from caseloop.stages.augment.corrections import (
+from caseloop.stages.augment.correcting.corrections import (
     corrections_in,
     recorrected,
     roster_of,
     uncorrected,
     without_cases,
 )
-from caseloop.stages.augment.intake import retracted
-from caseloop.stages.augment.masking import carried_fixes
-from caseloop.stages.augment.retraction import cases_in
-from caseloop.stages.augment.subjects import followed, ignored_in
+from caseloop.stages.augment.correcting.intake import retracted
+from caseloop.stages.augment.correcting.masking import carried_fixes
+from caseloop.stages.augment.correcting.retraction import cases_in
+from caseloop.stages.augment.correcting.subjects import followed, ignored_in
 
 
 def forget_fixes(graph: Path, case: str) -> None:

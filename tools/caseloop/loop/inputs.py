@@ -30,8 +30,8 @@ from caseloop.loop.rosters import metadata_from, roster_from, stored_retractions
 from caseloop.loop.summary import delivered_graph, read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
 from caseloop.reader.file_cache import FileCache
-from caseloop.stages.augment.intake import Intake, Origin, barred_notes, merged, retracted, take_in
-from caseloop.stages.augment.subjects import ignored_in, with_identities
+from caseloop.stages.augment.correcting.intake import Intake, Origin, barred_notes, merged, retracted, take_in
+from caseloop.stages.augment.correcting.subjects import ignored_in, with_identities
 from caseloop.text.decoding import read_bytes, read_text
 from caseloop.text.inert import printable
 
@@ -119,7 +119,7 @@ class Inputs:
         """The corrections that the plan's retractions add."""
         if not self._plan.retract:
             return ()
-        from caseloop.stages.augment.corrections import nearest_id
+        from caseloop.stages.augment.correcting.corrections import nearest_id
 
         known, now = self._known, self._take_in(self._listed)
         said = (
@@ -178,7 +178,7 @@ class Inputs:
             leaving = (self._known.cases.keys() - intake.staying) | intake.ignored
         elif not (leaving := intake.leaving(self._base_roster.cases)):
             return data
-        from caseloop.stages.augment.corrections import without_cases
+        from caseloop.stages.augment.correcting.corrections import without_cases
 
         graph = graph_from(data, str(self._base_paths[0] or (self._out and self._out[0])))
         left = without_cases(graph, leaving, intake.ignored & intake.staying)
@@ -194,7 +194,7 @@ class Inputs:
         _, path = self._base_paths
         if not path:
             return b""
-        from caseloop.stages.augment.masking import carried_fixes
+        from caseloop.stages.augment.correcting.masking import carried_fixes
 
         return carried_fixes(read_bytes(path), str(path), self.intake.leaving(self._base_roster.cases))
 
@@ -257,7 +257,7 @@ class Inputs:
             return ()
         if b'"corrections"' not in self._stored_base:
             return ()
-        from caseloop.stages.augment.corrections import corrections_in
+        from caseloop.stages.augment.correcting.corrections import corrections_in
 
         return corrections_in(graph_from(self._stored_base, str(base)))
 

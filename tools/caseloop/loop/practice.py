@@ -16,9 +16,9 @@ from caseloop.loop.questions import Placed, Rounds, placed
 from caseloop.loop.rosters import metadata_from
 from caseloop.reader.questions import read_questions
 from caseloop.reader.records import refuse
-from caseloop.stages.augment.intake import Intake
+from caseloop.stages.augment.correcting.intake import Intake
+from caseloop.stages.augment.correcting.subjects import resolved
 from caseloop.stages.augment.practice import UNEXPLAINED, moves_in, questions_in
-from caseloop.stages.augment.subjects import resolved
 
 _SHOWN = 3
 

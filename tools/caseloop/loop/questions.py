@@ -14,7 +14,7 @@ from caseloop.formats.questions import ROUNDS, Question, dump_questions
 from caseloop.formats.roster import Identity
 from caseloop.loop.corrections import editing
 from caseloop.reader.questions import MAX_BYTES, CaseNames
-from caseloop.stages.augment.corrections import nearest_id
+from caseloop.stages.augment.correcting.corrections import nearest_id
 from caseloop.text.decoding import read_text
 
 Move = str  # the key under which a graph notes where a question went

@@ -6,7 +6,7 @@ from caseloop.errors import InputError
 from caseloop.formats.graph import dump_graph
 from caseloop.formats.roster import KEY, Roster, roster_in
 from caseloop.loop.corrections import graph_from
-from caseloop.stages.augment.intake import retracted
+from caseloop.stages.augment.correcting.intake import retracted
 
 
 class _Head(msgspec.Struct):
@@ -24,7 +24,7 @@ def upgraded_file(graph: bytes, source: str) -> bytes:
     """Return a graph's file with its secrets masked, if an older release wrote it."""
     if KEY in metadata_from(graph, source):
         return graph
-    from caseloop.stages.augment.corrections import upgraded
+    from caseloop.stages.augment.correcting.corrections import upgraded
 
     old = graph_from(graph, source)
     return graph if (new := upgraded(old)) is old else dump_graph(new)
@@ -34,7 +34,7 @@ def roster_from(graph: bytes, source: str) -> Roster:
     metadata = metadata_from(graph, source)
     if KEY in metadata or not (b'"cases"' in graph or b'"report_id"' in graph):
         return roster_in(metadata)
-    from caseloop.stages.augment.corrections import roster_of
+    from caseloop.stages.augment.correcting.corrections import roster_of
 
     return roster_of(graph_from(graph, source))
 

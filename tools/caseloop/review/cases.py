@@ -16,10 +16,15 @@ from caseloop.formats.record import Record, is_record, record_of
 from caseloop.formats.roster import Roster, roster_in
 from caseloop.formats.runbook import runbooks_in
 from caseloop.review.naming import named, unknown_case
-from caseloop.stages.augment.corrections import corrected_labels, corrections_in, ignored_cases, in_force
+from caseloop.stages.augment.correcting.corrections import (
+    corrected_labels,
+    corrections_in,
+    ignored_cases,
+    in_force,
+)
+from caseloop.stages.augment.correcting.editing import causes_by_case, citations
+from caseloop.stages.augment.correcting.subjects import mentions
 from caseloop.stages.augment.draft import is_derived
-from caseloop.stages.augment.editing import causes_by_case, citations
-from caseloop.stages.augment.subjects import mentions
 
 Kind = Literal["incident", "runbook"]
 

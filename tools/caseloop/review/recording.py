@@ -18,8 +18,14 @@ from caseloop.loop.delivery import Delivery
 from caseloop.loop.forgetting import forget_fixes
 from caseloop.review.cases import CaseDetail, Cases, Entry, entries
 from caseloop.review.naming import unknown_case
-from caseloop.stages.augment.corrections import absent_notes, corrections_in, recorrected, roster_of, upgraded
-from caseloop.stages.augment.subjects import followed, ignored_in, resolved, with_identities
+from caseloop.stages.augment.correcting.corrections import (
+    absent_notes,
+    corrections_in,
+    recorrected,
+    roster_of,
+    upgraded,
+)
+from caseloop.stages.augment.correcting.subjects import followed, ignored_in, resolved, with_identities
 from caseloop.text.decoding import read_bytes
 
 

@@ -24,9 +24,15 @@ from caseloop.review.cases import CaseDetail, Cases, Entry, entries
 from caseloop.review.naming import unknown_case
 from caseloop.review.recording import revising
 from caseloop.services.call import Call
-from caseloop.stages.augment.corrections import absent_notes, completed, pending, recorrected, uncorrected
-from caseloop.stages.augment.retraction import cases_in
-from caseloop.stages.augment.subjects import followed, ignored_in
+from caseloop.stages.augment.correcting.corrections import (
+    absent_notes,
+    completed,
+    pending,
+    recorrected,
+    uncorrected,
+)
+from caseloop.stages.augment.correcting.retraction import cases_in
+from caseloop.stages.augment.correcting.subjects import followed, ignored_in
 
 
 class Undone(msgspec.Struct, frozen=True, kw_only=True):

@@ -36,7 +36,7 @@ class Augment(Step):
         cases = {self._each("query"): self._inputs.queries, self._each("report"): self._inputs.reports}
         if self._inputs.corrections:  # not shared: a case's reading does not depend on them
             cases["the corrections file"] = digest_value((self._inputs.corrections, self._inputs.identities))
-            cases["the corrections' version"] = digest_code("caseloop.stages.augment.corrections")
+            cases["the corrections' version"] = digest_code("caseloop.stages.augment.correcting.corrections")
         if moves := self._inputs.practice.moves:
             cases["the case of a question"] = digest_value(moves)
         if self._inputs.practice.rounds.all and self._previous:
@@ -46,7 +46,8 @@ class Augment(Step):
     def produce(self, call: Call) -> Product:
         from caseloop.formats.diff import diff_graphs
         from caseloop.formats.graph import dump_graph
-        from caseloop.stages.augment import corrections, practice
+        from caseloop.stages.augment import practice
+        from caseloop.stages.augment.correcting import corrections
 
         last, roster, listed = self._previous, self._inputs.intake.roster, self._inputs.corrections
         if read_if_present(pruned := self._plan.layout.forgotten) != digests.of_ignores(listed):

@@ -45,7 +45,7 @@ class Judge(Step):
         reports = self._artifacts.reports(self.files)
         cases = self._inputs.tested(self._artifacts.derived_queries(self.files))
         if self._inputs.corrections:
-            from caseloop.stages.augment.corrections import corrected_cases
+            from caseloop.stages.augment.correcting.corrections import corrected_cases
 
             cases = corrected_cases(cases, self._artifacts.graph(self.files))
         if absent := [case.id for case in cases if case.id not in reports]:

@@ -7,7 +7,7 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, Graph
 from caseloop.matching.observations import Observer
 from caseloop.stages.augment.draft import Draft
-from caseloop.stages.augment.merging import CaseMerge, Merger
+from caseloop.stages.augment.merging.cases import CaseMerge, Merger
 from caseloop.stages.augment.offline import Reader, in_corpus, read_offline
 from caseloop.text.terms import Vocabulary
 

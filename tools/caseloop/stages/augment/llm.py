@@ -12,7 +12,7 @@ from caseloop.formats.feedback import Feedback
 from caseloop.reader.explicit import ignores_explicit_line
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.reading import read_in_parts
-from caseloop.stages.augment.facts import Day, Fact, Facts
+from caseloop.stages.augment.model.facts import Day, Fact, Facts
 from caseloop.text.names import is_unknown, key_of
 from caseloop.text.quotes import Source, gist, numbers_in
 from caseloop.text.terms import Vocabulary

@@ -21,17 +21,17 @@ from caseloop.reader.observed import is_related
 from caseloop.reader.report import read_report
 from caseloop.reader.runbooks import is_runbook
 from caseloop.services.call import Progress, no_progress
-from caseloop.stages.augment.causes import apply_glossary
-from caseloop.stages.augment.corrections import corrected, corrections_in, in_force, uncorrected
+from caseloop.stages.augment.correcting.corrections import corrected, corrections_in, in_force, uncorrected
 from caseloop.stages.augment.draft import Draft, is_derived, with_attributes
-from caseloop.stages.augment.indicators import Fitter, weigh_likeness, write_fit
-from caseloop.stages.augment.lessons import take_lessons
-from caseloop.stages.augment.memory import keep_actions, keep_runbooks, runbook_notes
-from caseloop.stages.augment.merging import CaseMerge, Merger
+from caseloop.stages.augment.fitting.cross_check import cross_check, forget_cross_check
+from caseloop.stages.augment.fitting.indicators import Fitter, weigh_likeness, write_fit
+from caseloop.stages.augment.fitting.lessons import take_lessons
+from caseloop.stages.augment.fitting.rules import check_rules
+from caseloop.stages.augment.merging.cases import CaseMerge, Merger
+from caseloop.stages.augment.merging.causes import apply_glossary
+from caseloop.stages.augment.merging.memory import keep_actions, keep_runbooks, runbook_notes
+from caseloop.stages.augment.merging.texts import keep_texts
 from caseloop.stages.augment.result import Augmented
-from caseloop.stages.augment.rules import check_rules
-from caseloop.stages.augment.texts import keep_texts
-from caseloop.stages.augment.validation import forget_precision, validate
 from caseloop.text.terms import Vocabulary
 
 Reader = Callable[[Case, Vocabulary], Reading]
@@ -74,11 +74,12 @@ def augment(
     readings: dict[str, Reading] = {}
     if fresh:
         merger = Merger(draft, observer, glossary)
-        for done, case in enumerate(fresh):
-            progress(done, len(fresh))
+        for case in fresh:
             readings[case.id] = read(case, observer.vocabulary)
         readings = in_corpus(readings, draft.entities.values())
-        for case in sorted(fresh, key=lambda case: case.id):  # so that the order of the files changes nothing
+        fresh.sort(key=lambda case: case.id)  # so that the order of the files changes nothing
+        for done, case in enumerate(fresh):
+            progress(done, len(fresh))
             reading = readings[case.id]
             withheld = bool(case.query) and withhold and not (feedback and case.id in feedback.per_case)
             unrelated = withhold and _is_unrelated(case, observer.vocabulary)
@@ -108,7 +109,7 @@ def augment(
     if corrections:  # before the fit, which then learns from them too
         draft.remove(is_derived)
         draft = Draft(corrected(draft.graph(), corrections))
-    conflicts += _derive(draft, observer, validated=withhold)
+    conflicts += _derive(draft, observer, progress, checked=withhold)
     notes = [
         f"{case}: {what}"
         for ids, what in ((vague, _VAGUE), (strays, _UNRELATED))
@@ -140,17 +141,17 @@ def fresh_cases(
     return [case for case in cases if is_fresh(case) and not is_runbook(case)]
 
 
-def _derive(draft: Draft, observer: Observer, *, validated: bool) -> list[str]:
+def _derive(draft: Draft, observer: Observer, progress: Progress, *, checked: bool) -> list[str]:
     """Work out afresh what depends on all the cases. Returns the conflicts among them."""
     draft.remove(is_derived)
     weigh_likeness(draft, {cause for case in draft.bank.values() for cause in case.causes}, 1)
-    forget_precision(draft)
+    forget_cross_check(draft)
     conflicts = check_rules(draft, observer)
     scorer = Scorer(draft.topology(), observer)
-    fitter = Fitter(draft, scorer)
+    fitter = Fitter(draft, scorer, progress)
     write_fit(draft, fitter.fit())
-    if validated:
-        validate(draft, scorer, fitter)
+    if checked:
+        cross_check(draft, scorer, fitter)
     return conflicts
 
 

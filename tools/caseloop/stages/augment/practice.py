@@ -9,8 +9,8 @@ from caseloop.formats.document import convert
 from caseloop.formats.graph import Entity, Graph
 from caseloop.formats.questions import Question
 from caseloop.formats.record import Record, is_record, record_of, records_in
+from caseloop.stages.augment.correcting.editing import Editor, causes_by_case
 from caseloop.stages.augment.draft import with_attributes
-from caseloop.stages.augment.editing import Editor, causes_by_case
 
 UNEXPLAINED = "unexplained"  # in a graph's metadata: the questions that no case explains
 MOVED = "moved_questions"  # there too: where the questions of a renamed or deleted case went

@@ -11,8 +11,15 @@ from caseloop.formats.graph import BankedCase
 from caseloop.matching.likeness import NO_CAUSE
 from caseloop.matching.observations import Observer
 from caseloop.matching.threads import one_thread
-from caseloop.stages.augment.examples import Example, Feature, Weighted
-from caseloop.stages.augment.features import Candidates, Column, Floats, best_splits, indicator_matrix, split
+from caseloop.stages.augment.fitting.examples import Example, Feature, Weighted
+from caseloop.stages.augment.fitting.features import (
+    Candidates,
+    Column,
+    Floats,
+    best_splits,
+    indicator_matrix,
+    split,
+)
 
 _ROUNDS = 3
 _PHRASES_EACH_ROUND = 7

@@ -6,13 +6,13 @@ from caseloop.formats.diagnosis import SURE
 from caseloop.formats.graph import is_pinned
 from caseloop.matching.scoring import Scorer, shares
 from caseloop.stages.augment.draft import Draft, with_attributes
-from caseloop.stages.augment.examples import Example, winner
-from caseloop.stages.augment.indicators import Fitter
+from caseloop.stages.augment.fitting.examples import Example, winner
+from caseloop.stages.augment.fitting.indicators import Fitter
 
 _TRUST = 2  # right answers that a cause is credited with before any is tested
 
 
-def validate(draft: Draft, scorer: Scorer, fitter: Fitter) -> None:
+def cross_check(draft: Draft, scorer: Scorer, fitter: Fitter) -> None:
     """Give each common cause how often a sure answer was right, and mark each case that a fold held out.
 
     Only the fit's own examples are used, so a graph with no common cause costs nothing. `scorer` must know
@@ -39,7 +39,7 @@ def validate(draft: Draft, scorer: Scorer, fitter: Fitter) -> None:
             draft.entities[cause] = with_attributes(draft.entities[cause], held_out_precision=precision)
 
 
-def forget_precision(draft: Draft) -> None:
+def forget_cross_check(draft: Draft) -> None:
     """Take back what an earlier fit found."""
     for name, case in draft.bank.items():
         if case.held_out != "untested":

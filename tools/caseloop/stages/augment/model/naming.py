@@ -14,7 +14,7 @@ import msgspec
 from caseloop.formats.graph import Graph, cited_cases, is_doubtful
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.schema import Sentence
-from caseloop.stages.augment.facts import RootCause
+from caseloop.stages.augment.model.facts import RootCause
 from caseloop.text.names import key_of, opposed
 from caseloop.text.terms import Vocabulary
 

@@ -17,9 +17,9 @@ from caseloop.matching.observations import Observations, Observer, Statement
 from caseloop.matching.topology import EXAMPLES, reach
 from caseloop.reader.cues import has
 from caseloop.reader.quotes import quote_of
-from caseloop.stages.augment.causes import Causes
 from caseloop.stages.augment.draft import Citation, Draft, node_id
-from caseloop.stages.augment.limits import breaches
+from caseloop.stages.augment.merging.causes import Causes
+from caseloop.stages.augment.merging.limits import breaches
 from caseloop.text.measurements import threshold_label
 from caseloop.text.names import Key, key_of, opposed, refines
 from caseloop.text.terms import fold, has_digit

@@ -20,14 +20,14 @@ from caseloop.formats.record import Record, records_in
 from caseloop.formats.roster import KEY as ROSTER
 from caseloop.formats.roster import Roster, roster_in
 from caseloop.formats.runbook import runbooks_in
+from caseloop.stages.augment.correcting.editing import Editor, causes_by_case
+from caseloop.stages.augment.correcting.masking import masked_graph
+from caseloop.stages.augment.correcting.recurrences import mark_recurrences
+from caseloop.stages.augment.correcting.retraction import cases_in, forgotten
+from caseloop.stages.augment.correcting.subjects import Mention, followed, ignored_in, mentions, resolved
+from caseloop.stages.augment.correcting.undo import SOURCE, Undo, undo_of, undone
 from caseloop.stages.augment.draft import is_derived
-from caseloop.stages.augment.editing import Editor, causes_by_case
-from caseloop.stages.augment.masking import masked_graph
-from caseloop.stages.augment.recurrences import mark_recurrences
 from caseloop.stages.augment.result import Augmented
-from caseloop.stages.augment.retraction import cases_in, forgotten
-from caseloop.stages.augment.subjects import Mention, followed, ignored_in, mentions, resolved
-from caseloop.stages.augment.undo import SOURCE, Undo, undo_of, undone
 from caseloop.text.terms import fold
 
 _KEY = "corrections"

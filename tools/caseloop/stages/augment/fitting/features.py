@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from caseloop.matching.observations import DENIED, Observer, Statement
-from caseloop.stages.augment.examples import Example, Feature
+from caseloop.stages.augment.fitting.examples import Example, Feature
 from caseloop.text.names import Key
 from caseloop.text.terms import NUMBER
 from caseloop.text.units import convert

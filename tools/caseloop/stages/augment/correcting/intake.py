@@ -15,7 +15,7 @@ from caseloop.formats.case import Case
 from caseloop.formats.corrections import Correction
 from caseloop.formats.roster import Identity, Roster
 from caseloop.reader.cases import Corpus, is_corpus
-from caseloop.stages.augment.subjects import follow, ignored_in, mentions
+from caseloop.stages.augment.correcting.subjects import follow, ignored_in, mentions
 
 
 class Origin(msgspec.Struct, frozen=True):

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from caseloop.stages.augment.examples import Example
+from caseloop.stages.augment.fitting.examples import Example
 
 _MOST_CAUSES = 120
 _MOST_SHARING = 12  # a phrase that at most so many causes show marks them as rivals

@@ -3,20 +3,26 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from caseloop.formats.graph import RelationType
+from caseloop.build.receipts import digest
+from caseloop.formats.graph import BankedCase, RelationType
 from caseloop.matching.conditions import Checklist, Condition
 from caseloop.matching.observations import Observer
 from caseloop.matching.scoring import Scorer, shares
 from caseloop.matching.topology import EXAMPLES, MANY
 from caseloop.reader.observed import observed_in
-from caseloop.stages.augment.blocks import blocks
+from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.draft import Citation, Draft, with_attributes
-from caseloop.stages.augment.examples import Example, Feature, Weighted, pattern_of, winner
+from caseloop.stages.augment.fitting.blocks import blocks
+from caseloop.stages.augment.fitting.examples import Example, Feature, Weighted, pattern_of, winner
 
 MOST_INDICATORS = 25
 
 _SETTLED = 0.95  # a case diagnosed this surely without indicators needs none
 _MOSTLY = 0.8  # reports stand in for queries only if this share of the cases have a common cause
+_MOST_CLASSES = 200  # and only if the causes are so few; more are wordings, which likeness tells apart
+_MOST_EXAMPLES = (
+    3000  # of common causes; each is compared with every case, which is quadratic
+)
 _FOLDS = 4
 _HANDICAP = 0.01  # of the cases: a fold's fit lacks a quarter of them, and likeness only one
 _DECISIVE = 150  # so many held-out cases are enough to give indicators up
@@ -43,24 +49,24 @@ class Fitted:
 class Fitter:
     """`common` are the causes with cases to spare. `unseen` has, by case, a fit that has not learnt it."""
 
-    def __init__(self, draft: Draft, scorer: Scorer) -> None:
-        self._draft, self._scorer = draft, scorer
+    def __init__(self, draft: Draft, scorer: Scorer, progress: Progress = no_progress) -> None:
+        self._draft, self._scorer, self._progress = draft, scorer, progress
         cases, records = draft.learnt_cases(), scorer.topology.records
         texts = {case.id: case.query for case in cases if case.is_taught}
         sizes = Counter(cause for case in cases for cause in case.causes)
         usual = [case for case in cases if min(map(sizes.__getitem__, case.causes)) > EXAMPLES]
-        for case in usual if len(usual) >= _MOSTLY * len(cases) else ():
+        is_classed = len(usual) >= _MOSTLY * len(cases) and len({x.causes for x in usual}) <= _MOST_CLASSES
+        for case in usual if is_classed else ():
             if case.id not in texts and case.id in records:
                 texts[case.id] = "\n".join(observed_in(records[case.id][0].sentences))
-        cases = [case for case in cases if texts.get(case.id)]
+        cases = _sample([case for case in cases if texts.get(case.id)])
         sizes = Counter(cause for case in cases for cause in case.causes)
         self.common = {cause for cause, size in sizes.items() if size > EXAMPLES}
-        self.examples = {
-            case.id: Example.of(
-                case, texts[case.id], scorer, self.common, alone=not self.common.issuperset(case.causes)
-            )
-            for case in cases
-        }
+        self.examples: dict[str, Example] = {}
+        for done, case in enumerate(cases):
+            progress(done, len(cases))
+            alone = not self.common.issuperset(case.causes)
+            self.examples[case.id] = Example.of(case, texts[case.id], scorer, self.common, alone=alone)
         self.unseen: dict[str, Fitted] = {}
 
     def fit(self) -> Fitted:
@@ -84,6 +90,7 @@ class Fitter:
         tested.sort(key=lambda each: each.case.causes)  # so that each cause is dealt evenly
         gain = 0
         for fold in range(_FOLDS):
+            self._progress(fold, _FOLDS + 1)
             held = {each.case.id: each for each in tested[fold::_FOLDS]}
             fitted = self._fit([each for each in examples if each.case.id not in held], causes)
             self.unseen |= dict.fromkeys(held, fitted)
@@ -99,7 +106,7 @@ class Fitter:
         indicators: list[Weighted] = []
         scales: dict[str, float] = {}
         if causes and examples:
-            from caseloop.stages.augment.fitting import fit
+            from caseloop.stages.augment.fitting.regression import fit
 
             taken = Counter(e.target for e in topology.relations if e.attributes.get("weight") is not None)
             for block, shown in blocks(examples, sorted(topology.entities.keys() & causes)):
@@ -130,6 +137,18 @@ def weigh_likeness(draft: Draft, causes: Iterable[str], scale: float) -> None:
     for name in draft.entities.keys() & causes:
         if draft.entities[name].attributes.get("resemblance", 1) != scale:
             draft.entities[name] = with_attributes(draft.entities[name], resemblance=scale)
+
+
+def _sample(cases: Sequence[BankedCase]) -> Sequence[BankedCase]:
+    """Return the cases to fit by. Of very many, each cause keeps an even share, and those that it missed."""
+    if len(cases) <= _MOST_EXAMPLES:
+        return cases
+    seen, places = Counter[tuple[str, ...]](), {}
+    for case in sorted(cases, key=lambda case: (not case.corrections, digest(case.id.encode()))):
+        places[case.id] = seen[case.causes]
+        seen[case.causes] += 1
+    each = max(sorted(places.values())[_MOST_EXAMPLES], EXAMPLES + 1)  # so that a common cause stays common
+    return [case for case in cases if places[case.id] < each]
 
 
 def _is_settled(example: Example) -> bool:

@@ -9,7 +9,7 @@ from caseloop.formats.graph import BankedCase
 from caseloop.matching.observations import Observer
 from caseloop.matching.topology import MANY
 from caseloop.stages.augment.draft import Citation, Draft
-from caseloop.stages.augment.merging import quote
+from caseloop.stages.augment.merging.cases import quote
 
 _NO_CLAIM = "(missed)"
 
