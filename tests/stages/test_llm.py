@@ -137,6 +137,14 @@ def test_what_led_to_the_cause_opens_the_chain_of_either_agent(model, engines):
     assert engines().agent(graph)(Query("q", KILN.query)).diagnosis.claimed[0].chain == chain
 
 
+def test_a_runbook_is_not_sent_to_be_read_and_the_agent_still_gives_its_steps(model, engines):
+    book = Case("FlameOut", "# FlameOut\n\n## Diagnosis\n\nCheck the pilot light.", title="FlameOut")
+    graph = engines().augment([book], Graph()).graph
+    diagnosis = engines().agent(graph)(Query("q", "FlameOut")).diagnosis
+    assert [each.steps for each in diagnosis.runbooks] == ["## Diagnosis\n\nCheck the pilot light."]
+    assert not model.requests
+
+
 def test_a_name_with_one_word_less_is_another_thing(model, engines):
     graph = read_kiln(model, engines, links=[step("flame sensor", "gas shut off")])
     (edge,) = (
