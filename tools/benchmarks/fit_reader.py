@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from math import sqrt
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -18,20 +19,23 @@ from benchmarks.logit import Choice, Outcome, fit_choices, fit_outcomes, write_w
 from benchmarks.postmortems import Label, read_labels
 from caseloop.formats.reading import Reading
 from caseloop.formats.weights import Features
+from caseloop.reader.account import Account
 from caseloop.reader.cases import read_cases
 from caseloop.reader.causes import Causes
-from caseloop.reader.features import Account
+from caseloop.reader.corpus import without_template
+from caseloop.reader.features import Describer
 from caseloop.reader.fixes import deeds_in, fix_options
+from caseloop.reader.labels import topics
 from caseloop.reader.outline import read_outline
 from caseloop.reader.quotes import LONGEST_QUOTE, quotable, quote_of
 from caseloop.reader.ranking import NONE, WEIGHTS, Models, ranked
-from caseloop.reader.report import account_in, read_report, signs_in
+from caseloop.reader.report import read_report, signs_in
 from caseloop.text.terms import Vocabulary
 
 WRITTEN = "model-written"
 
-_PENALTY = 1.0  # on unscaled weights; held-out figures are flat from a half to twice this
-_WRITTEN_WEIGHT = 0.5  # a model's write-ups are tidier than people's, so each counts for less
+_PENALTY = 0.7  # on unscaled weights; held-out figures are flat from 0.4 to 2
+_SUMMARY_WEIGHT = 0.5  # likeness to a summary favours long sentences, so it counts for less than the keys
 _CERTAIN = 0.88  # with a good match, this certainty gives a sure answer
 _FIRSTS = 3  # best sentences of a write-up, each of which teaches what would complete it
 _CAUSE, _FIX = re.compile("⟦([^⟧]*)⟧"), re.compile("⟪([^⟫]*)⟫")
@@ -43,16 +47,12 @@ Marks = dict[str, list[bool]]
 class Example(NamedTuple):
     label: Label
     text: str
-    account: Account
+    describer: Describer
     causes: Causes
-
-    @property
-    def weight(self) -> float:
-        return _WRITTEN_WEIGHT if self.label.collection == WRITTEN else 1
 
     def tells(self, *sentences: int) -> bool:
         """Return whether a quote of these sentences would state the cause."""
-        quote = " … ".join(quotable(self.account.told[index].text) for index in sentences)
+        quote = " … ".join(quotable(self.describer.account.told[index].text) for index in sentences)
         return self.label.accepts(quote, LONGEST_QUOTE)
 
 
@@ -100,8 +100,11 @@ def held_out(examples: Sequence[Example]) -> Iterator[tuple[Label, Reading]]:
     """Yield each team's readings, by models that were fitted without that team."""
     for team in _teams(examples):
         models = fit(_without(team, examples))
-        own = (each for each in examples if each.label.collection == team)
-        yield from ((each.label, read_report(each.text, models=models)) for each in own)
+        own = {each.label.file: each for each in examples if each.label.collection == team}
+        readings = without_template(
+            {file: read_report(each.text, models=models) for file, each in own.items()}
+        )
+        yield from ((own[file].label, reading) for file, reading in readings.items())
 
 
 def measure(readings: Iterable[tuple[Label, Reading]]) -> Marks:
@@ -135,9 +138,16 @@ def _fit_ranking(examples: Sequence[Example]) -> Models:
 
 
 def _cause_choice(example: Example) -> Iterator[Choice]:
-    options = example.causes.options
-    right = [i for i in options if i != NONE and example.tells(i)] if example.label.cause_keys else [NONE]
-    return _choice(options, right, example.weight)
+    """Yield the sentences that have the label's keys, and then the one that is most like its summary."""
+    options, account = example.causes.options, example.describer.account
+    sentences = [index for index in options if index != NONE]
+    yield from _choice(
+        options, list(filter(example.tells, sentences)) if example.label.cause_keys else [NONE]
+    )
+    if example.label.cause and sentences:
+        summary, terms = topics(example.label.cause, account.vocabulary), account.terms
+        likest = max(sentences, key=lambda index: len(terms[index] & summary) / sqrt(len(terms[index]) + 8))
+        yield from _choice(options, [likest], _SUMMARY_WEIGHT)
 
 
 def _complement_choices(example: Example, models: Models) -> Iterator[Choice]:
@@ -147,39 +157,36 @@ def _complement_choices(example: Example, models: Models) -> Iterator[Choice]:
         if not example.tells(first):
             options = example.causes.complements(first, chances)
             right = [index for index in options if example.tells(first, index)]
-            yield from _choice(options, right, example.weight)
+            yield from _choice(options, right)
 
 
 def _outcome(example: Example, models: Models) -> Iterator[Outcome]:
-    causes = example.causes.using(models)
-    for cause in causes.choose()[0][:1]:
+    for cause in example.causes.choose(models)[0][:1]:
         if cause.certainty < 1:
-            evidence = causes.evidence(cause.quote, ranked(causes.options, models.cause))
-            yield Outcome(
-                evidence, example.label.accepts(cause.label) or example.tells(*cause.quote), example.weight
-            )
+            evidence = example.describer.as_quote(cause.quote, ranked(example.causes.options, models.cause))
+            yield Outcome(evidence, example.label.accepts(cause.label) or example.tells(*cause.quote))
 
 
 def _fix_choice(example: Example, models: Models) -> Iterator[Choice]:
-    cause = next((each.sentence for each in example.causes.using(models).choose()[0]), None)
-    deeds = deeds_in(example.account)
+    cause = next((each.sentence for each in example.causes.choose(models)[0]), None)
+    deeds = deeds_in(example.describer.account)
     right = (
         [i for i, deed in deeds.items() if example.label.is_fix(deed.label)]
         if example.label.fix_keys
         else [NONE]
     )
-    return _choice(fix_options(example.account, deeds, cause), right, example.weight)
+    return _choice(fix_options(example.describer, deeds, cause), right)
 
 
-def _choice(options: Mapping[int, Features], right: Sequence[int], weight: float) -> Iterator[Choice]:
+def _choice(options: Mapping[int, Features], right: Sequence[int], weight: float = 1) -> Iterator[Choice]:
     """Yield nothing if no option is right, as there is then nothing to learn."""
     if right:
         yield Choice(list(options.values()), [index in right for index in options], weight)
 
 
 def _example(label: Label, text: str) -> Example:
-    account = account_in(read_outline(text).lines, Vocabulary())
-    return Example(label, text, account, Causes(account, signs_in(account)[1], _UNFITTED))
+    describer = Describer(Account(read_outline(text).lines, Vocabulary()))
+    return Example(label, text, describer, Causes(describer, signs_in(describer.account)[1]))
 
 
 def _written() -> Iterator[tuple[Label, str]]:

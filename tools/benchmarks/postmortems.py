@@ -27,6 +27,7 @@ class Label(msgspec.Struct, frozen=True):
     fix_keys: list[str] | None = None
     query: str | None = None
     also: list[str] | None = None
+    cause: str | None = None
 
     def is_of(self, case_id: str) -> bool:
         return f"{self.file}.".startswith(f"{PurePosixPath(case_id).name}.")

@@ -36,7 +36,7 @@ def given_cause(text: str, vocabulary: Vocabulary) -> str:
     """Return the label in words that are given as the cause, or nothing if they deny one or know of none."""
     if instead := search("instead", text):
         text = text[instead.start(1) :]
-    elif is_unknown(text) or search("no_cause", text) or search("promise", text):
+    elif is_unknown(text) or any(search(name, text) for name in ("no_cause", "denial", "promise")):
         return ""
     if affirmed := search("affirmed", text):
         text = text[: affirmed.start()]
@@ -95,11 +95,6 @@ def standing_alone(label: str, before: str, after: str, vocabulary: Vocabulary) 
         return joined
     has_noun = not search("pointing", label) and not leaning[0].startswith(("it", "they"))
     return label if has_noun and len(topics(label, vocabulary)) >= _ENOUGH_TOPICS else ""
-
-
-def says_unknown(sentence: str) -> bool:
-    """Return whether it says that the cause is not known."""
-    return has(sentence, "negating", "naming", "unknown") and bool(search("unknown", sentence))
 
 
 def _named(sentence: str) -> str:

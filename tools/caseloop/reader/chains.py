@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from caseloop.formats.reading import Link, Statement
+from caseloop.reader.account import Account
 from caseloop.reader.cues import has, search
-from caseloop.reader.features import Account
 from caseloop.reader.labels import is_amiss, name_in, news, size
 from caseloop.text.names import Key, opposed, reverses
 
@@ -29,6 +29,13 @@ def read_links(
         if key(link.cause) not in excluded and (not link.inferred or link.sentence in guessed)
     ]
     links = _joined(stated, causes, key)
+    for cause in causes:  # a label may tell the first step itself, and then the chain goes on from its effect
+        told = {e.effect for e in links if e.sentence == cause.sentence and e.effect in cause.label}
+        links = [
+            replace(link, cause=cause.label) if link.cause in told and link.effect not in told else link
+            for link in links
+            if link.cause != cause.label or link.effect not in told
+        ]
     for cause in causes if account.is_note else ():
         if any(step.mood == "confirmed" for step in account.steps[cause.sentence]):
             links += _worked_back(cause, links, causes)
@@ -68,6 +75,8 @@ def _stated(account: Account, causes: Sequence[Statement]) -> Iterator[Link]:
                     if earlier
                     else roots.get(index - 1) or name_in(news(before), account.vocabulary)
                 )
+            if step.kind == "consequent" and not account.is_note and not is_amiss(effect):
+                continue  # in a long account, "so" mostly tells what people did next
             if step.is_real and _is_readable(effect) and (cause in roots.values() or _is_readable(cause)):
                 link = Link(cause, effect, index, inferred=step.mood == "guessed")
                 yield replace(link, kind="PREVENTS") if step.kind == "preventing" else link
@@ -75,9 +84,10 @@ def _stated(account: Account, causes: Sequence[Statement]) -> Iterator[Link]:
 
 def _is_readable(phrase: str) -> bool:
     """Return whether it is short, stands alone, and tells of the incident rather than of the response."""
-    is_response = has(phrase, "repairing", "responding", "recovered") and search("deed", phrase)
+    is_deed = has(phrase, "repairing", "recovered") and search("deed", phrase) and not is_amiss(phrase)
+    is_response = is_deed or has(phrase, "curing") or search("response", phrase)
     is_cut = search("leaning", phrase) or search("fragment", phrase)
-    return 0 < size(phrase) <= _LONGEST_STEP and not is_cut and not (is_response and not is_amiss(phrase))
+    return 0 < size(phrase) <= _LONGEST_STEP and not is_cut and not is_response
 
 
 def _joined(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> list[Link]:
@@ -88,7 +98,7 @@ def _joined(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> l
         roots = [
             cause.label
             for cause in causes
-            if cause.sentence == link.sentence or len(key(cause.label)) <= 2 * _MOST_DETAIL * len(own)
+            if cause.sentence == link.sentence or len(key(cause.label)) <= _MOST_DETAIL * len(own)
         ]
         nearby = [*reversed(links[max(0, index - _NEARBY) : index]), *links[index + 1 : index + _NEARBY]]
         effects = [
@@ -97,7 +107,7 @@ def _joined(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> l
             if other.effect != link.effect and other.cause != link.cause and other.kind != "PREVENTS"
             if len(key(other.effect)) <= _MOST_DETAIL * len(own)
         ]
-        told = key(link.effect) - own  # a label that tells the whole step is not its start
+        told = key(link.effect) - own - _DIRECTIONS  # a label that tells the whole step is not its start
         exact = (name for name in roots + effects if key(name) == own)
         alike = (n for n in roots + effects if mentions(key(n), own) and not (told and told <= key(n)))
         source = next(exact, "") or next(alike, link.cause)

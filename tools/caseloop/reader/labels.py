@@ -16,7 +16,7 @@ _CJK = re.compile(f"{HAN.pattern}|{KANA.pattern}")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
 _PUNCTUATION = re.compile(r"[;。!?]|,(?!\d{3})|:(?=\s|[^\x00-\x7f])|\s[-–—]{1,2}\s|—|(?<=[\u3041-\u309f])、")
 _BRACKETS = re.compile(r" ?[(（][^()（）]*[)）]")
-_ADDRESS = re.compile(r"\(?<?(?:https?:|\bwww\.)\S+")
+_ADDRESS = re.compile(r"(?: (?:at|in|on|see|via))? ?<?(?:https?:|\bwww\.[\w.-]+/)[^\s)>]*>?| ?\(\)")
 _WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
 _SMALL_WORDS = STOP_WORDS | NEGATORS
 _EDGES = " ,;:.!?-–—，；：。！？．、"
@@ -59,7 +59,7 @@ def without_brackets(text: str) -> str:
 
 def news(text: str) -> str:
     """Return what a sentence tells, less when it was, who found it and where to read more."""
-    text = " ".join(_ADDRESS.sub("", without_stamp(text)).split())
+    text = " ".join(_ADDRESS.sub("", _ADDRESS.sub("", without_stamp(text))).split())
     telling = search("telling", text)
     return text[telling.end() :] if telling and len(text) > telling.end() + 1 else text
 
@@ -133,7 +133,7 @@ def _last_end(text: str, start: int, ends: list[int], longest: int) -> int:
 
 
 def _faults(text: str) -> int:
-    return sum(has(text, kind) for kind in ("mistake", "fault", "latent", "change"))
+    return sum(has(text, kind) for kind in ("mistake", "fault", "change"))
 
 
 def _masked(text: str) -> str:

@@ -129,7 +129,8 @@ def _steps(
     ):  # in "we fixed the noise caused by a panel", the effect is only the noun before the cue
         before = pattern("before_last_noun", before).sub("", before)
         after = pattern("verb", after).split(after)[0]
-    subject = _name(before, vocabulary)
+    is_setting = not backward and search("setting", before.strip()) and not is_amiss(before)
+    subject = "" if is_setting else _name(before, vocabulary)
     is_joined = near.endswith(" and ")  # "X caused Y and led to Z"
     if earlier and (not subject or is_joined or (relative and not earlier.is_backward)):
         subject = earlier.cause if is_joined and not earlier.is_backward else earlier.effect
@@ -152,7 +153,7 @@ def _steps(
         thing, joint, doing = _name(after, vocabulary).partition(" from ")
         return [Step(subject, f"{thing} not {doing}" if joint else thing and f"no {thing}", source, mood)]
     if backward:
-        names = (_name(member, vocabulary) for member in (_members(after) if "," in after else [after]))
+        names = (_name(member, vocabulary) for member in _members(after))
         return [Step(name, subject, source, mood, kind) for name in names if name]
     names = (_name(member, vocabulary) for member in _members(_as_state(after, cue)))
     return [Step(subject, name, source, mood, kind) for name in dict.fromkeys(names)]
@@ -209,7 +210,7 @@ def _members(text: str) -> list[str]:
 def _name(text: str, vocabulary: Vocabulary) -> str:
     """Return a phrase fit to label a node, without one incident's readings, or nothing if it only points."""
     name = shortened(tidy(without_readings(tidy(news(text)), vocabulary)))
-    if search("pointing", name) or (search("setting", name) and not is_amiss(name)):
+    if search("pointing", name):
         return ""
     is_new = text.isascii() and has(name, "fault") and not re.search(r"\bth(?:e|is|at|ese)\b", folded(text))
     return name if is_new or is_specific(name, vocabulary) else ""

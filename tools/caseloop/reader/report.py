@@ -7,11 +7,11 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from caseloop.formats.reading import Exclusion, Meaning, Reading, Role, Sentence, Statement
+from caseloop.reader.account import Account, is_aside
 from caseloop.reader.causes import Causes
 from caseloop.reader.chains import read_links
-from caseloop.reader.cues import folded, has, pattern, search
-from caseloop.reader.dates import without_date, without_stamp
-from caseloop.reader.features import Account
+from caseloop.reader.cues import folded, has, search
+from caseloop.reader.features import Describer
 from caseloop.reader.fixes import read_fixes
 from caseloop.reader.labels import is_amiss
 from caseloop.reader.outline import Line, read_outline
@@ -39,13 +39,14 @@ def read_report(text: str, vocabulary: Vocabulary | None = None, models: Models 
     title, date, lines = read_outline(text)
     if _is_blank_form(lines):
         return Reading(tuple(Sentence(line.text, "aside", line.heading) for line in lines), title)
-    account = account_in(lines, vocabulary)
+    account = Account(lines, vocabulary)
+    describer = Describer(account)
     meanings, exclusions = signs_in(account)
     excluding = {each.sentence for each in exclusions}
-    causes, reserves = Causes(account, exclusions, models).choose()
+    causes, reserves = Causes(describer, exclusions).choose(models)
     causes = [_by_its_name(cause, meanings) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
-    fixes = read_fixes(account, sure[0].sentence if sure else None, models.fix)
+    fixes = read_fixes(describer, sure[0].sentence if sure else None, models.fix)
     key = cache(partial(key_of, vocabulary=vocabulary))
     links = read_links(account, causes, [each.hypothesis for each in exclusions], key)
 
@@ -71,16 +72,6 @@ def read_report(text: str, vocabulary: Vocabulary | None = None, models: Models 
     )
 
 
-def account_in(lines: Sequence[Line], vocabulary: Vocabulary) -> Account:
-    """Return the sentences that the writer states of the incident."""
-    told = {
-        index: line._replace(text=without_date(line.text)) if line.section == "title" else line
-        for index, line in enumerate(lines)
-        if _is_told(line) and not _is_byline(lines, index)
-    }
-    return Account(told, vocabulary)
-
-
 def signs_in(account: Account) -> tuple[list[Meaning], list[Exclusion]]:
     meanings: list[Meaning] = []
     exclusions: list[Exclusion] = []
@@ -101,34 +92,12 @@ def _is_blank_form(lines: Sequence[Line]) -> bool:
     return sum(bool(search("placeholder", heading)) for heading in headings) > 1
 
 
-def _is_told(line: Line) -> bool:
-    if not line.prose or line.void or line.section == "about" or search("alert", line.text):
-        return False
-    if line.text.endswith(("?", "？")):
-        return bool(search("why", line.text))
-    is_stated = line.section in ("fix", "plans") or (line.labelled and not has(line.text, "form"))
-    return not _is_aside(line) and (is_stated or not search("prompt", line.text))
-
-
-def _is_byline(lines: Sequence[Line], index: int) -> bool:
-    """Return whether it is a date on a line of its own, or a person's name above or below a cause."""
-    line = lines[index]
-    is_plain = line.section == "cause" and not line.item and not line.labelled
-    if not is_plain or not pattern("person", line.text).fullmatch(line.text) or is_amiss(line.text):
-        return not without_stamp(line.text).strip(". ")
-    return sum(each.heading == line.heading for each in lines[max(index - 1, 0) : index + 2]) > 1
-
-
-def _is_aside(line: Line) -> bool:
-    return bool(search("aside", line.text) or search("placeholder", line.text))
-
-
 def _role(line: Line, found: Role | None) -> Role:
     if line.section == "title":
         return "title"
     if not line.prose:
         return "fix" if line.section == "fix" else "output"
-    return found or ("aside" if line.void or _is_aside(line) else _ROLES.get(line.section, "story"))
+    return found or ("aside" if is_aside(line) else _ROLES.get(line.section, "story"))
 
 
 def _by_its_name(cause: Statement, meanings: Sequence[Meaning]) -> Statement:

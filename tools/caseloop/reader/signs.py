@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from caseloop.formats.reading import Exclusion, Meaning, Statement
+from caseloop.reader.account import Account
 from caseloop.reader.cues import cues_in, folded, has, pattern, search
 from caseloop.reader.dates import without_stamp
-from caseloop.reader.features import Account
 from caseloop.reader.labels import (
     clauses,
     is_amiss,
@@ -31,16 +31,31 @@ _OPENING = 5  # sentences; further into a summary or a story, a fault is more of
 def symptom_sentences(account: Account, spent: Collection[int]) -> list[int]:
     """Return the sentences that tell what was seen to be wrong. Those `spent` tell of a cause or a fix."""
     opening = {index for name in ("", "summary", "story") for index in account.section(name)[:_OPENING]}
+    expected = account.section("symptom")  # where a sentence is a symptom without a word for a fault
+    expected = expected if len(expected) <= _MOST_SYMPTOMS else []
+    expected += account.section("summary") + account.section("")[:1] if account.is_note else []
     found = []
     for index, line in account.told.items():
         text = without_stamp(line.text)
-        if line.section == "symptom" or (account.is_note and line.section in ("", "summary")):
-            is_seen = is_amiss(text) or not has(text, "all_clear", "responding", "repairing", "further")
+        if index in expected or line.section == "symptom":
+            is_seen = is_amiss(text) or (
+                index in expected and not has(text, "all_clear", "responding", "further")
+            )
         else:
-            is_seen = is_amiss(text) and (index in opening or has(text, "reporting"))
-            is_seen = is_seen and line.section in ("", "summary", "story") and not account.blaming(index)
-            is_seen = is_seen and not has(text, "responding", "repairing", "mistake", "latent", "change")
-        if is_seen and index not in spent and _is_plain_fact(text, account.vocabulary):
+            is_seen = line.section in ("", "summary", "story") and not account.blaming(index)
+            is_reported = has(text, "reporting")
+            is_seen = (
+                is_seen
+                and (is_reported or index in opening)
+                and (is_amiss(text) or (is_reported and account.is_note))
+            )
+            is_seen = is_seen and not has(text, "responding", "repairing", "mistake", "change", "planning")
+        if (
+            is_seen
+            and index not in spent
+            and index not in account.unknown
+            and _is_sign(text, account.vocabulary)
+        ):
             found.append(index)
     return found
 
@@ -55,12 +70,12 @@ def read_symptoms(account: Account, sentences: Sequence[int]) -> list[Statement]
     return [Statement(label, i) for i, label in labels.items() if len(account.vocabulary.terms(label)) > 1]
 
 
-def _is_plain_fact(text: str, vocabulary: Vocabulary) -> bool:
-    """Return whether it can be read alone, and neither guesses, plans nor says that no harm was done."""
-    if text.endswith((":", "：", "?", "？")) or search("leaning", text) or search("no_harm", text):
+def _is_sign(text: str, vocabulary: Vocabulary) -> bool:
+    """Return whether it can be read alone, is stated as a fact, and gives something to look for."""
+    if text.endswith((":", "：", "?", "？")) or has(text, "guessing", "curing", "recovered"):
         return False
-    is_fact = not has(text, "guessing", "unreal", "curing", "recovered") and not search("paperwork", text)
-    return is_fact and len(topics(news(text), vocabulary)) + has(text, "fault") > 1
+    is_other = any(search(name, text) for name in ("leaning", "no_sign", "paperwork", "futile"))
+    return not is_other and len(topics(news(text), vocabulary)) + has(text, "fault") > 1
 
 
 def _symptom(sentence: str, vocabulary: Vocabulary) -> str:
