@@ -9,7 +9,8 @@ from caseloop.reader.report import read_report
 # Each has the write-up, words of its cause's label, words of its first fix, and words of a symptom.
 SOLVED = {
     "Japanese, with headings": (
-        "# 予約サイト接続障害の報告\n\n## 障害概要\n\n9月2日の午前中、予約サイトに接続できない障害が発生しました。\n\n"
+        "# 予約サイト接続障害の報告\n\n## 障害概要\n\n"
+        "9月2日の午前中、予約サイトに接続できない障害が発生しました。\n\n"
         "## 経緯\n\n- 09:12 監視アラートを受信\n- 09:30 ネットワークの調査を開始\n- 10:05 証明書を更新\n"
         "- 10:10 復旧を確認\n\n## 発生原因\n\n証明書は毎月自動で更新されます。"
         "移行時に更新ジョブの登録が漏れていたため、証明書が失効しました。\n\n"
@@ -42,10 +43,13 @@ SOLVED = {
         "时钟慢了", "校准时钟", "无法登录",
     ),
     "a blog with no cause heading": (
-        "# About Thursday's outage\n\nOn Thursday, nobody could save a drawing for two hours. We are sorry.\n\n"
-        "Drawings are stored in a database, which we back up each night. Each save takes the next free number. "
-        "We were paged at 08:10 and began to look at the servers, which were healthy. We then discovered that "
-        "the counter had reached its largest possible value, so every new save was rejected. We migrated the "
+        "# About Thursday's outage\n\nOn Thursday, nobody could save a drawing for hours. Sorry.\n\n"
+        "Drawings are stored in a database, which we back up each night. "
+        "Each save takes the next free number. "
+        "We were paged at 08:10 and began to look at the servers, which were healthy. "
+        "We then discovered that "
+        "the counter had reached its largest possible value, so every new save was rejected. "
+        "We migrated the "
         "counter to a wider type, and saves succeeded from 10:15. We will audit our other counters.\n",
         "largest possible value", "wider type", "could save",
     ),
@@ -56,19 +60,22 @@ SOLVED = {
         "library upgrade", "rolled back", "cannot export",
     ),
     "a template half filled": (
-        "# Door badges refused\n\n## Summary\n\nBadges were refused at all doors on Monday. "
-        "The controller's clock had been reset to 1970 by a flat battery, so every badge looked expired.\n\n"
-        "## Root cause\n\n<describe the cause>\n\n## Resolution\n\nReplaced the battery and set the clock.\n\n"
+        "# Badges refused\n\n## Summary\n\nBadges were refused at all doors. "
+        "The controller's clock had been reset to 1970 by a flat battery, "
+        "so every badge looked expired.\n\n"
+        "## Root cause\n\n<describe the cause>\n\n## Resolution\n\nReplaced the battery.\n\n"
         "## Lessons learned\n\nTODO\n",
         "clock had been reset", "Replaced the battery", "refused",
     ),
 }  # fmt: skip
 UNSOLVED = {
-    "Japanese": "# 通信障害\n\n## 概要\n\n一部の店舗で通信が切断されました。\n\n## 原因\n\n現在調査中です。\n",
+    "Japanese": "# 通信障害\n\n## 概要\n\n一部の店舗で通信が切断されました。\n\n"
+    "## 原因\n\n現在調査中です。\n",
     "Chinese": "# 支付失败\n\n## 故障现象\n\n部分支付请求失败。\n\n## 故障原因\n\n待确认\n",
     "a status page": "# Slow pages\n\n**Resolved** - Pages load normally again.\n\n"
     "**Investigating** - We are looking into reports of slow pages and timeouts.\n",
-    "a story": "# Pump stop\n\nThe pump stopped twice on Friday. The motor and the fuses were fine. We reset it, "
+    "a story": "# Pump stop\n\nThe pump stopped twice on Friday. The motor and the fuses were fine. "
+    "We reset it, "
     "and it has run since. We never found out why it stopped.\n",
 }
 

@@ -17,7 +17,7 @@ from caseloop.reader.ranking import NONE, Models, ranked
 
 _EVEN = 0.5  # a cause that is less certain than this is doubtful
 _GUESS = 0.25  # what a guess is worth beside an explanation, as it can only ever give a doubtful cause
-_RIVAL = 0.5  # of the best sentence's chance, for an explanation of something else to be a second cause
+_RIVAL = 0.3  # of the best sentence's chance, for an explanation of something else to be a second cause
 _UNRIVALLED = 0.9  # a sentence this likely is quoted alone
 _MOST_TRIED = 12  # sentences, for one that yields a label
 _MOST_CAUSES = 12
@@ -95,7 +95,7 @@ class Causes:
         return replace(cause, quote=quote, certainty=round(certainty, 3))
 
     def _separate(self, first: int, likely: Sequence[int], chances: Mapping[int, float]) -> Iterator[int]:
-        """Yield at most one more sentence, which gives a cause too, and not the first one's in other words."""
+        """Yield at most one more sentence that gives a cause, and not the first one's in other words."""
         account, terms = self._account, self._account.terms
         is_announced = account.is_note and any(has(line.text, "further") for line in account.told.values())
         for index in likely:

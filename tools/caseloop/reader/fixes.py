@@ -25,7 +25,11 @@ def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> lis
         return []
     likely = [index for index in chances if index != NONE]
     labelled = [index for index in given if account.told[index].labelled and not account.beside(index, 1)]
-    best = (labelled or likely)[0]
+    pending = {
+        i for i in given if has(account.told[i].heading, "pending") and not search("deed", deeds[i].label)
+    }
+    done = [index for index in likely if index not in pending and chances[index] > _RIVAL * chances[NONE]]
+    best = (labelled or done or likely)[0]
     least = max(_RIVAL * chances[best], chances[NONE])
     others = given if best in given and cause not in given else [i for i in likely if chances[i] >= least]
     fixes = {deeds[index].label: deeds[index] for index in (best, *others) if index == best or index != cause}
