@@ -54,7 +54,8 @@ def test_a_cases_page_shows_hostile_and_long_text_as_text(project, visit):
     process.communicate()
     page = visit(project.run_folder("case2") / "report.html")
     assert page.locator("h1").inner_text().endswith("case2")
-    assert f"{HOSTILE}\n第二行" in page.locator(".document").first.inner_text()
+    shown = HOSTILE.replace("![a](http://127.0.0.1:1/y)", "[picture: a]")
+    assert f"{shown}\n第二行" in page.locator(".document").first.inner_text()
     assert f"{HOSTILE}\nsecond line" in page.locator("pre").last.inner_text()
     page.locator(".mark.chain:visible").first.click()
     assert "導致溫度過高" in page.locator(":target").inner_text()
@@ -144,7 +145,7 @@ def test_a_search_matches_what_shows_and_survives_going_back(project, visit):
     page.goto("about:blank")
     page.go_back()
     assert found.all_text_contents() == ["loose cable"]
-    assert page.get_by_text("cable3", exact=True).is_visible()
+    assert page.get_by_role("link", name="cable3").is_visible()
     assert page.locator("output").inner_text() == f"1 of {page.locator('#causes article').count()}"
 
 

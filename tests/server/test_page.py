@@ -176,6 +176,14 @@ def test_a_search_reads_the_write_ups_and_keeps_the_question_to_confirm(user):
     assert user.said("2024-05-02-pm-6-pump") == [("confirm", FOREIGN)]
 
 
+def test_a_weak_match_is_folded_away_and_has_no_button(user):
+    user.ask("The garden hose has low flow after the neighbour parked a lorry on it yesterday.")
+    user.sees(".verdict h2", "No known cause")
+    assert user.page.locator("#weak a:visible, button[value=confirm]").count() == 0
+    user.page.get_by_text("Weak matches").click()
+    user.sees("#weak a:visible", "Pump")
+
+
 def test_a_cause_and_a_fix_are_saved_and_undone_together(user):
     user.open("/review")
     user.sees(".cases li", "doubtful")

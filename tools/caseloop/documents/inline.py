@@ -45,8 +45,8 @@ def plain_lines(content: str) -> list[tuple[str, str]]:
     if not _MARKUP.search(content):
         return [(" ".join(line.split()), "") for line in content.split("\n") if line.strip()]
     parser = markdown_parser()
-    tokens = parser.inline.parse(_prepared(content), parser, {}, [])
-    literal = set(_literal_marks(tokens))
+    tokens = parser.inline.parse(prepared(content), parser, {}, [])
+    literal = set(literal_marks(tokens))
     lines: list[list[str]] = [[]]
     bold: dict[int, str] = {}
     struck, leads = False, False
@@ -71,7 +71,8 @@ def plain_lines(content: str) -> list[tuple[str, str]]:
     return [(text, bold.get(number, "")) for number, text in enumerate(texts) if text]
 
 
-def _prepared(content: str) -> str:
+def prepared(content: str) -> str:
+    """Return a paragraph in which CommonMark finds the labels that were meant, and keeps paths whole."""
     if "**" in content:
         content = _TIGHT_LABEL.sub(r"\1 ", _LOOSE_LABEL.sub(r"**\1** ", content))
     if "\\" in content:
@@ -79,7 +80,7 @@ def _prepared(content: str) -> str:
     return content
 
 
-def _literal_marks(tokens: Sequence["Token"]) -> Iterator[int]:
+def literal_marks(tokens: Sequence["Token"]) -> Iterator[int]:
     """Yield the places of the marks that CommonMark takes for emphasis, but that may be globs or names."""
     opened = []
     for place, token in enumerate(tokens):

@@ -31,7 +31,7 @@ def render_page(template: str, folder: Path = _FOLDER, script: str = "page.js", 
 
     environment = minijinja.Environment(
         loader=read,
-        filters={"markdown": _markdown, "number": _number},
+        filters={"markdown": _markdown, "write_up": _write_up, "number": _number},
         undefined_behavior="strict",
         trim_blocks=True,
         lstrip_blocks=True,
@@ -46,14 +46,25 @@ def _number(value: float, style: str = ",") -> str:
     return format(value, style)
 
 
-def _markdown(text: str, is_escaped: bool = False) -> str:
-    """A text `is_escaped` if caseloop wrote it, and put a backslash before users' markup."""
-    cut = "\n\n… The rest is in the run's folder." * (len(text) > _LONGEST_DOCUMENT)
-    return minijinja.safe(_parser(is_escaped).render(text[:_LONGEST_DOCUMENT] + cut))
+def _write_up(text: str) -> str:
+    from caseloop.html.write_up import write_up_html
+
+    return write_up_html(_beginning(text))
+
+
+def _markdown(text: str) -> str:
+    """Render Markdown that caseloop wrote, which has a backslash before users' markup."""
+    return minijinja.safe(_parser().render(_beginning(text)))
+
+
+def _beginning(text: str) -> str:
+    return text[:_LONGEST_DOCUMENT] + "\n\n… The rest is in the run's folder." * (
+        len(text) > _LONGEST_DOCUMENT
+    )
 
 
 @cache
-def _parser(is_escaped: bool) -> "MarkdownIt":
+def _parser() -> "MarkdownIt":
     """Blocks, code and bold. Every other character stays as it was typed: `__init__`, `a*b*c`, `C:\\_x`."""
     from markdown_it import MarkdownIt
     from markdown_it.rules_inline import StateInline, emphasis, escape
@@ -65,7 +76,7 @@ def _parser(is_escaped: bool) -> "MarkdownIt":
         return is_pair and not is_power and emphasis.tokenize(state, silent)
 
     def unescape(state: StateInline, silent: bool) -> bool:
-        return is_escaped and bool(_ESCAPE.match(state.src, state.pos)) and escape(state, silent)
+        return bool(_ESCAPE.match(state.src, state.pos)) and escape(state, silent)
 
     rules = ["heading", "list", "fence", "blockquote", "table", "backticks", "emphasis", "escape", "newline"]
     parser = MarkdownIt("zero", {"breaks": True}).enable(rules)

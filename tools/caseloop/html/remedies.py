@@ -9,10 +9,18 @@ from caseloop.formats.case import MARKER
 from caseloop.loop.plan import PROJECT_CORRECTIONS, Plan
 from caseloop.loop.summary import HOW_TO_TEST, Summary
 
+_WHAT_FOLLOWS = (
+    "Put your own words in place of those in capitals. A correction counts at once, and caseloop undo takes "
+    "it back. This page and its scores change when you learn again."
+)
+
 
 class Advice(msgspec.Struct, frozen=True):
+    """`follows` tells what happens once the command has been run."""
+
     text: str
     command: str = ""
+    follows: str = ""
 
 
 def next_steps(plan: Plan, summary: Summary) -> list[Advice]:
@@ -74,10 +82,12 @@ def correction(plan: Plan, case: str, lead: str, key: str, value: str) -> Advice
             + f"  - case: {case}\n    {key}: {value}"
         )
         return Advice(f"{lead}, put this in {file}, and run it again:", entry)
-    graph = ["--ckg", plan.layout.root.name]  # `learn` names its run's folder after the graph
+    # `learn` keeps its run in a hidden folder beside the graph. The whole path works from any folder.
+    run = plan.layout.root.absolute()
+    graph = ["--ckg", str(run.parents[1] / run.name)]
     if key in ("confirm", "reject"):
         command = f"echo {shlex.quote(value)} | {shlex.join(['caseloop', key, *graph, '--case', case, '-'])}"
     else:
         option = f"--{key.replace('_', '-')}"
         command = shlex.join(["caseloop", "correct", *graph, option, value, *["--"] * (case[0] == "-"), case])
-    return Advice(f"{lead}:", command)
+    return Advice(f"{lead}:", command, _WHAT_FOLLOWS)

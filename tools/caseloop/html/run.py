@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 import msgspec
 
 from caseloop.build.receipts import Spend, read_receipt
+from caseloop.formats.agent_report import POSSIBLY
 from caseloop.formats.case import Case
+from caseloop.formats.diagnosis import Cause
 from caseloop.formats.diff import Diff, read_diff
 from caseloop.formats.graph import Graph, RelationKey, is_doubtful, read_graph
 from caseloop.formats.questions import Attempt
@@ -22,6 +24,7 @@ from caseloop.loop.decision import percent
 from caseloop.loop.outputs.page import Failed, Finished
 from caseloop.loop.steps import steps_of
 from caseloop.loop.summary import UNTESTED
+from caseloop.text.quotes import adds_to
 
 _ENDS = 10  # of a long run, so many iterations are shown from each end
 _OPENED = 20  # cases of each kind of shortfall, whose reports are on the page
@@ -106,9 +109,15 @@ def _case_page(run: Finished, graph: Graph, values: dict[str, object]) -> bytes:
         "case.html",
         diagram=diagram_of(graph, diagnosis, added),
         hearing=hearing.get(summary.case),
-        claimed=[marked(cause.label, cause.doubtful or cause.label in guesses) for cause in causes],
+        claimed=[_claim(cause, cause.doubtful or cause.label in guesses) for cause in causes],
         **values,
     )
+
+
+def _claim(cause: Cause, is_guess: bool) -> tuple[str, str]:
+    """Return a claimed cause in words, and its quote if that says more."""
+    words = POSSIBLY * (is_guess or not cause.is_sure) + marked(cause.label, is_guess)
+    return words, cause.quote * adds_to(cause.quote, cause.label)
 
 
 def _missed(run: Finished) -> list[tuple[int, Attempt]]:

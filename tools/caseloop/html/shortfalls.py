@@ -20,12 +20,13 @@ _ADVISED = 100  # cases of each kind
 
 
 class Shortfall(msgspec.Struct, frozen=True):
-    """`expected` is the case's cause, and `got` what it was taken for."""
+    """`expected` are the case's causes. Of those that the agent gave, some are `found` and some `wrong`."""
 
     id: str
     title: str
-    expected: str
-    got: str
+    expected: list[str]
+    found: list[str]
+    wrong: list[str]
     why: list[str]
     advice: list[Advice]
 
@@ -75,9 +76,12 @@ class _Cases:
         why += [f"{each.name} {each.score:g}: {each.explanation}" for each in weak[: 2 if is_right else 1]]
         if is_right and self._guesses.intersection(got):
             why.insert(0, "The write-up does not establish its cause, so the cause is only a guess.")
-        if not is_right and got and set(got) <= set(own):
+        if set(own).intersection(lesson.wrongly_claimed) and not is_right:
             why.insert(0, "The agent gave the cause that was learnt for it, and the judge expects another.")
-        self.add("short" if is_right else "wrong", failure.id, got, why, () if is_right else lesson.missed)
+        # A cause that the judge accepts stays one of the case's own, though another of them was missed.
+        accepted = [label for label in got if label not in lesson.wrongly_claimed]
+        expected = dict.fromkeys([*accepted, *lesson.missed]) if lesson.missed and not is_right else ()
+        self.add("short" if is_right else "wrong", failure.id, got, why, expected)
 
     def add(
         self, kind: str, case: str, got: Iterable[str], why: list[str], expected: Iterable[str] = ()
@@ -89,7 +93,9 @@ class _Cases:
             why = [f"Conflict: {text}" for text in about[:3]] + why
             advice = self._advice(kind, case, [label for label in got if label not in own])
         title = self._records[case].title if case in self._records else ""
-        labels = self._listed(expected or own), self._listed(got)
+        causes = list(expected) or own
+        found, wrong = [x for x in got if x in causes], [x for x in got if x not in causes]
+        labels = self._listed(causes), self._listed(found), self._listed(wrong)
         group.append(Shortfall(case, title * (title != case), *labels, why, advice))
 
     def _advice(self, kind: str, case: str, rivals: list[str]) -> list[Advice]:
@@ -119,8 +125,8 @@ class _Cases:
             )
         return [*advice, confirm]
 
-    def _listed(self, labels: Iterable[str]) -> str:
-        return "; ".join(marked(label, label in self._guesses) for label in labels)
+    def _listed(self, labels: Iterable[str]) -> list[str]:
+        return [marked(label, label in self._guesses) for label in labels]
 
 
 def _is_about(conflict: str, case: str) -> bool:

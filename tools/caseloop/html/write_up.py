@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from caseloop.documents.inline import _literal_marks, _prepared
+from caseloop.documents.inline import literal_marks, prepared
 from caseloop.formats.record import Record
 from caseloop.text.quotes import Source, gist
 
@@ -128,8 +128,8 @@ def _parsed(text: str) -> list[Token]:
         if token.type != "inline":
             flat.append(token)
             continue
-        inline = parser.inline.parse(_prepared(token.content), parser, references, [])
-        for place in list(_literal_marks(inline)):
+        inline = parser.inline.parse(prepared(token.content), parser, references, [])
+        for place in list(literal_marks(inline)):
             inline[place] = _text(inline[place].markup)
         flat += [token, *_joined(inline)]
     return flat
@@ -142,7 +142,8 @@ def _joined(inline: Sequence[Token]) -> Iterator[Token]:
         length += len(token.content)
         if token.type == "softbreak":
             follows = next((each.content[:1] for each in inline[place + 1 : place + 4] if each.content), "")
-            yield _text(" ") if length >= _WRAPPED and follows.isalpha() else token
+            is_word = follows.islower() or follows.isupper()  # and not a time, a bullet or Chinese
+            yield _text(" ") if length >= _WRAPPED and is_word else token
             length = 0
         elif token.type == "image":
             link = Token("link_open", "a", 1, attrs={"href": token.attrs["src"]})
