@@ -67,15 +67,15 @@ class Inputs:
         if self._given_cases is not None or plan.data is None:
             given = self._given_cases or ()
             return given if isinstance(given, Corpus) else Corpus(tuple(given))
+        self._files = FileCache(plan.layout.documents)
         if plan.layout.is_corpus:
-            self._files = FileCache(plan.layout.documents)
             return read_corpus(
                 plan.data,
                 list(filter(None, (*self._ignored, plan.questions))),
                 plan.settings.columns,
                 self._files,
             )
-        return Corpus((read_case(plan.data, plan.case_id),))
+        return Corpus((read_case(plan.data, plan.case_id, cache=self._files),))
 
     @cached_property
     def intake(self) -> Intake:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from caseloop.errors import InputError
 from caseloop.formats.corrections import Correction
-from caseloop.formats.graph import Graph
 from caseloop.formats.questions import Question
 from caseloop.formats.roster import Roster
 from caseloop.loop.corrections import graph_from
@@ -18,7 +17,6 @@ from caseloop.reader.questions import read_questions
 from caseloop.reader.records import refuse
 from caseloop.stages.augment.correcting.intake import Intake
 from caseloop.stages.augment.correcting.subjects import resolved
-from caseloop.stages.augment.practice import UNEXPLAINED, moves_in, questions_in
 
 _SHOWN = 3
 
@@ -100,14 +98,17 @@ def _confirmations(corrections: Sequence[Correction], intake: Intake) -> list[Qu
 
 def _taught_to(graph: bytes | None) -> list[Question]:
     """A large graph is slow to parse, so it is first searched for the keys that hold questions."""
-    parsed = Graph()
-    if graph and (b'"practice"' in graph or f'"{UNEXPLAINED}"'.encode() in graph):
+    if graph and (b'"practice"' in graph or b'"unexplained"' in graph):
+        from caseloop.stages.augment.practice import questions_in
+
         with suppress(InputError, UnicodeError):  # a file that is about to be replaced need not be a graph
-            parsed = graph_from(graph, "")
-    return questions_in(parsed)
+            return questions_in(graph_from(graph, ""))
+    return []
 
 
 def _moves(graph: bytes | None) -> dict[str, str]:
+    from caseloop.stages.augment.practice import moves_in
+
     try:
         return moves_in(metadata_from(graph, "")) if graph else {}
     except (InputError, UnicodeError):

@@ -14,7 +14,6 @@ from caseloop.formats.questions import ROUNDS, Question, dump_questions
 from caseloop.formats.roster import Identity
 from caseloop.loop.corrections import editing
 from caseloop.reader.questions import MAX_BYTES, CaseNames
-from caseloop.stages.augment.correcting.corrections import nearest_id
 from caseloop.text.decoding import read_text
 
 Move = str  # the key under which a graph notes where a question went
@@ -141,6 +140,8 @@ def append_questions(path: Path, questions: Sequence[Question], sources: Iterabl
 
 
 def _unplaced(place: str, name: str, named: Sequence[str], cases: Collection[str]) -> str:
+    from caseloop.stages.augment.correcting.corrections import nearest_id
+
     if named:
         return f'{place}: "{name}" may be {" or ".join(named[:3])}. Give the id of one of them.'
     return (

@@ -19,7 +19,6 @@ from caseloop.loop.artifacts import Artifacts
 from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.page import Failed, Finished, Page, refresh_page, show_failure
-from caseloop.loop.outputs.practised import refresh_practised
 from caseloop.loop.outputs.publishing import due_publication, publish
 from caseloop.loop.outputs.result import Result, conclude, dump_best, has_only_moved
 from caseloop.loop.outputs.terminal import Terminal
@@ -191,6 +190,8 @@ class Run:
         count = len(questions) + len(practice.seen) if questions else 0
         result = conclude(self.plan, self._artifacts, decisions, last, self._spend(len(decisions)), count)
         if result.summary.questions:
+            from caseloop.loop.outputs.practised import refresh_practised
+
             refresh_practised(layout, last.best.iter, questions, self._artifacts, workspace)
         else:
             workspace.retire(layout.practised)

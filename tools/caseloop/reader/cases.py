@@ -56,12 +56,23 @@ def is_corpus(path: Path) -> bool:
     return path.is_dir() or holds_many(path)
 
 
-def read_case(path: Path, case_id: str | None = None, *, need_query: bool = True) -> Case:
+def read_case(
+    path: Path, case_id: str | None = None, *, need_query: bool = True, cache: FileCache | None = None
+) -> Case:
+    def parse() -> Parsed:
+        return Parsed((Found(_only_case(path, need_query=need_query), str(path)),), False, ())
+
+    (found,) = (
+        cache.parsed(path, f"alone, {need_query}", parse) if cache and not holds_many(path) else parse()
+    ).found
+    return replace(found.case, id=case_id or found.case.id)
+
+
+def _only_case(path: Path, *, need_query: bool) -> Case:
     document, *others = read_documents(path)
     if others:
         raise InputError(f"{path}: holds {len(others) + 1} tickets, and one case is needed here.")
-    case = _case(document, path, _as_text(path.name), need_query=need_query)
-    return replace(case, id=case_id or case.id)
+    return _case(document, path, _as_text(path.name), need_query=need_query)
 
 
 def read_cases(path: Path) -> tuple[Case, ...]:
