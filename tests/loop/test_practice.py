@@ -84,14 +84,14 @@ def test_the_score_rises_on_questions_that_each_graph_has_not_seen():
     assert taught() == on_file()
     assert "Questions that were missed" in Path(".caseloop/ckg.json/report.html").read_text()
     assert "Nothing to do" in run(PRACTISE)
-    assert "OK: 53 questions" in run("check --ckg ckg.json")
+    assert "OK: 85 questions" in run("check --ckg ckg.json")
 
 
 def test_one_iteration_still_delivers_every_question_and_learning_again_keeps_them():
     run(f"{PRACTISE} --max-iters 1")
     graph = Path("ckg.json").read_bytes()
     assert taught() == on_file()
-    assert "keeps its 53 practice questions" in run(f"{LEARN} --max-iters 2")
+    assert "keeps its 85 practice questions" in run(f"{LEARN} --max-iters 2")
     assert Path("ckg.json").read_bytes() == graph
     run(f"{LEARN} --replace")
     assert not taught()
