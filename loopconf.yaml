@@ -22,6 +22,9 @@ loop:
 # Terms that mean the same.
 glossary: data/glossary.yaml
 
+# For a corpus: ways in which people ask about its cases. The loop is tested on them, and then learns them.
+# questions: questions.jsonl
+
 # Check each finished run and keep the evidence, as `verify=on` does.
 # verification_harness: on
 
@@ -37,6 +40,7 @@ glossary: data/glossary.yaml
 #     engine: openai       # or anthropic; the key is OPENAI_API_KEY, in the environment or in .env
 #     model: NAME
 #     base_url: "http://127.0.0.1:8080/v1"  # leave it out for the hosted API
+#   examiner: {engine: openai}  # optional: it writes practice questions
 #   judge:
 #     command: [python, my_judge.py, "{human_report}", "{agent_report}", "{judge_result}"]
 #     deps: [my_judge.py]  # a change to these files makes the stage run again
