@@ -93,6 +93,10 @@ def test_learning_again_fills_in_an_older_graph_and_follows_a_change_of_kind(cas
     assert "shut valve" not in Path("new.json").read_text()
 
 
+def test_eval_does_not_take_a_runbook_for_a_test_case(caseloop, ask):
+    assert "PumpFlowLow" not in caseloop("eval cases --ckg ckg.json --json").output
+
+
 def test_actions_say_only_what_is_written(caseloop, ask):
     blank = {"case": PUMPS[0], "owner": "", "due": "", "link": ""}
 

@@ -16,7 +16,7 @@ FIRING = {
     "startsAt": "2021-05-03T10:00:00Z",
 }
 RESOLVED = {"status": "resolved", "labels": {"alertname": "DoorOpen"}}
-PLAIN = "HVAC Fan Stalled\nAirflow is 0 m/s.\narchive"
+PLAIN = "HVAC Fan Stalled\nAirflow is 0 m/s.\narchive\nRunbook: wiki/fan"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from caseloop.formats.diagnosis import SURE
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.reader.cases import read_corpus
+from caseloop.reader.runbooks import is_runbook
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def eval(cases: Path, ckg: Path | None, folds: int | None, as_json: bool) -> Non
     settings, call = load_settings(), Call()
     corpus = read_corpus(cases, [ckg] if ckg else [], settings.columns)
     note_skipped(corpus.skipped)
-    given = corpus.cases
+    given = tuple(case for case in corpus.cases if not is_runbook(case))
     trials: Sequence[Trial] = ()
     first: Sequence[Trial] = ()
     if ckg:

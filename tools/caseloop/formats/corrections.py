@@ -15,6 +15,7 @@ from caseloop.errors import InputError
 from caseloop.formats.case import tidy
 from caseloop.formats.document import check_version
 from caseloop.formats.roster import Identity
+from caseloop.formats.runbook import without_pointers
 from caseloop.formats.yaml_document import QUOTE_IT, compose_yaml
 from caseloop.text.decoding import MEGABYTE, read_text
 from caseloop.text.secrets import MASK, masked, without_addresses
@@ -99,8 +100,8 @@ def checked(correction: Correction, source: str) -> Correction:
         correction,
         cause=" ".join(masked(tidy(correction.cause)).split()),
         fix=" ".join(masked(tidy(correction.fix)).split()),
-        confirm=without_addresses(masked(tidy(correction.confirm))),
-        reject=without_addresses(masked(tidy(correction.reject))),
+        confirm=without_addresses(masked(without_pointers(tidy(correction.confirm)))),
+        reject=without_addresses(masked(without_pointers(tidy(correction.reject)))),
     )
     if not correction.case:
         raise InputError(f'{source}: no case is named. Give "case" the id that `caseloop list` shows.')
