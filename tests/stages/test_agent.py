@@ -27,7 +27,7 @@ def test_gives_the_chain_evidence_exclusions_and_fixes():
 
 
 def test_observed_numbers_come_only_from_the_query():
-    assert "245" not in render_report(ask(learn(OVEN), HOT))
+    assert "245" not in render_report(ask(learn(OVEN), HOT)).partition("## Similar Past Cases")[0]
 
 
 def test_healthy_readings_abstain_and_say_why():

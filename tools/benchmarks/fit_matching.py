@@ -20,7 +20,7 @@ _SIZE = "length brevity"
 _PRACTICE = "length practised questions"
 _RANKING = {
     "short_words": f"cosine coverage {_SIZE}",
-    "short_meaning": f"cosine words gist opening opening_words {_SIZE}",
+    "short_meaning": f"cosine coverage words gist opening opening_words {_SIZE}",
     "practised_words": f"cosine coverage question_coverage {_PRACTICE}",
     "practised_meaning": f"words gist opening_words question_words question_gist {_PRACTICE}",
     "long_words": "cosine repeated length",
@@ -35,6 +35,7 @@ _RECOGNISING = {
 _BY_MEANING = {"gist", "question_gist", "weakest"}
 _COLUMNS = "first", "answered", "new_refused", "far_first", "far_cited", "far_answered", "sure", "sure_first"
 _PENALTY = 1.0
+_GUIDES = 0.125  # their symptoms were cut out of them, so they too would blur the scale
 _REWORDED = 0.3  # by words alone these cannot be told from new incidents, so they must not set the scale
 # The share of new incidents that a bar refuses. About as large a share of known ones is then answered.
 _REFUSED = {"meaning": 0.86, "words": 0.8}
@@ -132,7 +133,7 @@ def _outcome(trial: Trial, ranking: Features, name: str) -> Outcome:
     first = shares.index(max(shares))
     features = {**_only(_RECOGNISING[name], trial.candidates[first]), "bias": 1}
     is_reworded = trial.kind in ("query_far", "practice") and name.startswith("short")
-    weight = trial.weight * (_REWORDED if is_reworded else 1)
+    weight = trial.weight * (_REWORDED if is_reworded else _GUIDES if trial.corpus == "guides" else 1)
     return Outcome(features, trial.right[first], weight, 0.999 * shares[first])
 
 

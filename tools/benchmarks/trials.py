@@ -161,8 +161,8 @@ def guide_trials(data: Path, encoder: Encoder | None) -> Iterator[Trial]:
         name = file.name.split(".")[0]
         likeness = _likeness(augment(read_cases(file), Graph()).graph, encoder, {})
         queries = read_queries(file.with_name(f"{name}.queries.jsonl"))
-        asks = [Ask("guide", each.query, {each.id}, _SIDE / 2) for each in queries]
-        asks += [Ask("no guide", each.query, weight=_SIDE / 4, without=each.id) for each in queries]
+        asks = [Ask("guide", each.query, {each.id}) for each in queries]
+        asks += [Ask("no guide", each.query, weight=0.5, without=each.id) for each in queries]
         yield from _trials(name, "guides", likeness, asks)
 
 

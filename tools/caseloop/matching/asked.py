@@ -2,29 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from textwrap import wrap
-from typing import NamedTuple
-
-import numpy as np
 
 from caseloop.matching.denials import asserted, dismissals
-from caseloop.matching.encoder import Encoder, Vectors, unit
+from caseloop.matching.encoder import Encoded, Encoder
 from caseloop.matching.index import Counts, Index, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
 from caseloop.text.terms import HAN, KANA, has_digit
 
 _LONG = 45  # terms; a typed description has fewer, and a pasted log or a whole story has more
 _TAG = 2  # words; a line so short, with no word that the graph knows, is an alert's label or the like
-_PART = 450  # characters, which an encoder takes whole
-_MOST_PARTS = 2
-
-
-class QueryVectors(NamedTuple):
-    """Unit vectors: one for the whole query, and a row for each of its `words`."""
-
-    gist: Vectors
-    words: list[str]
-    by_word: Vectors
+_MOST_ENCODED = 450  # characters, which is about as much as a small encoder takes at once
 
 
 class Asked:
@@ -76,18 +63,15 @@ class Asked:
         return sum(" " not in term and not has_digit(term) for term in self.counts) > _LONG
 
     @cached_property
-    def vectors(self) -> QueryVectors | None:
+    def vectors(self) -> Encoded | None:
         """None without an encoder, in a language that it does not know, and for a long query.
 
         A long query has words enough: the encoder ranked those no better.
         """
         if not self._encoder or self.is_long:
             return None
-        text = " ".join(each.text for each in self.statements)[: _PART * _MOST_PARTS]
-        if not self._encoder.knows(text):
+        text = " ".join(each.text for each in self.statements)
+        if len(text) > _MOST_ENCODED or not self._encoder.knows(text):
             return None
-        parts = [self._encoder.encode(part) for part in wrap(text, _PART)[:_MOST_PARTS]]
-        if not (words := [word for part in parts for word in part.words]):
-            return None
-        gist = unit(np.sum([part.sentence for part in parts], axis=0))
-        return QueryVectors(gist, words, np.concatenate([part.by_word for part in parts]))
+        encoded = self._encoder.encode(text)
+        return encoded if encoded.words else None

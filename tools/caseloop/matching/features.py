@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from caseloop.matching.asked import Asked, QueryVectors
+from caseloop.matching.asked import Asked
+from caseloop.matching.encoder import Encoded
 from caseloop.matching.index import Floats
 from caseloop.matching.vectors import Meaning
 
@@ -48,7 +49,7 @@ def practice_features(questions: int, rarity: Floats, held: Held) -> dict[str, f
 
 
 def meaning_features(
-    query: QueryVectors, rarity: Floats, told: Sequence[Meaning], practice: Meaning
+    query: Encoded, rarity: Floats, told: Sequence[Meaning], practice: Meaning
 ) -> dict[str, float]:
     """Return how near in meaning the case comes to each word of the query, summed up in several ways.
 
@@ -59,7 +60,7 @@ def meaning_features(
     best = np.concatenate(cosines).max(0)
     features = {
         "opening_words": float(cosines[0][:_OPENING_WORDS].max(0).mean()),
-        "opening": float(told[0].sentence_cosines(query.gist[None])[:_OPENING_SENTENCES].max()),
+        "opening": float(told[0].sentence_cosines(query.sentence[None])[:_OPENING_SENTENCES].max()),
     }
     if practice.word_bits:
         asked = practice.word_cosines(query.by_word).max(0)

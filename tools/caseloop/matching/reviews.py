@@ -79,7 +79,9 @@ def pair_features(asked: Asked, earlier: Asked, words: float, *, by_meaning: boo
     """Return the features of two queries, given their cosine by `words`."""
     features = {"bias": 1, "cosine": words}
     if by_meaning and (one := asked.vectors) and (other := earlier.vectors):
-        features |= {"gist": float(one.gist @ other.gist)} | extremes((other.by_word @ one.by_word.T).max(0))
+        features |= {"gist": float(one.sentence @ other.sentence)} | extremes(
+            (other.by_word @ one.by_word.T).max(0)
+        )
     return features
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caseloop.matching.asked import Asked, QueryVectors
+from caseloop.matching.asked import Asked
 from caseloop.matching.cache import indexed
-from caseloop.matching.encoder import Encoder, Vectors
+from caseloop.matching.encoder import Encoded, Encoder, Vectors
 from caseloop.matching.features import meaning_features, practice_features, word_features
 from caseloop.matching.index import Floats, Index, highest
 from caseloop.matching.observations import Observer
@@ -74,7 +74,7 @@ class Search:
         if self._question_index:
             cheap["question_cosine"] = self._question_index.cosines(asked.counts)
         if vectors := self._vectors(asked, cosines):
-            gists = self._gists @ vectors.gist
+            gists = self._gists @ vectors.sentence
             cheap["gist"] = self._best(gists[: len(cosines)])
             cheap["question_gist"] = gists[len(cosines) :].astype(float)
         for measure in cheap.values():
@@ -88,7 +88,7 @@ class Search:
             self._add_meaning(vectors, chosen, found)
         return [Candidate(*self._keys[number], each) for number, each in zip(chosen, found, strict=True)]
 
-    def _vectors(self, asked: Asked, cosines: Floats) -> QueryVectors | None:
+    def _vectors(self, asked: Asked, cosines: Floats) -> Encoded | None:
         """Meaning plays no part if the nearest text by words is in a language that the encoder lacks."""
         if not self._told or not self._gists.size:
             return None
@@ -105,7 +105,7 @@ class Search:
             for features, number, own in zip(found, chosen, held, strict=True):
                 features |= practice_features(len(self._questions[number]), rarity, own)
 
-    def _add_meaning(self, vectors: QueryVectors, chosen: list[int], found: list[dict[str, float]]) -> None:
+    def _add_meaning(self, vectors: Encoded, chosen: list[int], found: list[dict[str, float]]) -> None:
         rarity = self._index.rarity_of(map(term_of, vectors.words))
         for features, number in zip(found, chosen, strict=True):
             if told := [self._told[row] for row in self._rows[number] if self._told[row].word_bits]:
