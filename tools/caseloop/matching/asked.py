@@ -9,7 +9,8 @@ from caseloop.matching.index import Counts, Index, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
 from caseloop.text.terms import HAN, KANA, has_digit
 
-_LONG = 45  # terms; a typed description has fewer, and a pasted log or a whole story has more
+_STORY = 25  # terms; more tell of several events
+_LONG = 45  # terms; a typed description has fewer, and a pasted log has more
 _TAG = 2  # words; a line so short, with no word that the graph knows, is an alert's label or the like
 _MOST_ENCODED = 450  # characters, which is about as much as a small encoder takes at once
 
@@ -22,10 +23,13 @@ class Asked:
     ) -> None:
         self._index, self._encoder = index, encoder
         self._given = statements
-        self._asserted = [
-            part
-            for each in statements
-            for part in (observer.statements(asserted(each)) if dismissals(each) else [each])
+        self._observer = observer
+
+    @cached_property
+    def _asserted(self) -> list[Statement]:
+        read = self._observer.statements
+        return [
+            part for each in self._given for part in (read(asserted(each)) if dismissals(each) else [each])
         ]
 
     @cached_property
@@ -59,8 +63,21 @@ class Asked:
         return [term for term in found if not HAN.fullmatch(term)] or found
 
     @cached_property
+    def whole(self) -> Counts:
+        """All the terms and pairs. What a story found in order still tells what kind of incident it is."""
+        return count_terms((each, 1) for each in self._given)
+
+    @property
+    def is_story(self) -> bool:
+        return self._size > _STORY
+
+    @property
     def is_long(self) -> bool:
-        return sum(" " not in term and not has_digit(term) for term in self.counts) > _LONG
+        return self._size > _LONG
+
+    @cached_property
+    def _size(self) -> int:
+        return sum(not has_digit(term) for term in frozenset[str]().union(*(s.subject for s in self._given)))
 
     @cached_property
     def vectors(self) -> Encoded | None:

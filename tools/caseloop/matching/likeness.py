@@ -1,7 +1,8 @@
 """How much a query is like each cause's past cases, as a score beside that of "none of these".
 
 Mostly each case has a cause of its own, and to diagnose is to find the case (search.py, chances.py). Where
-many cases share each cause, it is to classify, and the cases vote (votes.py).
+many cases share each cause, it is to classify, and the cases vote (votes.py). They also vote on a story where
+hundreds of causes are worded alike.
 """
 
 import math
@@ -16,7 +17,7 @@ from caseloop.matching.asked import Asked
 from caseloop.matching.cache import indexed
 from caseloop.matching.chances import Chances, chances_of, shipped
 from caseloop.matching.encoder import Encoder
-from caseloop.matching.index import Floats, highest
+from caseloop.matching.index import Counts, Floats, highest
 from caseloop.matching.observations import Observer, Statement
 from caseloop.matching.reviews import Heeded, Reviews
 from caseloop.matching.search import Candidate, Search
@@ -82,18 +83,20 @@ class Likeness:
     def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
         """`without` is a case to leave out, as if it had not been learnt."""
         asked = Asked(statements, self.index, self._observer, self._encoder)
-        if self._topology.is_pooled or (asked.is_long and self.votes.are_worded_alike):
-            cosines = self._cosines(asked, without)
+        if self._topology.is_pooled or (asked.is_story and self.votes.are_worded_alike):
+            cosines = self._cosines(asked.whole if asked.is_story else asked.counts, without)
             near, least = self._voted(cosines), float(cosines.max(initial=0))
         else:
             near, least = self._found(asked, without), 0
         return near._replace(reviews=self._reviews.heed(asked, least, by_meaning=self._is_fitted))
 
     def candidates(self, asked: Asked, without: str = "") -> list[Candidate]:
-        return self._search.candidates(asked, self._cosines(asked, without), self._rows.get(without, []))
+        return self._search.candidates(
+            asked, self._cosines(asked.counts, without), self._rows.get(without, [])
+        )
 
-    def _cosines(self, asked: Asked, without: str) -> Floats:
-        cosines = self.index.cosines(asked.counts)
+    def _cosines(self, counts: Counts, without: str) -> Floats:
+        cosines = self.index.cosines(counts)
         cosines[self._rows.get(without, [])] = 0
         return cosines
 

@@ -1,7 +1,6 @@
 """What a query says against a cause: it was ruled out, a sign is absent, or a reading is as usual."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from caseloop.formats.reading import OBSERVED
 from caseloop.matching.denials import Dismissal, dismissals
@@ -20,26 +19,26 @@ _FAR = 2.0  # times
 _NEARER = 0.5  # a reading is usual if it is less than this far from the usual value to the incident's
 
 
-class Objection(NamedTuple):
-    """One that `acquits` the cause excludes it. Any other makes it less likely."""
-
-    statement: Statement
-    acquits: bool = False
-
-
 class Objections:
     def __init__(self, topology: Topology, observer: Observer) -> None:
         self._topology, self._observer = topology, observer
         self._signs: dict[str, list[Statement]] = {}
 
-    def against(self, causes: Sequence[str], seen: Observations) -> dict[str, list[Objection]]:
-        """Return the objections to each cause. A usual value that one of them gives holds for all."""
+    def acquitting(self, cause: str, seen: Observations) -> list[Statement]:
+        """Return the statements that name the cause, and say that it is not to blame."""
+        return [
+            said
+            for said in seen.statements
+            if any(each.acquits and self._names(each, cause) for each in dismissals(said))
+        ]
+
+    def against(self, causes: Sequence[str], seen: Observations) -> dict[str, list[Statement]]:
+        """Return the statements that contradict each cause's signs. One's usual values hold for all."""
         usual = list(_usual(each for cause in causes for each in self.signs(cause))) if seen.readings else []
-        found = {
-            cause: [each for said in seen.statements if (each := self._objection(cause, said, usual))]
+        return {
+            cause: [said for said in seen.statements if self._contradicts(said, cause, usual)]
             for cause in causes
         }
-        return {cause: own for cause, own in found.items() if own}
 
     def signs(self, cause: str) -> list[Statement]:
         """Return what was seen when the cause struck."""
@@ -51,17 +50,12 @@ class Objections:
             self._signs[cause] = [s for text in texts[:_MOST_SIGNS] for s in self._observer.statements(text)]
         return self._signs[cause]
 
-    def _objection(self, cause: str, said: Statement, usual: Sequence[Measure]) -> Objection | None:
-        for dismissal in dismissals(said):
-            if dismissal.acquits and self._names(dismissal, cause):
-                return Objection(said, acquits=True)
-            if _denies(dismissal, self.signs(cause)):
-                return Objection(said)
-        if not said.terms.isdisjoint(("high", "low")) and _reverses(said, self.signs(cause)):
-            return Objection(said)
-        if usual and any(_is_usual(reading, self.signs(cause), usual) for reading in said.measures):
-            return Objection(said)
-        return None
+    def _contradicts(self, said: Statement, cause: str, usual: Sequence[Measure]) -> bool:
+        return (
+            any(_denies(each, self.signs(cause)) for each in dismissals(said))
+            or (not said.terms.isdisjoint(("high", "low")) and _reverses(said, self.signs(cause)))
+            or (bool(usual) and any(_is_usual(each, self.signs(cause), usual) for each in said.measures))
+        )
 
     def _names(self, dismissal: Dismissal, cause: str) -> bool:
         entity, terms = self._topology.entities[cause], self._observer.vocabulary.terms

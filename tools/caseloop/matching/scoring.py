@@ -117,7 +117,7 @@ class Scorer:
                 found[cause] = Assessment(resemblance=likeness)
         for assessment in found.values():
             assessment.score = _total(assessment)
-        self._object(found, seen)
+        self._object(found, seen, by_signs=near.bar is not None)
         self._review(found, near)
         return found
 
@@ -140,21 +140,20 @@ class Scorer:
                 assessment.barred += hits
         return found
 
-    def _object(self, found: Mapping[str, Assessment], seen: Observations) -> None:
+    def _object(self, found: Mapping[str, Assessment], seen: Observations, *, by_signs: bool) -> None:
         """Lower the leading causes that the query speaks against.
 
-        The cases of a common cause differ, so only its fitted indicators and an acquittal count against it.
+        Cases that share a cause differ, so one case's signs count against it only `by_signs`.
         """
         leading = heapq.nlargest(_CHECKED, found, key=lambda cause: found[cause].score)
         leading = [cause for cause in leading if found[cause].score > found[leading[0]].score - _HOPELESS]
-        objections = self.objections.against(leading, seen)
+        rare = [cause for cause in leading if by_signs and cause not in self.topology.common]
+        doubted = self.objections.against(rare, seen)
         for cause in leading:
-            each, own = found[cause], objections.get(cause, [])
-            each.barred += [
-                Hit(self.topology.entities[cause], 0, o.statement, True) for o in own if o.acquits
-            ]
+            each, entity = found[cause], self.topology.entities[cause]
+            each.barred += [Hit(entity, 0, said, True) for said in self.objections.acquitting(cause, seen)]
             verdicts = {} if cause in self.topology.common else self.recurring(cause, seen)
-            verdicts |= {} if cause in self.topology.common else {o.statement: False for o in own}
+            verdicts |= dict.fromkeys(doubted.get(cause, ()), False)
             each.against = [statement for statement, agrees in verdicts.items() if not agrees]
             if each.against:
                 share = len(each.against) / max(len(verdicts), min(len(seen.statements), 2))
