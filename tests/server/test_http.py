@@ -1,6 +1,8 @@
 import base64
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlencode
 
 import msgspec
@@ -103,3 +105,10 @@ def test_an_undo_is_not_repeated_and_says_how_to_bring_back_a_case_whose_file_is
     for form in (f"keys={entry.key}", ""):
         assert "undone already" in send("/undo", form).text
     assert [each.fix for each in read_corrections(corrections_beside(ckg))] == ["Wait."]
+
+
+def test_a_graph_of_the_first_release_can_be_searched_and_read(serve, ckg):
+    shutil.copy(Path(__file__).parents[1] / "released" / "graph-v1.json", ckg)
+    send, case = serve(), caseloop.list_cases(ckg)[0]
+    assert case.id in send(f"/review?{urlencode({'find': case.causes[0]})}").text
+    assert "learn it again" in send(f"/case?{urlencode({'id': case.id})}").text

@@ -13,7 +13,7 @@ from caseloop.formats.corrections import corrections_beside
 pytestmark = pytest.mark.slow
 
 PUMP = "2024-03-01-pm-5-pump"
-RATTLE = "The pump rattles and its flow is low."
+STALL = "The conveyor stalls and parcels pile up."
 FOREIGN = "Our orchids have yellow leaves since the greenhouse was repainted."
 WRITE_UPS = {
     PUMP: """\
@@ -50,6 +50,8 @@ Fix: Replace the bearing, and lend the torque wrench back to the kitchen.
 """,
     "lobby": "# <img src=x> Dark lobby\n\nThe lobby lamps flickered. The cause may have been a loose wire.\n",
     "oven": "# Burnt biscuits\n\nThe kitchen oven overheats.\n\nRoot cause: a stuck relay.\n",
+    "roller": f"## Symptoms\n\n{STALL} The idler frame squeals loudly.\n\nRoot cause: a seized roller.\n",
+    "sensor": f"## Symptoms\n\n{STALL} The gate beacon blinks amber.\n\nRoot cause: a dusty sensor.\n",
 }
 
 
@@ -165,7 +167,7 @@ def test_a_search_reads_the_write_ups_and_keeps_the_question_to_confirm(user):
     assert user.page.locator("#similar, #checks, button[value=confirm]").count() == 0
     user.type("Search the cases", "Kitchen")
     user.tap("Search")
-    user.sees("[role=status]", "2 of 4")
+    user.sees("[role=status]", "2 of 6")
     user.type("Search the cases", "wrench kitchen")
     user.tap("Search")
     user.sees(".cases li", "lend the torque wrench")
@@ -201,7 +203,7 @@ def test_a_case_is_found_or_offered_by_its_name_and_nothing_typed_is_lost(user):
     user.open("/case", id="PM-005")
     user.sees("h1", "Pump loses flow")
     user.open("/case", id="pump")
-    user.sees("[role=status]", "2 of 4")
+    user.sees("[role=status]", "2 of 6")
     user.open("/case", id="lobby")
     user.type("another case", "pump")
     user.type("The fix, in your words", "Clean it.")
@@ -231,11 +233,11 @@ def test_a_resolved_alert_and_a_huge_paste_are_told_why(user):
 
 @pytest.mark.parametrize("reply", ["Yes", "No"])
 def test_a_tap_on_a_check_tells_two_candidates_apart(user, reply):
-    user.ask(RATTLE)
+    user.ask(STALL)
     user.sees(".verdict", "Possibly")
     user.sees("#similar h2", "Other candidates")
     check = user.page.locator("#checks li").first
     text, seen_in = check.locator("button").first.get_attribute("value"), check.locator("a").inner_text()
     user.tap(reply, "#checks")
-    assert user.page.locator("#q").input_value() == f"{RATTLE}\n{'Ruled out: ' * (reply == 'No')}{text}"
-    user.sees(".verdict h2", "strainer" if (seen_in == PUMP) == (reply == "Yes") else "bearing")
+    assert user.page.locator("#q").input_value() == f"{STALL}\n{'Ruled out: ' * (reply == 'No')}{text}"
+    user.sees(".verdict h2", "roller" if (seen_in == "roller") == (reply == "Yes") else "sensor")

@@ -8,6 +8,7 @@ from caseloop.text.terms import fold
 _KEPT = re.compile(r"[^\W_]|%|(?<=\d)\.(?=\d)|-(?=\d)|[<>](?==? ?\d)")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_ARTICLE = re.compile(r"^(?:the|an?) ", re.IGNORECASE)
 _SHORTEST = 4  # characters; less would be found in any text
 _BREAKS = ("\n#", "\n\n", "。", ". ", "\n", " ")
 
@@ -18,8 +19,8 @@ def gist(text: str) -> str:
 
 
 def adds_to(quote: str, label: str) -> bool:
-    """Return whether a quotation has words that its label lacks."""
-    return gist(quote) not in gist(label)
+    """Return whether a quotation has words that its label lacks, besides an opening article."""
+    return gist(_ARTICLE.sub("", quote)) not in gist(label)
 
 
 def numbers_in(text: str) -> set[float]:
