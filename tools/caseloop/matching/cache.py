@@ -12,10 +12,12 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from caseloop.build.cache import ContentCache
 from caseloop.build.code import digest_code
 from caseloop.build.files import hide_from_git, narrow, write_atomic
+from caseloop.build.receipts import digest_value
 from caseloop.errors import CaseloopError
-from caseloop.matching.index import Index, count_terms
+from caseloop.matching.index import Index, Terms, count_terms, terms_of
 from caseloop.matching.observations import Observer
 from caseloop.matching.texts import Passages
 
@@ -29,23 +31,32 @@ def cache_folder() -> Path:
 
 
 def indexed(texts: Sequence[Passages], observer: Observer, padding: float, *, keep: bool = True) -> Index:
+    """Return the texts' index. Without `keep`, the cache is read and not written."""
     made_from = msgspec.json.encode((texts, observer.vocabulary.glossary, padding))
-    if not keep or len(made_from) < _WORTH_KEEPING:
-        return _build(texts, observer, padding)
+    if len(made_from) < _WORTH_KEEPING:
+        return Index.of_terms((_terms(each, observer) for each in texts), padding)
     name = hashlib.sha256(made_from + digest_code(__name__).encode()).hexdigest()[:32]
     path = cache_folder() / f"{name}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
         return _read(path)
-    index = _build(texts, observer, padding)
-    with suppress(CaseloopError, OSError):  # an answer does not depend on the cache
-        _write(path, index)
+    # An edit changes how rare each term is, and so every row. The other texts need not be read again, though.
+    kind = digest_value((observer.vocabulary.glossary, padding, digest_code(__name__)))[:32]
+    last, keys = ContentCache(path.with_name(f"{kind}.terms"), Terms), list(map(digest_value, texts))
+    for key, text in zip(keys, texts, strict=True):
+        if key not in last:
+            last[key] = _terms(text, observer)
+    index = Index.of_terms(map(last.__getitem__, keys), padding)
+    if keep:
+        with suppress(CaseloopError, OSError):  # an answer does not depend on the cache
+            _write(path, index)
+            last.save(keys)
+            narrow(path.with_name(f"{kind}.terms"), 0o600)
     return index
 
 
-def _build(texts: Sequence[Passages], observer: Observer, padding: float) -> Index:
-    read = observer.statements
-    counts = (count_terms((each, weight) for text, weight in own for each in read(text)) for own in texts)
-    return Index.of(counts, padding)
+def _terms(text: Passages, observer: Observer) -> Terms:
+    read = ((each, weight) for passage, weight in text for each in observer.statements(passage))
+    return terms_of(count_terms(read))
 
 
 def _read(path: Path) -> Index:
@@ -63,5 +74,6 @@ def _write(path: Path, index: Index) -> None:
     hide_from_git(path.parent)
     write_atomic(path, file.getvalue())
     narrow(path, 0o600)
-    for old in sorted(path.parent.glob("*.npz"), key=lambda each: each.stat().st_mtime)[:-_MOST_KEPT]:
+    kept = [*path.parent.glob("*.npz"), *path.parent.glob("*.terms")]
+    for old in sorted(kept, key=lambda each: each.stat().st_mtime)[:-_MOST_KEPT]:
         old.unlink()

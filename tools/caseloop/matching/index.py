@@ -18,6 +18,7 @@ from caseloop.text.terms import has_digit, term_of
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Counts = Mapping[str, float]
+Terms = tuple[bytes, bytes]  # the hashes of a text's terms, and their weights before rarity counts
 
 _PAIR = 0.6  # the weight of two neighbouring terms, against one
 _MOST_REPEATS = 3  # of a term in a query: a log repeats what matters least
@@ -39,12 +40,16 @@ class Index:
 
     @classmethod
     def of(cls, texts: Iterable[Counts], padding: float = 0) -> "Index":
+        return cls.of_terms(map(terms_of, texts), padding)
+
+    @classmethod
+    def of_terms(cls, texts: Iterable[Terms], padding: float = 0) -> "Index":
         """Each text counts as `padding` rare terms longer, so that one word cannot match a short one well."""
         hashes, weights, ends = [np.zeros(0, np.uint32)], [np.zeros(0)], [0]
-        for counts in texts:
-            hashes.append(_hashes(counts))
-            weights.append(_weights(counts))
-            ends.append(ends[-1] + len(counts))
+        for own_hashes, own_weights in texts:
+            hashes.append(np.frombuffer(own_hashes, np.uint32))
+            weights.append(np.frombuffer(own_weights))
+            ends.append(ends[-1] + len(hashes[-1]))
         known, columns, spread = np.unique(np.concatenate(hashes), return_inverse=True, return_counts=True)
         height = len(ends) - 1
         values = np.concatenate(weights) * _rarity(spread, height)[columns]
@@ -143,6 +148,11 @@ def count_terms(weighted: Iterable[tuple[Statement, float]]) -> Counts:
             if term.startswith(DENIED):
                 counts[term[1:]] += weight
     return counts
+
+
+def terms_of(counts: Counts) -> Terms:
+    """Return the part of a text's row that depends on no other text."""
+    return _hashes(counts).tobytes(), _weights(counts).tobytes()
 
 
 def _hashes(terms: Iterable[str]) -> NDArray[np.uint32]:

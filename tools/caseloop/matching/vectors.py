@@ -68,15 +68,10 @@ def meanings_of(
 
 
 def _encode_all(texts: dict[str, Sequence[str]], encoder: Encoder) -> Iterator[tuple[str, Meaning]]:
-    @lru_cache(_REPEATED)
-    def encode(sentence: str) -> tuple[Vectors, bytes]:
-        encoded = encoder.encode(sentence)
-        return encoded.sentence, _bits(encoded.by_word)
-
     def meaning(sentences: Sequence[str]) -> Meaning:
         if not sentences or not encoder.knows("\n".join(sentences[:_MOST_SENTENCES])):
             return Meaning()
-        vectors, words = zip(*map(encode, sentences[:_MOST_SENTENCES]), strict=True)
+        vectors, words = zip(*(_encoded(each, encoder) for each in sentences[:_MOST_SENTENCES]), strict=True)
         rows = np.array(vectors)
         return Meaning(unit(rows.mean(0)).astype(np.float16).tobytes(), _bits(rows), b"".join(words))
 
@@ -86,6 +81,13 @@ def _encode_all(texts: dict[str, Sequence[str]], encoder: Encoder) -> Iterator[t
         yield from zip(texts, pool.map(meaning, texts.values()), strict=True)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@lru_cache(_REPEATED)
+def _encoded(sentence: str, encoder: Encoder) -> tuple[Vectors, bytes]:
+    """It is remembered between calls, as validation asks for some write-ups again without a passage."""
+    encoded = encoder.encode(sentence)
+    return encoded.sentence, _bits(encoded.by_word)
 
 
 def _bits(vectors: Vectors) -> bytes:
