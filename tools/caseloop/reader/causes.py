@@ -20,7 +20,6 @@ _GUESS = 0.25  # what a guess is worth beside an explanation, as it can only eve
 _RIVAL = 0.3  # of the best sentence's chance, for an explanation of something else to be a second cause
 _UNRIVALLED = 0.9  # a sentence this likely is quoted alone
 _MOST_TRIED = 12  # sentences, for one that yields a label
-_MOST_CAUSES = 12
 
 
 class Causes:
@@ -37,6 +36,8 @@ class Causes:
         if chosen := stated.labelled(account) or stated.concluded(account, candidates):
             return _distinct(chosen), []
         chosen = stated.lone(account, candidates) or self._listed(models) or self._best(self.options, models)
+        if chosen and has(chosen[0].label, "fault", "mistake") and not has(chosen[0].label, "form"):
+            return _distinct(chosen), []  # no template says that
         used = {cause.sentence for cause in chosen}
         rest = {index: features for index, features in self.options.items() if index not in used}
         return _distinct(chosen), self._best(rest, models)[:1]
@@ -61,7 +62,7 @@ class Causes:
 
     def _listed(self, models: Models) -> list[Statement]:
         """Return a list's causes. In a long write-up, any one item may be only a part of the cause."""
-        causes = stated.listed(self._account, self._candidates)[:_MOST_CAUSES]
+        causes = stated.listed(self._account, self._candidates)
         if self._account.is_note or not causes:
             return causes
         chances = ranked(self.options, models.cause)
@@ -109,5 +110,5 @@ class Causes:
 
 
 def _distinct(causes: list[Statement]) -> list[Statement]:
-    first = {cause.label.casefold(): cause for cause in reversed(causes[:_MOST_CAUSES])}
+    first = {cause.label.casefold(): cause for cause in reversed(causes[: stated.MOST_CAUSES])}
     return [cause for cause in causes if first.get(cause.label.casefold()) is cause]

@@ -52,12 +52,6 @@ def without(text: str, *kinds: str, mark: str = " ") -> str:
     return text
 
 
-def phrases_of(kind: str) -> tuple[str, ...]:
-    """Return the cues of one kind, in every language that the judge knows."""
-    rows = (table.cues.get(kind, "") for table in _tables((_CHINESE,)))
-    return tuple(form for row in rows for entry in lexicon.phrases(row) for form in _forms(entry))
-
-
 @lru_cache(maxsize=1024)
 def section_named(heading: str, *, whole: bool) -> str:
     """Return the section that a heading opens, if it has one of that section's phrases, or is one `whole`."""

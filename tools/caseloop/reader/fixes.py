@@ -4,14 +4,16 @@ from caseloop.formats.reading import Statement
 from caseloop.formats.weights import Features, Weights
 from caseloop.reader.account import Account
 from caseloop.reader.cues import has, pattern, search, without
-from caseloop.reader.dates import without_stamp
+from caseloop.reader.dates import is_stamped, without_stamp
 from caseloop.reader.features import Describer
 from caseloop.reader.labels import size, topics
+from caseloop.reader.outline import Line
 from caseloop.reader.ranking import NONE, ranked
 
 _MOST_FIXES = 5
-_UNLIKELY = 0.7  # the chance that no sentence tells the fix, past which none is offered
+_UNLIKELY = 0.6  # the chance that no sentence tells the fix, past which none is offered
 _RIVAL = 0.25  # of the best fix's chance, for another outside a fix section to be offered too
+_INSTRUCTIONS = 0.75  # of a fix section; if more of it is not in the past tense, it is a procedure
 _LONGEST_VERDICT = 15  # words; a longer sentence is about more than how the last attempt went
 
 
@@ -24,15 +26,21 @@ def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> lis
     if not given and chances[NONE] > _UNLIKELY:
         return []
     likely = [index for index in chances if index != NONE]
-    labelled = [index for index in given if account.told[index].labelled and not account.beside(index, 1)]
-    pending = {
-        i for i in given if has(account.told[i].heading, "pending") and not search("deed", deeds[i].label)
-    }
+    undone = {index for index in given if not search("deed", deeds[index].label)}
+    pending = {index for index in undone if has(account.told[index].heading, "pending")}
     done = [index for index in likely if index not in pending and chances[index] > _RIVAL * chances[NONE]]
+    labelled = [index for index in given if account.told[index].labelled and not account.beside(index, 1)]
     best = (labelled or done or likely)[0]
-    least = max(_RIVAL * chances[best], chances[NONE])
-    others = given if best in given and cause not in given else [i for i in likely if chances[i] >= least]
-    fixes = {deeds[index].label: deeds[index] for index in (best, *others) if index == best or index != cause}
+    if best not in given or cause in given:
+        order = [best, *(i for i in likely if chances[i] >= max(_RIVAL * chances[best], chances[NONE]))]
+    elif (
+        len(undone) > _INSTRUCTIONS * len(given) and not labelled and not account.section("summary", "story")
+    ):
+        steps = [i for i in given if i == best or account.told[i].item or has(deeds[i].label, "repairing")]
+        order = given[given.index(steps[0]) :]  # a guide's procedure is followed from its first step
+    else:
+        order = [best, *given]
+    fixes = {deeds[index].label: deeds[index] for index in order if index == best or index != cause}
     return list(fixes.values())[:_MOST_FIXES]
 
 
@@ -44,9 +52,15 @@ def fix_options(describer: Describer, deeds: dict[int, Statement], cause: int | 
 def deeds_in(account: Account) -> dict[int, Statement]:
     """Return each sentence that may tell of a fix, as it would be offered."""
     deeds: dict[int, Statement] = {}
+    # An inquiry that ends on its verdict tells of many deeds that led to the incident, and seldom of a fix.
+    last = max(account.told, default=NONE)
+    is_concluded = last in account.section("cause") or (not account.is_note and bool(account.named[last]))
+    is_concluded = (
+        is_concluded and not account.told[last].labelled and not account.section("summary", "story")
+    )
     for index, line in account.told.items():
         text = without_stamp(line.text)
-        if not _may_mend(text, line.section) or _is_harm(text) or _is_undone(account.beside(index, 1)):
+        if not _may_mend(line, text, is_concluded) or _is_harm(text) or _is_undone(account.beside(index, 1)):
             continue
         text = _successful_part(text)
         if search("pointing", text) and has(text, "curing"):
@@ -57,14 +71,21 @@ def deeds_in(account: Account) -> dict[int, Statement]:
     return deeds
 
 
-def _may_mend(text: str, section: str) -> bool:
+def _may_mend(line: Line, text: str, is_concluded: bool) -> bool:
     """Return False for the record of an incident's handling, for a wish, and for what tells of no deed."""
-    if section in ("title", "excluded") or (section == "symptom" and not has(text, "curing")):
+    if line.section in ("title", "excluded") or search("paperwork", text):
         return False
-    if section != "fix" and not search("deed", text):
-        is_wish = section == "plans" or has(text, "planning")
-        return has(text, "repairing", "curing") and not is_wish and not search("paperwork", text)
-    return not search("paperwork", text)
+    if line.section == "fix":
+        return True
+    is_wish = (line.section == "plans" or has(text, "planning")) and not search("deed", text)
+    if is_wish or has(text, "curing") or is_concluded or line.section == "symptom":
+        return has(text, "curing") and not is_wish
+    is_timed = text != line.text or is_stamped(line.heading)  # a timeline need not be in the past tense
+    if has(text, "repairing"):
+        return is_timed or line.item or bool(search("deed", text)) or has(text, "recovered", "undoing")
+    return bool(search("deed", text)) and (
+        is_timed or has(text, "recovered") or bool(search("own_deed", text))
+    )
 
 
 def _successful_part(text: str) -> str:

@@ -9,6 +9,8 @@ from caseloop.reader.cues import has, search
 from caseloop.reader.dates import is_stamped
 from caseloop.reader.labels import is_amiss, size
 
+MOST_CAUSES = 12
+
 _CONCLUSION = 3  # sentences at a write-up's end
 _LONGEST_NAME = 7  # words; what is longer is a sentence
 _LONGEST_ITEM = 12  # words, on average; a list of longer items tells a story
@@ -69,6 +71,6 @@ def listed(account: Account, candidates: Sequence[int]) -> list[Statement]:
         return []
     return [
         Statement(label, index, account.is_doubted(index))
-        for index in items
+        for index in items[:MOST_CAUSES]
         for label in account.labels(index, terse=True)
     ]
