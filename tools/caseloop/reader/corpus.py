@@ -16,7 +16,7 @@ _FEWEST_WORDS = 5  # what is shorter is a form's answer sooner than its boilerpl
 
 
 def without_template(readings: Mapping[str, Reading]) -> dict[str, Reading]:
-    """The readings, with the template's sentences set aside and nothing concluded from them.
+    """Return the readings, with the template's sentences set aside and nothing concluded from them.
 
     Incidents recur, so to be shared is not enough: a cause, a symptom or a fix that many reports state stays.
     """
@@ -66,7 +66,7 @@ def _is_reported(uses: list[tuple[Reading, int]]) -> bool:
 
 
 def _is_answered(reading: Reading, index: int) -> bool:
-    """Whether the report goes on under the same heading to give a cause of its own."""
+    """Return whether the report goes on under the same heading to give a cause of its own."""
     heading = reading.sentences[index].heading
     others = (each for each in (*reading.causes, *reading.reserves) if each.sentence > index)
     return bool(heading) and any(reading.sentences[each.sentence].heading == heading for each in others)

@@ -89,7 +89,7 @@ def read_outline(markdown: str) -> Outline:
 
 
 def _fields(front_matter: str) -> Iterator[Block]:
-    """The title, and the fields that are named like sections."""
+    """Yield the front matter's title, and its fields that are named like sections."""
     import yaml
 
     try:
@@ -169,7 +169,7 @@ class _Sections:
         return [self._line(rest, labelled=True)] if rest else []
 
     def _row(self, block: Block) -> list[Line]:
-        """A cell is read under the label beside it or above it."""
+        """Return a row's cells, each in the section that the label beside it or above it names."""
         cells = block.cells
         if block.opens:
             self._columns = cells
@@ -237,7 +237,7 @@ def _unnumbered(text: str) -> str:
 
 
 def _label(block: Block) -> tuple[str, str]:
-    """The name of a section that the line begins with, and the rest of the line."""
+    """Return the name of a section that the line begins with, and the rest of the line."""
     text = _unnumbered(block.text)
     if len(text) <= 40 and not text.endswith((".", "。")) and section_named(text, whole=True):
         is_set_off = block.opens or not text[0].islower()  # and so is not the end of a wrapped sentence
@@ -255,7 +255,7 @@ def _label(block: Block) -> tuple[str, str]:
 
 
 def _above_title(blocks: list[Block]) -> int:
-    """How many scraps, such as a breadcrumb or a logo's text, stand above the only top heading."""
+    """Return how many scraps, such as a breadcrumb or a logo's text, stand above the only top heading."""
     tops = [index for index, block in enumerate(blocks) if block.kind == "heading" and block.level == 1]
     if len(tops) != 1 or tops[0] > _MOST_SCRAPS or section_named(blocks[tops[0]].text, whole=True):
         return 0
@@ -267,7 +267,7 @@ def _above_title(blocks: list[Block]) -> int:
 
 
 def _is_title(blocks: list[Block], is_alone: bool) -> bool:
-    """Whether the first block is."""
+    """Return whether the first block is the title. It `is_alone` if it is a paragraph by itself."""
     first, text = blocks[0], blocks[0].text
     if label := _label(first)[0]:  # "RCA: pump trip" is one, if sections follow it
         return bool(search("document", label)) and any(
@@ -284,7 +284,7 @@ def _is_title(blocks: list[Block], is_alone: bool) -> bool:
 
 
 def _unwrapped(lines: Iterator[tuple[Line, bool]]) -> Iterator[Line]:
-    """Joins the lines of a paragraph. An empty line ends one."""
+    """Yield the lines, with those that were only wrapped joined again. An empty line ends a paragraph."""
     first = Line("")
     parts: list[str] = []
     for line, opens in chain(lines, [(Line(""), True)]):
