@@ -101,5 +101,15 @@ def test_a_reading_at_its_usual_value_counts_against_a_cause(strainer_says, belt
     assert claimed(graph, "Flow is low.\nMotor current is 6.5 A.") == ["broken belt"]
 
 
+def test_a_sign_that_two_cases_tell_word_for_word_favours_neither():
+    padding = " ".join(f"Shift {number} was told, and the rota was changed." for number in range(60))
+    graph = learn(
+        Case("brief", "The pump rattles.\n\nRoot cause: a loose guard."),
+        Case("wordy", f"{padding}\n\nAt noon the pump rattles badly.\n\nRoot cause: cavitation."),
+    )
+    first, second = ask(graph, "The pump rattles.").causes
+    assert first.confidence < 1.5 * second.confidence
+
+
 def test_a_known_component_with_another_symptom_is_no_known_incident():
     assert ask(BAKERY, "The mixer has a cracked bowl guard and a wobbly foot.").abstained

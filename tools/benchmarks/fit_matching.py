@@ -11,7 +11,7 @@ from benchmarks.logit import Choice, Outcome, fit_choices, fit_outcomes, write_w
 from benchmarks.trials import Pair, Team, Trial, guide_trials, team_names
 from caseloop.formats.diagnosis import SURE
 from caseloop.formats.weights import Features, chance, score
-from caseloop.matching.chances import WEIGHTS, Models, chances_of, kind_of, softmax
+from caseloop.matching.chances import WEIGHTS, Models, chances_of, kind_of, means_enough, softmax
 from caseloop.matching.encoder import load_encoder
 from caseloop.services.model_hub import DEFAULT_MODEL, download_model, find_model
 
@@ -26,9 +26,9 @@ _RANKING = {
     "long_words": "cosine repeated length",
 }
 _RECOGNISING = {
-    "short_words": f"overlap {_SIZE}",
+    "short_words": f"terseness overlap {_SIZE}",
     "short_meaning": f"weakest strongest gist {_SIZE}",
-    "practised_words": f"coverage question_coverage {_PRACTICE}",
+    "practised_words": f"terseness coverage question_coverage {_PRACTICE}",
     "practised_meaning": f"weakest strongest question_words question_gist {_PRACTICE}",
     "long_words": "cosine coverage repeated",
 }
@@ -36,7 +36,7 @@ _BY_MEANING = {"gist", "question_gist", "weakest"}
 _COLUMNS = "first", "answered", "new_refused", "far_first", "far_cited", "far_answered", "sure", "sure_first"
 _PENALTY = 1.0
 _GUIDES = 0.125  # their symptoms were cut out of them, so they too would blur the scale
-_REWORDED = 0.3  # by words alone these cannot be told from new incidents, so they must not set the scale
+_REWORDED = 0.5  # by words alone these cannot be told from new incidents, so they must not set the scale
 # The share of new incidents that a bar refuses. About as large a share of known ones is then answered.
 _REFUSED = {"meaning": 0.86, "words": 0.8}
 _CARD = f"""\
@@ -79,6 +79,7 @@ def fit(trials: Sequence[Trial]) -> dict[str, dict[str, float]]:
             if any(trial.right)
         ]
         ranking = models[f"rank_{name}"] = fit_choices(choices, _PENALTY)
+        own = [trial for trial in own if name.endswith("words") or means_enough(trial.candidates[0])]
         outcomes = [_outcome(trial, ranking, name) for trial in own]
         recognising = models[f"recognise_{name}"] = fit_outcomes(outcomes, _PENALTY)
         models["bars"][name] = _bar(name, own, [score(each.features, recognising) for each in outcomes])

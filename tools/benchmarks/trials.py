@@ -24,6 +24,7 @@ from caseloop.text.terms import Vocabulary
 
 _SMALL = 1, 2, 3, 5  # cases of a young corpus
 _NOISE = 8, 30  # lines of a log around the one that matters
+_SNIPPET = 2, 7  # words
 _SIDE = 0.25  # the weight of a made-up corpus or query, against a team's own
 
 
@@ -67,14 +68,17 @@ class Team:
         self._labels = {case: row for case, row in labels.items() if row.get("query") and row["cause_keys"]}
         self._practice: dict[str, list[str]] = {case: practice[case]["queries"] for case in practice}
         self._foreign = [row["query"] for row in _rows(folder / "foreign.jsonl")]
+        self._chatter = [row["sentence"] for row in _rows(data / "causal-sentences.jsonl")]
         self._logs = [row["query"] for row in _rows(data / "incidents" / "cloudops.jsonl")]
 
     def trials(self) -> Iterator[Trial]:
         asks = [ask for case in self._labels for ask in self._asks(case)]
         strangers = [Ask("foreign", query, weight=_SIDE) for query in self._random.sample(self._foreign, 8)]
         reworded = [ask for case in self._labels for ask in self._reworded(case)]
-        yield from self._put("whole", self._graph, [*asks, *strangers, *reworded, *self._long(asks)])
-        yield from self._put("practised", self._graph, [*asks, *strangers], self._practice)
+        yield from self._put(
+            "whole", self._graph, [*asks, *strangers, *reworded, *self._long(asks), *self._terse()]
+        )
+        yield from self._put("practised", self._graph, [*asks, *strangers, *self._terse()], self._practice)
         for _ in range(2):
             some = {
                 c: self._random.sample(own, self._random.randrange(5)) for c, own in self._practice.items()
@@ -110,6 +114,24 @@ class Team:
     def _reworded(self, case: str) -> list[Ask]:
         return [Ask("practice", each, self._right(case), _SIDE) for each in self._practice.get(case, [])[::2]]
 
+    def _terse(self) -> list[Ask]:
+        """Return a few words of each query, and as many texts that are about no incident."""
+        asks = [
+            Ask("terse", self._snippet(row["query"]), self._right(case), _SIDE)
+            for case, row in self._labels.items()
+        ]
+        return asks + self._stray(len(asks))
+
+    def _stray(self, count: int) -> list[Ask]:
+        sentences = self._random.sample(self._chatter, count)
+        texts = (self._snippet(each) if number % 3 else each for number, each in enumerate(sentences))
+        return [Ask("stray", text, weight=_SIDE) for text in texts]
+
+    def _snippet(self, text: str) -> str:
+        words, size = text.split(), self._random.randint(*_SNIPPET)
+        start = self._random.randrange(max(1, len(words) - size))
+        return " ".join(words[start : start + size])
+
     def _long(self, asks: Sequence[Ask]) -> Iterator[Ask]:
         """Yield queries lost in an unrelated log, and each write-up's own story, with and without it."""
         for ask in (ask for ask in asks if ask.kind != "query_far"):
@@ -126,7 +148,7 @@ class Team:
         absent = [row["query"] for case, row in self._labels.items() if self._right(case).isdisjoint(chosen)]
         asks = [Ask("foreign", query) for query in self._random.sample(absent, min(len(absent), len(chosen)))]
         asks += [ask._replace(weight=1) for case in chosen for ask in self._reworded(case)[:2]]
-        asks += [ask for case in chosen for ask in self._asks(case)]
+        asks += [ask for case in chosen for ask in self._asks(case)] + self._stray(2)
         few = [case for case in self._cases if case.id in chosen]
         yield from self._put("young", augment(few, Graph()).graph, [_aside(ask) for ask in asks])
         rows = {case: self._labels[case] for case in chosen}

@@ -6,6 +6,7 @@ from itertools import groupby
 from caseloop.formats.actions import CaseAction
 from caseloop.formats.diagnosis import RULED_OUT, Cause, Diagnosis, Finding, Similar
 from caseloop.text.inert import fenced, markdown_line
+from caseloop.text.quotes import adds_to
 
 _SHOWN_RUNNERS_UP = 2
 _RUNNER_UP_FLOOR = 0.1
@@ -61,7 +62,7 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     causes, chains, reasons = [], [], []
     for number, cause in enumerate(claimed, 1):
         causes.append(f"{number}. {POSSIBLY * (not cause.is_sure)}{markdown_line(_rated(cause))}")
-        causes += [f"   > {markdown_line(cause.quote)}"] if _adds(cause.quote, cause.label) else []
+        causes += [f"   > {markdown_line(cause.quote)}"] if adds_to(cause.quote, cause.label) else []
         causes += [f"   {GUESS}"] if cause.doubtful else []
         causes += [f"   {markdown_line(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
@@ -83,7 +84,7 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
         ("Historical Fixes (for reference)", _bullets(fixes) or ["- None recorded."]),
         (
             "Less Likely",
-            _bullets(_rated(cause) for cause in others if cause.confidence >= _RUNNER_UP_FLOOR),
+            _bullets(_rival(cause) for cause in others if cause.confidence >= _RUNNER_UP_FLOOR),
         ),
         ("Check Next", _checks(diagnosis)),
         ("Similar Past Cases", _similar(diagnosis.worth_showing)),
@@ -91,15 +92,15 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     ]
 
 
-def _adds(quote: str, label: str) -> bool:
-    """Return whether the quote says more than the label."""
-    return quote.casefold().strip(" .。") not in label.casefold()
-
-
 def _checks(diagnosis: Diagnosis) -> list[str]:
     lines = _bullets(f"{check.text} (seen in {', '.join(check.cases)})" for check in diagnosis.next_checks)
     how = f'If you see one, add it to the query. If you do not, add it after "{RULED_OUT}".'
     return [*lines, "", how] if lines else []
+
+
+def _rival(cause: Cause) -> str:
+    """A label alone does not say which incident it was."""
+    return f"{_rated(cause)}, as in {cause.cases[0]}" if len(cause.cases) == 1 else _rated(cause)
 
 
 def _rated(cause: Cause) -> str:

@@ -6,7 +6,9 @@ incident is a known one at all. There is a pair for each way of matching and eac
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from caseloop.formats.weights import Features, Weights, read_weights, score
@@ -14,6 +16,8 @@ from caseloop.formats.weights import Features, Weights, read_weights, score
 WEIGHTS = Path(__file__).parent / "weights.toml"
 Models = Mapping[str, Weights]
 
+_UNEVEN = 0.1  # of the differences between tied cases are left, to keep their order
+_FEWEST_TERMS = 4
 _SUREST = 4.5  # log-odds; the data cannot vouch for fewer than one error in ninety
 
 
@@ -43,9 +47,25 @@ def chances_of(candidates: Sequence[Features], models: Models, *, is_fitted: boo
     way = "meaning" if "gist" in candidates[0] else "words"
     shares = softmax([score(each, models[f"rank_{kind}_{way}"]) for each in candidates])
     first = candidates[shares.index(max(shares))]
-    name = f"{kind}_{way if is_fitted and 'weakest' in first else 'words'}"
+    if first.get("word_for_word"):
+        shares = _evened(shares, [bool(each.get("word_for_word")) for each in candidates])
+    name = f"{kind}_{way if is_fitted and means_enough(first) else 'words'}"
     known = score({**first, "bias": 1}, models[f"recognise_{name}"])
     return Chances(shares, min(known, _SUREST), models["bars"][name])
+
+
+def means_enough(features: Features) -> bool:
+    """Return whether meaning can tell a known incident. A few words are near to something in any case."""
+    return "weakest" in features and features["terseness"] <= 1 / _FEWEST_TERMS
+
+
+def _evened(shares: Sequence[float], tied: Sequence[bool]) -> list[float]:
+    """Cases that each tell all of the query cannot be told apart by it, whatever their lengths."""
+    even = fmean(compress(shares, tied))
+    return [
+        even + _UNEVEN * (share - even) if is_tied else share
+        for share, is_tied in zip(shares, tied, strict=True)
+    ]
 
 
 def softmax(scores: Sequence[float]) -> list[float]:

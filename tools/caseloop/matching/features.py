@@ -28,6 +28,7 @@ def word_features(asked: Asked, rarity: Floats, held: Held, length: float) -> di
     features = {
         "coverage": _share(rarity, held),
         "overlap": math.log((1 + held.sum()) / (1 + (~held).sum())),
+        "terseness": 1 / len(held),
         "length": math.log(max(length / _BRIEF, 1)),
         "brevity": math.log(max(_BRIEF / max(length, _BRIEF / 10), 1)),
     }

@@ -45,7 +45,7 @@ class Search:
         rows: dict[_Key, list[int]] = {}
         for row, text in enumerate(texts):
             rows.setdefault((text.causes, text.cases), []).append(row)
-        self._index = index
+        self._index, self._texts, self._observer = index, texts, observer
         self._keys: list[_Key] = list(rows)
         self._rows = [np.array(own) for own in rows.values()]
         self._owners = np.zeros(len(texts), np.intp)
@@ -86,7 +86,8 @@ class Search:
         self._add_words(asked, chosen, found)
         if vectors:
             self._add_meaning(vectors, chosen, found)
-        return [Candidate(*self._keys[number], each) for number, each in zip(chosen, found, strict=True)]
+        keys = map(self._keys.__getitem__, chosen)
+        return [Candidate(causes, cases, each) for (causes, cases), each in zip(keys, found, strict=True)]
 
     def _vectors(self, asked: Asked, cosines: Floats) -> Encoded | None:
         """Meaning plays no part if the nearest text by words is in a language that the encoder lacks."""
@@ -99,11 +100,21 @@ class Search:
         held = self._index.holding(asked.terms, [self._rows[number] for number in chosen])
         for features, number, own in zip(found, chosen, held, strict=True):
             features |= word_features(asked, rarity, own, self._lengths[number])
+        whole = [(number, each) for number, each, own in zip(chosen, found, held, strict=True) if own.all()]
+        for number, features in whole if len(whole) > 1 else ():
+            features["word_for_word"] = float(self._tells(number, asked))
         if self._question_index:
             rarity = self._question_index.rarity_of(asked.terms)
             held = self._question_index.holding(asked.terms, [np.array([number]) for number in chosen])
             for features, number, own in zip(found, chosen, held, strict=True):
                 features |= practice_features(len(self._questions[number]), rarity, own)
+
+    def _tells(self, number: int, asked: Asked) -> bool:
+        """Return whether, for each statement of the query, the case has one sentence with all its terms."""
+        passages = (text for row in self._rows[number] for text, _ in self._texts[row].passages)
+        told = [frozenset(self._observer.vocabulary.terms(text)) for text in passages]
+        wanted = (each.subject.intersection(asked.terms) for each in asked.statements)
+        return all(any(terms <= sentence for sentence in told) for terms in wanted)
 
     def _add_meaning(self, vectors: Encoded, chosen: list[int], found: list[dict[str, float]]) -> None:
         rarity = self._index.rarity_of(map(term_of, vectors.words))

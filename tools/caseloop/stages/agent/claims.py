@@ -16,6 +16,7 @@ _RECURRING = 0.5  # or the share of the cause's record that the query must repea
 _LIKELY = 0.5  # the chance that a further cause must have, on the observations that are left
 _COMPANION = 0.5  # of the first cause's score, for a cause that has come with it before
 _BEHIND = 5.0  # the same in log-odds, where scores are those of chances
+_WORTH_SAYING = 0.15  # a query that fits many cases alike gives the first a lower chance
 _CONTENDER = 0.25  # a cause this likely is claimed too, if a sign of its own shows
 _MOST_CLAIMS = 4
 
@@ -33,8 +34,10 @@ class Claims:
             return True
         if bar is None and not assessment.confirmed and min(assessment.score, assessment.support) <= NO_CAUSE:
             return False
-        if bar is not None and log_total([each.score for each in found.values()]) - NO_CAUSE < bar:
-            return False
+        if bar is not None:
+            scores = {name: each.score for name, each in found.items()}
+            if log_total(list(scores.values())) - NO_CAUSE < bar or shares(scores)[cause] < _WORTH_SAYING:
+                return False
         words = sorted({term for each in seen.statements for term in each.subject if not has_digit(term)})
         known = set(compress(words, self._scorer.likeness.index.spread_of(words)))
         is_unproven = assessment.resemblance and not any(hit.is_limit for hit in assessment.hits)
