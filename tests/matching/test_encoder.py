@@ -29,7 +29,7 @@ class Thesaurus:
     """Stands in for a model: each word has a random vector, which its synonyms share."""
 
     digest, is_default = "thesaurus", False
-    SAME = {"heaters": "radiators", "chilly": "cooled"}  # noqa: RUF012
+    SAME = {"heaters": "radiators", "chilly": "cooled", "stove": "burner", "misfired": "failed"}  # noqa: RUF012
 
     def __init__(self):
         self.encoded = []
@@ -56,18 +56,18 @@ def diagnose(encoder, query, graph=GRAPH):
 
 
 def test_meaning_finds_a_case_that_shares_no_word():
-    assert not ask(GRAPH, "heaters chilly").similar
-    assert diagnose(Thesaurus(), "heaters chilly").similar[0].id == "boiler"
+    assert not ask(GRAPH, "heaters chilly stove misfired").similar
+    assert diagnose(Thesaurus(), "heaters chilly stove misfired").similar[0].id == "boiler"
 
 
 def test_only_new_text_is_encoded_and_the_cache_changes_no_answer(cache):
-    fresh = diagnose(Thesaurus(), "heaters chilly")
-    assert diagnose(warm := Thesaurus(), "heaters chilly") == fresh
-    assert warm.encoded == ["heaters chilly"]
+    fresh = diagnose(Thesaurus(), "heaters chilly stove misfired")
+    assert diagnose(warm := Thesaurus(), "heaters chilly stove misfired") == fresh
+    assert warm.encoded == ["heaters chilly stove misfired"]
     (stored,) = cache.glob("vectors*")
     assert b"radiators" not in stored.read_bytes()
     stored.write_bytes(b"damaged" * 500)
-    assert diagnose(Thesaurus(), "heaters chilly") == fresh
+    assert diagnose(Thesaurus(), "heaters chilly stove misfired") == fresh
 
 
 def test_a_language_that_the_model_lacks_is_matched_by_words():

@@ -9,6 +9,7 @@ from caseloop.matching.index import Counts, Index, count_terms
 from caseloop.matching.observations import DENIED, Observer, Statement
 from caseloop.text.terms import HAN, KANA, has_digit
 
+FEWEST_TERMS = 4  # for a query to be judged by its meaning alone
 _STORY = 25  # terms; more tell of several events
 _LONG = 45  # terms; a typed description has fewer, and a pasted log has more
 _TAG = 2  # words; a line so short, with no word that the graph knows, is an alert's label or the like

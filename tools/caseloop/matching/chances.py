@@ -12,12 +12,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from caseloop.formats.weights import Features, Weights, read_weights, score
+from caseloop.matching.asked import FEWEST_TERMS
 
 WEIGHTS = Path(__file__).parent / "weights.toml"
 Models = Mapping[str, Weights]
 
 _UNEVEN = 0.1  # of the differences between tied cases are left, to keep their order
-_FEWEST_TERMS = 4
 _SUREST = 4.5  # log-odds; the data cannot vouch for fewer than one error in ninety
 
 
@@ -56,7 +56,7 @@ def chances_of(candidates: Sequence[Features], models: Models, *, is_fitted: boo
 
 def means_enough(features: Features) -> bool:
     """Return whether meaning can tell a known incident. A few words are near to something in any case."""
-    return "weakest" in features and features["terseness"] <= 1 / _FEWEST_TERMS
+    return "weakest" in features and features["terseness"] <= 1 / FEWEST_TERMS
 
 
 def _evened(shares: Sequence[float], tied: Sequence[bool]) -> list[float]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caseloop.matching.asked import Asked
+from caseloop.matching.asked import FEWEST_TERMS, Asked
 from caseloop.matching.cache import indexed
 from caseloop.matching.encoder import Encoded, Encoder, Vectors
 from caseloop.matching.features import meaning_features, practice_features, word_features
@@ -80,7 +80,8 @@ class Search:
         for measure in cheap.values():
             measure[self._owners[left_out]] = 0
         chosen = sorted({number for each in cheap.values() for number in highest(each, _EACH_WAY).tolist()})
-        if not chosen or not asked.terms:
+        has_word = any(cheap[way].any() for way in cheap if way.endswith("cosine"))
+        if not chosen or len(asked.terms) < (1 if has_word else FEWEST_TERMS):
             return []
         found = [{name: float(each[number]) for name, each in cheap.items()} for number in chosen]
         self._add_words(asked, chosen, found)

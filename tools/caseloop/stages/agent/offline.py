@@ -262,7 +262,7 @@ class Agent:
             "No observation matches a known incident well enough. Add what you see, such as an error's text."
         ]
         nearest = max(found, key=lambda cause: found[cause].score, default="")
-        if nearest and not kept and not found[nearest].barred:
+        if nearest and not kept and found[nearest].score > NO_CAUSE - 1:  # a chance of a quarter or more
             signs = [node.label for node in self._topology.sources(nearest, "INDICATES")][:3]
             if signs:
                 label = self._topology.entities[nearest].label
