@@ -161,7 +161,7 @@ class ModelEngine(Engine):
 
         encoder = encoding.encoder_of(graph, self._settings)
         agent = llm.Agent(self._client(call), graph, fixes, self._glossary, encoder)
-        return with_report(Recall(graph, self._glossary, encoder).added_to(agent.diagnose))
+        return with_report(Recall(graph, self._glossary).added_to(agent.diagnose))
 
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge import llm

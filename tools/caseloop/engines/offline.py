@@ -54,7 +54,7 @@ class OfflineEngine(Engine):
 
         encoder = encoding.encoder_of(graph, self._settings)
         agent = offline.Agent(graph, fixes, self._glossary, encoder, call.progress)
-        return with_report(Recall(graph, self._glossary, encoder).added_to(agent.diagnose))
+        return with_report(Recall(graph, self._glossary).added_to(agent.diagnose))
 
     def judge(self, call: Call) -> Judge:
         from caseloop.stages.judge.offline import judge

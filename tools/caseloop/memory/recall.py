@@ -12,7 +12,6 @@ from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph
 from caseloop.formats.recurrence import Group
 from caseloop.formats.runbook import runbooks_in, without_pointers
-from caseloop.matching.encoder import Encoder
 from caseloop.matching.topology import Topology
 from caseloop.memory.recurring import Recurring
 from caseloop.memory.runbooks import Runbooks
@@ -24,8 +23,8 @@ MOST_COMPARED = 1000  # cases; comparing more would delay a command's answer by 
 
 
 class Recall:
-    def __init__(self, graph: Graph, glossary: Glossary, encoder: Encoder | None) -> None:
-        self._graph, self._glossary, self._encoder = graph, glossary, encoder
+    def __init__(self, graph: Graph, glossary: Glossary) -> None:
+        self._graph, self._glossary = graph, glossary
         self._records = record_entities(graph.entities)
         self._runbooks = Runbooks(runbooks_in(graph.entities).values())
 
@@ -51,6 +50,6 @@ class Recall:
     @cached_property
     def _groups(self) -> dict[str, Group]:
         topology = Topology(self._graph.entities, self._graph.relations)
-        recurring = Recurring(topology, Vocabulary(self._glossary.groups), self._encoder)
+        recurring = Recurring(topology, Vocabulary(self._glossary.groups))
         groups = recurring.groups(by_text=len(self._records) <= MOST_COMPARED)
         return {case: group for group in groups for case in group.cases}

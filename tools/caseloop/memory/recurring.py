@@ -6,21 +6,22 @@ What people said comes first. Then cases that share a cause join, and then group
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise, product
+from heapq import heapify, heappop, heappush
+from pathlib import Path
 
 from caseloop.documents.dates import without_dates
 from caseloop.documents.vocabulary import folded, pattern
 from caseloop.formats.actions import record_entities
 from caseloop.formats.graph import is_doubtful
 from caseloop.formats.recurrence import Group, said_of
-from caseloop.formats.weights import Weights
-from caseloop.matching.encoder import Encoder
+from caseloop.formats.weights import read_weights
 from caseloop.matching.topology import Topology
 from caseloop.memory.resemblance import Resemblance
 from caseloop.text.terms import Vocabulary
 
+WEIGHTS = Path(__file__).with_name("weights.toml")
+
 _SAMPLE = 12  # cases that stand for a larger group when it is compared
-_AT_ONCE = 5000  # pairs that are scored together
 
 
 class Partition:
@@ -59,17 +60,20 @@ class Partition:
 
 
 class Recurring:
-    def __init__(self, topology: Topology, vocabulary: Vocabulary, encoder: Encoder | None = None) -> None:
-        self._topology, self._vocabulary, self._encoder = topology, vocabulary, encoder
+    def __init__(self, topology: Topology, vocabulary: Vocabulary) -> None:
+        self._topology, self._vocabulary = topology, vocabulary
         records = topology.records
         self.cases = sorted(records, key=lambda case: (records[case][0].date or "~", case))
 
     @cached_property
-    def resemblance(self) -> Resemblance:
-        return Resemblance(self._topology, self.cases, self._vocabulary, self._encoder)
+    def _resemblance(self) -> Resemblance:
+        return Resemblance(self._topology, self.cases, self._vocabulary)
 
-    def groups(self, *, by_text: bool = True, weights: Weights | None = None) -> list[Group]:
-        """Return the groups, the largest and latest first. Without `by_text`, no write-ups are compared."""
+    def groups(self, *, by_text: bool = True, bar: float | None = None) -> list[Group]:
+        """Return the groups, the largest and latest first. Without `by_text`, no write-ups are compared.
+
+        `bar` is the mean cosine above which groups join, in place of the fitted one.
+        """
         numbers = {case: number for number, case in enumerate(self.cases)}
         entities = record_entities(self._topology.entities.values())
         said = [said_of(entities[case]) for case in self.cases]
@@ -81,7 +85,7 @@ class Recurring:
         partition.join_alike(self._shared_cause(case, labelled=False) for case in self.cases)
         by_text &= len(self.cases) > 1 and not all(self._shared_cause(x, labelled=True) for x in self.cases)
         if by_text:
-            self._join_by_text(partition, set(settled), weights)
+            self._join_by_text(partition, set(settled), bar or read_weights(WEIGHTS)["groups"]["bar"])
         found = [
             self._described(sorted(group), max((settled.get(x, ()) for x in group), key=len))
             for group in partition.groups()
@@ -96,26 +100,23 @@ class Recurring:
                 return name
         return ""
 
-    def _join_by_text(self, partition: Partition, settled: set[int], weights: Weights | None) -> None:
-        """Take the likest pairs first. Two groups that people have each settled are left as they are."""
-        pairs, scores = sorted(self.resemblance.candidates), list[float]()
-        for start, end in pairwise([*range(0, len(pairs), _AT_ONCE), len(pairs)]):
-            ones, others = zip(*pairs[start:end], strict=True)
-            scores += self.resemblance.scores(ones, others, weights).tolist()
-        refused = set()
-        for _, (one, other) in sorted(
-            (-round(x, 9), pair) for x, pair in zip(scores, pairs, strict=True) if x > 0
-        ):
+    def _join_by_text(self, partition: Partition, settled: set[int], bar: float) -> None:
+        """Join by average linkage, the likest first. Two groups that people have each settled are left as they are."""
+        queue = [(-round(x, 9), one, other, 2) for x, one, other in self._resemblance.neighbours() if x > bar]
+        heapify(queue)
+        compared = set()
+        while queue:
+            _, one, other, size = heappop(queue)
             groups = partition.group(one), partition.group(other)
-            state = frozenset((group[0], len(group)) for group in groups)
-            if state in refused or not partition.may_join(one, other):
+            if not partition.may_join(one, other) or not any(settled.isdisjoint(each) for each in groups):
                 continue
-            ones, others = zip(*product(*map(_sample, groups)), strict=True)
-            is_open = any(settled.isdisjoint(group) for group in groups)
-            if is_open and self.resemblance.scores(ones, others, weights).mean() > 0:
+            state = frozenset((group[0], len(group)) for group in groups)
+            if size == sum(map(len, groups)):
                 partition.join(one, other)
-            else:
-                refused.add(state)
+            elif state not in compared:  # a group has grown since, so the pair waits for its new turn
+                compared.add(state)
+                if (mean := self._resemblance.between(*map(_sample, groups))) > bar:
+                    heappush(queue, (-round(mean, 9), one, other, sum(map(len, groups))))
 
     def _described(self, members: Sequence[int], accepted: Sequence[int]) -> Group:
         cases = [self.cases[number] for number in members]

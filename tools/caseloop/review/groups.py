@@ -6,7 +6,6 @@ from pathlib import Path
 from caseloop.config.settings import Settings
 from caseloop.documents.dates import date_in
 from caseloop.engines.chosen import Engines
-from caseloop.engines.encoding import encoder_of
 from caseloop.errors import InputError
 from caseloop.formats.corrections import Correction
 from caseloop.formats.graph import Graph, read_graph
@@ -22,9 +21,7 @@ _QUARTER_STARTS = {"q1": "01", "q2": "04", "q3": "07", "q4": "10"}
 
 def groups_of(graph: Graph, settings: Settings) -> list[Group]:
     vocabulary = Vocabulary(Engines(settings).glossary.groups)
-    return Recurring(
-        Topology(graph.entities, graph.relations), vocabulary, encoder_of(graph, settings)
-    ).groups()
+    return Recurring(Topology(graph.entities, graph.relations), vocabulary).groups()
 
 
 def seen_since(groups: Sequence[Group], since: str) -> list[Group]:
