@@ -101,7 +101,7 @@ class Recurring:
         return ""
 
     def _join_by_text(self, partition: Partition, settled: set[int], bar: float) -> None:
-        """Join by average linkage, the likest first. Two groups that people have each settled are left as they are."""
+        """Join by average linkage. Two groups that people have each settled are left as they are."""
         queue = [(-round(x, 9), one, other, 2) for x, one, other in self._resemblance.neighbours() if x > bar]
         heapify(queue)
         compared = set()
