@@ -29,13 +29,11 @@ def read_links(
         if key(link.cause) not in excluded and (not link.inferred or link.sentence in guessed)
     ]
     links = _joined(stated, causes, key)
-    for cause in causes:  # a label may tell the first step itself, and then the chain goes on from its effect
-        told = {e.effect for e in links if e.sentence == cause.sentence and e.effect in cause.label}
-        links = [
-            replace(link, cause=cause.label) if link.cause in told and link.effect not in told else link
-            for link in links
-            if link.cause != cause.label or link.effect not in told
-        ]
+    for cause in causes:
+        links = _going_on(cause, links, key)
+    if not account.is_note:  # a ranked cause's chain must lead on, or end in something that is wrong
+        ranked, sources = {c.label for c in causes if c.certainty < 1}, {link.cause for link in links}
+        links = [e for e in links if e.cause not in ranked or e.effect in sources or is_amiss(e.effect)]
     for cause in causes if account.is_note else ():
         if any(step.mood == "confirmed" for step in account.steps[cause.sentence]):
             links += _worked_back(cause, links, causes)
@@ -115,6 +113,17 @@ def _joined(links: Sequence[Link], causes: Sequence[Statement], key: KeyOf) -> l
         if key(source) != key(target):
             joined.setdefault((source, target, link.sentence), replace(link, cause=source, effect=target))
     return list(joined.values())
+
+
+def _going_on(cause: Statement, links: Sequence[Link], key: KeyOf) -> list[Link]:
+    """Return the links less the steps that the label itself tells. Its chain goes on from their effects."""
+    own = (link.effect for link in links if link.sentence == cause.sentence)
+    told = {effect for effect in own if key(effect) <= key(cause.label)}
+    return [
+        replace(link, cause=cause.label) if link.cause in told and link.effect not in told else link
+        for link in links
+        if link.cause != cause.label or link.effect not in told
+    ]
 
 
 def _worked_back(cause: Statement, links: Sequence[Link], causes: Sequence[Statement]) -> list[Link]:
