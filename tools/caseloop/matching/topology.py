@@ -26,6 +26,8 @@ class Topology:
         for relation in relations:
             self._into.setdefault(relation.target, []).append(relation)
             self._out_of.setdefault(relation.source, []).append(relation)
+        self._blames: dict[str, dict[str, Relation]] = {}
+        self._given: dict[str, list[Record]] = {}
         self._steps: dict[str, list[Relation]] = {}
 
     @cached_property
@@ -53,18 +55,19 @@ class Topology:
         usual = sum(self.common.issuperset(causes) for _, causes in self.records.values())
         return len(self.records) >= _POOL and usual >= _MOSTLY * len(self.records)
 
-    def records_of(self, cause: str) -> list[Record]:
+    def records_of(self, cause: str) -> Sequence[Record]:
         """Return the write-ups that give the cause."""
-        linked = filter(is_record, self.sources(cause, "ASSOCIATED_WITH"))
-        return [self.records[entity.attributes["write_up"]["id"]][0] for entity in linked]
+        if cause not in self._given:
+            linked = filter(is_record, self.sources(cause, "ASSOCIATED_WITH"))
+            self._given[cause] = [self.records[entity.attributes["write_up"]["id"]][0] for entity in linked]
+        return self._given[cause]
 
     def blame(self, case: str, cause: str) -> Relation | None:
         """Return the edge by which a case's write-up gives the cause."""
-        for edge in self._into.get(cause, ()):
-            source = self.entities[edge.source]
-            if is_record(source) and source.attributes["write_up"]["id"] == case:
-                return edge
-        return None
+        if cause not in self._blames:
+            linked = ((self.entities[edge.source], edge) for edge in reversed(self._into.get(cause, ())))
+            self._blames[cause] = {x.attributes["write_up"]["id"]: edge for x, edge in linked if is_record(x)}
+        return self._blames[cause].get(case)
 
     def sources(self, target: str, *types: str) -> Iterator[Entity]:
         return (self.entities[each.source] for each in self._into.get(target, ()) if each.type in types)
