@@ -41,7 +41,8 @@ def indexed(texts: Sequence[Passages], observer: Observer, padding: float, *, ke
         return _read(path)
     # An edit changes how rare each term is, and so every row. The other texts need not be read again, though.
     kind = digest_value((observer.vocabulary.glossary, padding, digest_code(__name__)))[:32]
-    last, keys = ContentCache(path.with_name(f"{kind}.terms"), Terms), list(map(digest_value, texts))
+    last = ContentCache(path.with_name(f"{kind}.terms"), tuple[bytes, bytes])
+    keys = list(map(digest_value, texts))
     for key, text in zip(keys, texts, strict=True):
         if key not in last:
             last[key] = _terms(text, observer)

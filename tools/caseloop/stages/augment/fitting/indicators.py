@@ -139,7 +139,7 @@ def weigh_likeness(draft: Draft, causes: Iterable[str], scale: float) -> None:
             draft.entities[name] = with_attributes(draft.entities[name], resemblance=scale)
 
 
-def _sample(cases: Sequence[BankedCase]) -> Sequence[BankedCase]:
+def _sample(cases: list[BankedCase]) -> list[BankedCase]:
     """Return the cases to fit by. Of very many, each cause keeps an even share, and those that it missed."""
     if len(cases) <= _MOST_EXAMPLES:
         return cases
