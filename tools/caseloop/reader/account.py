@@ -70,7 +70,8 @@ class Account:
             return is_amiss(line.text) or has(line.text, "change")
         is_well = has(line.text, "all_clear") and not is_amiss(line.text)
         is_denied = search("denial", line.text) or (steps and not any(step.is_real for step in steps))
-        return not (is_well or is_denied or index in self.unknown or search("futile", line.text))
+        is_ignorant = index in self.unknown and not (line.section == "cause" and has(line.text, "fault"))
+        return not (is_well or is_denied or is_ignorant or search("futile", line.text))
 
     def is_guess(self, index: int) -> bool:
         line = self.told[index]

@@ -35,7 +35,10 @@ class Causes:
         account, candidates = self._account, self._candidates
         if chosen := stated.labelled(account) or stated.concluded(account, candidates):
             return _distinct(chosen), []
-        chosen = stated.lone(account, candidates) or self._listed(models) or self._best(self.options, models)
+        verdict = stated.verdict(account, candidates)
+        chosen = (
+            stated.lone(account, verdict) or self._listed(models) or self._best(self.options, models, verdict)
+        )
         if chosen and has(chosen[0].label, "fault", "mistake") and not has(chosen[0].label, "form"):
             return _distinct(chosen), []  # no template says that
         used = {cause.sentence for cause in chosen}
@@ -69,7 +72,10 @@ class Causes:
         judged = (self._judged(cause, chances, models) for cause in causes)
         return [replace(cause, certainty=max(cause.certainty, _EVEN)) for cause in judged]
 
-    def _best(self, options: Mapping[int, Features], models: Models) -> list[Statement]:
+    def _best(
+        self, options: Mapping[int, Features], models: Models, verdict: Sequence[int] = ()
+    ) -> list[Statement]:
+        """Return the likeliest sentence's cause, and perhaps a second. The writer's `verdict` comes first."""
         account, chances = self._account, ranked(options, models.cause)
         likely = [index for index in islice(chances, _MOST_TRIED) if index != NONE]
         if likely and account.is_guess(likely[0]):
@@ -77,6 +83,7 @@ class Causes:
                 index for index in likely if self._describer.explains(index) and not account.is_guess(index)
             ]
             likely = [index for index in firm if chances[index] >= _GUESS * chances[likely[0]]] + likely
+        likely.sort(key=lambda index: index not in verdict)
         first = next((index for index in likely if account.labels(index, terse=account.is_note)), NONE)
         causes: list[Statement] = []
         for index in (first, *self._separate(first, likely, chances)) if first != NONE else ():

@@ -43,12 +43,9 @@ def symptom_sentences(account: Account, spent: Collection[int]) -> list[int]:
             )
         else:
             is_seen = line.section in ("", "summary", "story") and not account.blaming(index)
-            is_reported = has(text, "reporting")
-            is_seen = (
-                is_seen
-                and (is_reported or index in opening)
-                and (is_amiss(text) or (is_reported and account.is_note))
-            )
+            is_reported = has(text, "reporting") and (account.is_note or has(text, "fault"))
+            is_seen = is_seen and (is_reported or (index in opening and is_amiss(text)))
+            is_seen = is_seen and (bool(line.heading) or account.is_note or index in opening)
             is_seen = is_seen and not has(text, "responding", "repairing", "mistake", "change", "planning")
         if (
             is_seen

@@ -11,7 +11,7 @@ from caseloop.reader.labels import is_amiss, size
 
 MOST_CAUSES = 12
 
-_CONCLUSION = 3  # sentences at a write-up's end
+_CONCLUSION = 3  # sentences, in a verdict or at a write-up's end
 _LONGEST_NAME = 7  # words; what is longer is a sentence
 _LONGEST_ITEM = 12  # words, on average; a list of longer items tells a story
 
@@ -44,13 +44,22 @@ def concluded(account: Account, candidates: Sequence[int]) -> list[Statement]:
     ]
 
 
-def lone(account: Account, candidates: Sequence[int]) -> list[Statement]:
-    """Return the cause in a cause section that has only one sentence."""
+def verdict(account: Account, candidates: Sequence[int]) -> list[int]:
+    """Return the sentences of a cause section, if it is short enough to give a verdict and tell no story."""
     section = [index for index in candidates if account.told[index].section == "cause"]
     section = [index for index in section if search("root", account.told[index].heading)] or section
-    if len(section) != 1:
+    section = [index for index in section if not search("secondary", account.told[index].text)] or section
+    # A run of "why?" is no verdict: after a full account, it tends to end in how the team works.
+    asking = {line.heading for line in account.told.values() if search("why", line.text)}
+    is_asked = any(account.told[index].heading in asking for index in section)
+    return section if len(section) <= _CONCLUSION and not is_asked else []
+
+
+def lone(account: Account, sentences: Sequence[int]) -> list[Statement]:
+    """Return the cause in a verdict, if that has only one sentence."""
+    if len(sentences) != 1:
         return []
-    labels = account.labels(index := section[0], terse=True)
+    labels = account.labels(index := sentences[0], terse=True)
     if all(has(label, "change") and not is_amiss(label) for label in labels):  # it only set the fault off
         labels = account.labels(index, terse=False)
     return [Statement(label, index, account.is_doubted(index)) for label in labels]
