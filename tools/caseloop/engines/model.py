@@ -208,7 +208,7 @@ class ModelEngine(Engine):
         return Client(self._model, call)
 
     def _version(self) -> str:
-        merging = ("model_reading", "model_naming") * (self.stage == "augment")
+        merging = ("model.reading", "model.naming") * (self.stage == "augment")
         modules = (name for module in ("llm", *merging) for name in code_behind(self.stage, module))
         return version_of(__file__, *modules)
 
