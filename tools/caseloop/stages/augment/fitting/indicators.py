@@ -20,9 +20,7 @@ MOST_INDICATORS = 25
 _SETTLED = 0.95  # a case diagnosed this surely without indicators needs none
 _MOSTLY = 0.8  # reports stand in for queries only if this share of the cases have a common cause
 _MOST_CLASSES = 200  # and only if the causes are so few; more are wordings, which likeness tells apart
-_MOST_EXAMPLES = (
-    3000  # of common causes; each is compared with every case, which is quadratic
-)
+_MOST_EXAMPLES = 3000  # of common causes; each is compared with every case, which is quadratic
 _FOLDS = 4
 _HANDICAP = 0.01  # of the cases: a fold's fit lacks a quarter of them, and likeness only one
 _DECISIVE = 150  # so many held-out cases are enough to give indicators up
