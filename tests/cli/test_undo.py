@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import caseloop as api
-from caseloop.review.naming import named
+from caseloop.documents.naming import named
 from learning import FAULTS, records
 
 EXAMPLES = Path(__file__).parents[2] / "data"

@@ -20,7 +20,7 @@ from caseloop.formats.verdict import WEIGHTS, composite
 from caseloop.services.call import Call
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.transport import Overflow
-from caseloop.stages.augment.llm import Assignment, extract
+from caseloop.stages.augment.model.extraction import Assignment, extract
 from caseloop.text.terms import Vocabulary
 from stage_calls import Stages
 

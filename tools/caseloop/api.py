@@ -101,20 +101,20 @@ def diagnose(
     """Find the cause of what was observed, or abstain. Several queries give a list, with ids from "1"."""
     texts = enumerate([query] if isinstance(query, str) else query, 1)
     queries = [Query(str(number), parse_query(text, f"query {number}")) for number, text in texts]
-    graph = graph if isinstance(graph, Graph) else load_graph(graph)
+    graph = _loaded(graph)
     diagnoses = [answer.diagnosis for answer in diagnose_all(_settings(project), graph, queries, (), Call())]
     return diagnoses[0] if isinstance(query, str) else diagnoses
 
 
 def list_cases(graph: Graph | _Path, *, doubtful: bool = False) -> list[CaseSummary]:
     """The graph's cases and their causes, by id. With `doubtful`, only those whose cause is a guess."""
-    cases = summaries(graph if isinstance(graph, Graph) else load_graph(graph))
+    cases = summaries(_loaded(graph))
     return [case for case in cases if case.doubtful or not doubtful]
 
 
 def show_case(graph: Graph | _Path, case: str) -> CaseDetail:
     """What was read from one write-up, and from which sentences."""
-    return detail(graph if isinstance(graph, Graph) else load_graph(graph), case)
+    return detail(_loaded(graph), case)
 
 
 def correct(
@@ -141,8 +141,7 @@ def undo(ckg: _Path, case: str | None = None, *, project: _Path = ".") -> Undone
 
 def list_recurring(graph: Graph | _Path, *, since: str = "", project: _Path = ".") -> list[Group]:
     """The incidents that are the same problem again. With `since`, only the groups seen from that date on."""
-    graph = graph if isinstance(graph, Graph) else load_graph(graph)
-    return groups.seen_since(groups.groups_of(graph, _settings(project)), since)
+    return groups.seen_since(groups.groups_of(_loaded(graph), _settings(project)), since)
 
 
 def accept_group(ckg: _Path, case: str, *, project: _Path = ".") -> Recorded:
@@ -158,13 +157,13 @@ def split_group(ckg: _Path, case: str, *, project: _Path = ".") -> Recorded:
 
 def list_actions(graph: Graph | _Path, *, case: str = "", only_open: bool = False) -> list[CaseAction]:
     """The follow-ups of one case or of all, the latest case first. Open ones are not marked as done."""
-    graph = graph if isinstance(graph, Graph) else load_graph(graph)
+    graph = _loaded(graph)
     return actions.list_actions(graph, only_open=only_open, case=case and detail(graph, case).id)
 
 
 def draft(graph: Graph | _Path, query: str, *, project: _Path = ".") -> str:
     """The start of a write-up for these observations, in Markdown."""
-    graph, seen = graph if isinstance(graph, Graph) else load_graph(graph), draft_query(query, "the query")
+    graph, seen = _loaded(graph), draft_query(query, "the query")
     return write_draft(graph, query, seen, diagnose(graph, seen, project=project), date.today())
 
 
@@ -178,6 +177,10 @@ def run_loop(case: str, *, project: _Path = ".", **variables: object) -> Outcome
     (plan,) = plan_runs(_settings(project), given | {"case": case})
     result = _complete(plan)
     return _outcome(plan, result, result.graph)
+
+
+def _loaded(graph: Graph | _Path) -> Graph:
+    return graph if isinstance(graph, Graph) else load_graph(graph)
 
 
 def _settings(project: _Path) -> Settings:

@@ -7,7 +7,7 @@ import click
 from msgspec.structs import replace
 
 from caseloop.cli.paths import PATH, as_text, check_outputs, note_skipped, same_file, write_output
-from caseloop.cli.terminal import counted, note, note_spend
+from caseloop.cli.terminal import note, note_spend
 from caseloop.config.settings import load_settings
 from caseloop.engines.base import Material
 from caseloop.engines.chosen import Engines
@@ -35,6 +35,7 @@ from caseloop.stages.augment.correcting.corrections import (
 from caseloop.stages.augment.correcting.intake import Origin, barred_notes, retracted, take_in
 from caseloop.stages.augment.correcting.masking import carried_fixes
 from caseloop.text.decoding import read_bytes
+from caseloop.text.messages import counted
 
 _SHOWN_NOTES = 10
 
@@ -112,7 +113,7 @@ def augment(
     told = (*corpus.secret_notes, *intake.notes, *barred_notes(intake.cases, barred))
     told += (*absent_notes(result.graph), *result.notes)
     notes, unshown = told[:_SHOWN_NOTES], len(told) - _SHOWN_NOTES
-    notes += (f"… and {counted(unshown, 'more note', 'more notes')}.",) if unshown > 0 else ()
+    notes += (f"… and {counted(unshown, 'more note')}.",) if unshown > 0 else ()
     for remark in (*notes, *(f"Conflict: {conflict}" for conflict in result.conflicts)):
         note(remark)
     note(f"Wrote {output}: {_summary(result.graph, changes)}.")
@@ -152,5 +153,5 @@ def _summary(graph: Graph, changes: Diff) -> str:
     relations = tally(changes.added_relations, changes.updated_relations, changes.removed_relations)
     return (
         f"{counted(len(graph.entities), 'entity', 'entities')} ({entities}) and "
-        f"{counted(len(graph.relations), 'relation', 'relations')} ({relations})"
+        f"{counted(len(graph.relations), 'relation')} ({relations})"
     )

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from caseloop.cli.paths import PATH
-from caseloop.cli.terminal import counted, emit, show
+from caseloop.cli.terminal import emit, show
 from caseloop.config.settings import load_settings
 from caseloop.errors import InputError
 from caseloop.formats.document import dump_json_lines
 from caseloop.loop.plan import questions_file
+from caseloop.text.messages import clipped, counted
 
 if TYPE_CHECKING:
     from caseloop.evaluation.checking import Checked
@@ -50,13 +51,13 @@ def check(ckg: Path, questions: Path | None, as_json: bool) -> None:
 def _lines(checked: "Checked") -> Iterator[str]:
     for miss in checked.wrong[:_SHOWN]:
         kind = "confirmed" if miss.confirmed else "practice"
-        yield f"{miss.case or 'No case'} ({kind}): {_short(miss.query)}"
-        yield f"  expected: {_short(miss.expected or 'no cause')}"
-        yield f"  got:      {_short(miss.answer or 'no cause')}"
+        yield f"{miss.case or 'No case'} ({kind}): {clipped(miss.query, _WIDTH)}"
+        yield f"  expected: {clipped(miss.expected or 'no cause', _WIDTH)}"
+        yield f"  got:      {clipped(miss.answer or 'no cause', _WIDTH)}"
     if checked.wrong[_SHOWN:]:
         yield f"… and {len(checked.wrong) - _SHOWN:,} more. Give --json for all."
     yield from (f"Orphaned correction: {text}" for text in checked.orphaned)
-    asked, orphaned = counted(checked.asked, "question", "questions"), len(checked.orphaned)
+    asked, orphaned = counted(checked.asked, "question"), len(checked.orphaned)
     corrections = counted(orphaned, "correction is", "corrections are") if orphaned else "no correction is"
     if checked.wrong:
         yield f"FAILED: {len(checked.wrong):,} of {asked} answered wrongly, and {corrections} orphaned."
@@ -66,8 +67,3 @@ def _lines(checked: "Checked") -> Iterator[str]:
     else:
         yield f"{'FAILED' if orphaned else 'OK'}: {corrections} orphaned."
         yield "No answer was checked: there are no questions or confirmations. Give --questions FILE."
-
-
-def _short(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _WIDTH else text[: _WIDTH - 1] + "…"

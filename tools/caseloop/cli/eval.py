@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from caseloop.cli.paths import PATH, note_skipped
-from caseloop.cli.terminal import counted, emit, note, note_spend, show
+from caseloop.cli.terminal import emit, note, note_spend, show
 from caseloop.config.settings import load_settings
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
@@ -17,11 +17,10 @@ from caseloop.formats.graph import read_graph
 from caseloop.reader.cases import read_corpus
 from caseloop.reader.runbooks import is_runbook
 from caseloop.services.call import Call
+from caseloop.text.messages import counted, first_few
 
 if TYPE_CHECKING:
     from caseloop.evaluation.figures import Figures
-
-_NAMED = 3
 
 
 @click.command("eval")
@@ -92,7 +91,7 @@ def _lines(figures: "Figures") -> Iterator[str]:
     if figures.confusions:
         yield "\nCommonest confusions (expected → diagnosed)"
         for each in figures.confusions:
-            yield f"  {each.count:4,}  {each.expected} → {each.diagnosed}  ({_some(each.cases, 1)})"
+            yield f"  {each.count:4,}  {each.expected} → {each.diagnosed}  ({first_few(each.cases, 1)})"
 
 
 def _warnings(figures: "Figures") -> Iterator[str]:
@@ -103,8 +102,4 @@ def _warnings(figures: "Figures") -> Iterator[str]:
         ("Note", figures.not_scored, "not scored, for want of observations or a named cause"),
     ):
         if ids:
-            yield f"{kind}: {counted(len(ids), 'test case', 'test cases')} {what}: {_some(ids, _NAMED)}."
-
-
-def _some(ids: Sequence[str], most: int) -> str:
-    return ", ".join([*ids[:most], *["…"] * (len(ids) > most)])
+            yield f"{kind}: {counted(len(ids), 'test case')} {what}: {first_few(ids)}."

@@ -7,7 +7,7 @@ import click
 from caseloop import __version__
 from caseloop.cli.terminal import note
 from caseloop.errors import CaseloopError
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 
 # In the order that --help lists them.
 COMMANDS = (

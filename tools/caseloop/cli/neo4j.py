@@ -7,7 +7,7 @@ import click
 
 from caseloop.build.files import disk_errors
 from caseloop.cli.paths import PATH, check_outputs, write_output
-from caseloop.cli.terminal import counted, note
+from caseloop.cli.terminal import note
 from caseloop.formats.document import dump_json
 from caseloop.formats.graph import dump_graph_json
 from caseloop.loop.delivery import Delivery
@@ -15,6 +15,7 @@ from caseloop.loop.layout import CORPUS, Layout
 from caseloop.loop.outputs.publishing import keep_copy, push_file
 from caseloop.services.neo4j import reading
 from caseloop.services.neo4j.schema import check_graph_name
+from caseloop.text.messages import counted
 
 _GRAPH = click.option("--graph", "name", metavar="NAME", required=True, help="The graph's name in Neo4j.")
 
@@ -65,7 +66,7 @@ def pull(ckg: Path, name: str) -> None:
         write_output(ckg, data)
     if pulled.strays:
         note(
-            f"Left out {counted(pulled.strays, 'node', 'nodes')}. To be part of the graph, a node needs the "
+            f"Left out {counted(pulled.strays, 'node')}. To be part of the graph, a node needs the "
             f'label CaseloopEntity, and "{name}" as its property "graph".'
         )
     note(f'Pulled {_size(len(document["entities"]), len(document["relations"]))} from "{name}" to {ckg}.')
@@ -76,4 +77,4 @@ def _beside(ckg: Path) -> Layout:
 
 
 def _size(entities: int, relations: int) -> str:
-    return f"{counted(entities, 'entity', 'entities')} and {counted(relations, 'relation', 'relations')}"
+    return f"{counted(entities, 'entity', 'entities')} and {counted(relations, 'relation')}"

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from caseloop.build.files import disk_errors, write_atomic
-from caseloop.cli.terminal import counted, note
+from caseloop.cli.terminal import note
 from caseloop.documents.folder import Skipped
 from caseloop.errors import InputError
+from caseloop.text.messages import counted
 
 # The readers check a path themselves, so that every door gives the same message.
 PATH = click.Path(path_type=Path, readable=False)
@@ -28,7 +29,7 @@ def note_skipped(skipped: Sequence[Skipped]) -> None:
     for each in skipped[:shown]:
         note(f"Skipped {each}.")
     if len(skipped) > shown:
-        note(f"Skipped {counted(len(skipped) - shown, 'more file', 'more files')}.")
+        note(f"Skipped {counted(len(skipped) - shown, 'more file')}.")
 
 
 def same_file(one: Path | None, other: Path | None) -> bool:

@@ -11,15 +11,15 @@ from caseloop.build.history import stored_bytes, versions
 from caseloop.build.lock import LOCK_FILE
 from caseloop.build.workspace import Workspace
 from caseloop.cli.paths import PATH
-from caseloop.cli.terminal import counted
 from caseloop.config.settings import load_settings
 from caseloop.errors import InputError
 from caseloop.loop.corrections import editing
-from caseloop.loop.delivery import RUNS, Delivery
+from caseloop.loop.delivery import Delivery
 from caseloop.loop.forgetting import Forgetting
-from caseloop.loop.layout import OUTPUT_ROOT, Layout
+from caseloop.loop.layout import OUTPUT_ROOT, RUNS, Layout
 from caseloop.loop.plan import configured_corrections
 from caseloop.services.llm.cache import FOLDER_NAME as REPLIES
+from caseloop.text.messages import counted
 
 
 @click.command()
@@ -62,7 +62,7 @@ def _prune(folder: Path, keep: int, dry_run: bool) -> int:
     if forgets:
         click.echo(f"{folder}: {verb} the caches and snapshots that may hold an ignored case.")
     if old:
-        click.echo(f"{folder}: {verb} {counted(len(old), 'version', 'versions')}, {freed / 1e6:,.1f} MB.")
+        click.echo(f"{folder}: {verb} {counted(len(old), 'version')}, {freed / 1e6:,.1f} MB.")
     return len(old) + forgets
 
 

@@ -10,13 +10,15 @@ import click
 
 from caseloop.cli.observations import read_query
 from caseloop.cli.paths import PATH, as_text
-from caseloop.cli.terminal import counted, emit, note, show
+from caseloop.cli.terminal import emit, note, show
 from caseloop.formats.corrections import GROUPING, Correction, checked
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.review.cases import CaseDetail, CaseSummary, Extract, detail, summaries
 from caseloop.review.recording import record
 from caseloop.stages.augment.correcting.corrections import absent_notes
+from caseloop.text.inert import one_line
+from caseloop.text.messages import counted, first_few
 from caseloop.text.quotes import adds_to
 
 _WIDEST_ID = 50  # a longer one does not push the other lines' causes out
@@ -46,7 +48,7 @@ def list_cases(ckg: Path, doubtful: bool, as_json: bool) -> None:
     else:
         note("No case has a doubtful cause." if doubtful else "The graph has no cases.")
     for each in absent_notes(graph):
-        note(_line(each))
+        note(one_line(each))
 
 
 @click.command("show")
@@ -141,11 +143,13 @@ def undo(case: str | None, ckg: Path) -> None:
     done = undoing.undo(ckg, load_settings(), as_text(case or ""))
     entry, texts = done.corrections[0], ", ".join(each.text for each in done.corrections)
     said = shorten(f"{entry.kind}: {texts}".removesuffix(": "), _LONGEST_SAID, placeholder=" …")
-    show(_line(f"Took back the correction of {entry.case} ({said})."))
+    show(one_line(f"Took back the correction of {entry.case} ({said})."))
     if done.case and done.case.causes and entry.kind not in GROUPING:
-        show(_line(f"{entry.case} has this cause now: {'; '.join(each.label for each in done.case.causes)}"))
+        show(
+            one_line(f"{entry.case} has this cause now: {'; '.join(each.label for each in done.case.causes)}")
+        )
     for each in done.notes:
-        note(_line(each))
+        note(one_line(each))
 
 
 def _record(ckg: Path, correction: Correction) -> None:
@@ -159,26 +163,28 @@ def _record(ckg: Path, correction: Correction) -> None:
         outcome = f"will {'not ' * bool(correction.reject)}answer such observations with: {causes}"
     else:
         outcome = f"has this cause now: {causes}"
-    show(_line(f"{correction.case} {outcome}") + f"\nThat is kept in {done.file}, and {ckg} is up to date.")
-    show(_line(f"To take it back: {shlex.join(['caseloop', 'undo', '--ckg', str(ckg)])}"))
+    show(
+        one_line(f"{correction.case} {outcome}") + f"\nThat is kept in {done.file}, and {ckg} is up to date."
+    )
+    show(one_line(f"To take it back: {shlex.join(['caseloop', 'undo', '--ckg', str(ckg)])}"))
     for each in done.notes:
-        note(_line(each))
+        note(one_line(each))
 
 
 def _summarised(case: CaseSummary, width: int) -> str:
     """In a pipe, a case takes one line, so that `grep` and `wc` see whole cases."""
     marks = " (doubtful)" * case.doubtful + " (corrected)" * case.corrected
     causes = "; ".join(case.causes) or ("a runbook" if case.kind == "runbook" else "no cause")
-    line = f"{_line(case.id):{width}}  {_line(causes)}{marks}"
+    line = f"{one_line(case.id):{width}}  {one_line(causes)}{marks}"
     if case.causes and adds_to(case.quote, case.causes[0]):
-        line += f"\n{'':{width}}  " * sys.stdout.isatty() + f'  from "{_line(case.quote)}"'
+        line += f"\n{'':{width}}  " * sys.stdout.isatty() + f'  from "{one_line(case.quote)}"'
     return line
 
 
 def _described(case: CaseDetail) -> Iterator[str]:
-    yield _line(f"{case.id}: {case.title}" if case.title else case.id)
+    yield one_line(f"{case.id}: {case.title}" if case.title else case.id)
     yield from filter(
-        None, [_line(", ".join(filter(None, (case.date, case.source * (case.source != case.id)))))]
+        None, [one_line(", ".join(filter(None, (case.date, case.source * (case.source != case.id)))))]
     )
     if case.ignored:
         yield "This case is ignored, so the graph holds nothing of it. `caseloop undo` brings it back."
@@ -192,19 +198,14 @@ def _described(case: CaseDetail) -> Iterator[str]:
     for heading, texts in (("Confirmed", case.confirmed), ("Rejected", case.rejected)):
         yield from _listed(heading, [Extract(text, text) for text in texts])
     if case.same_cause:
-        first = _line(", ".join(case.same_cause[:5])) + ", …" * (len(case.same_cause) > 5)
-        yield f"\nThe cause is also that of {counted(len(case.same_cause), 'case', 'cases')}: {first}"
+        first = one_line(first_few(case.same_cause, 5))
+        yield f"\nThe cause is also that of {counted(len(case.same_cause), 'case')}: {first}"
 
 
 def _listed(heading: str, extracts: Sequence[Extract]) -> Iterator[str]:
     if extracts:
         yield f"\n{heading}"
     for each in extracts:
-        yield f"  {_line(each.label)}" + " (corrected)" * (not each.sentence)
+        yield f"  {one_line(each.label)}" + " (corrected)" * (not each.sentence)
         if each.sentence and each.sentence != each.label:
-            yield f'    from "{_line(each.sentence)}"'
-
-
-def _line(text: str) -> str:
-    """So that a user's text cannot pass for a line of caseloop's own."""
-    return " ".join(text.split())
+            yield f'    from "{one_line(each.sentence)}"'

@@ -6,7 +6,8 @@ import click
 
 from caseloop.cli.paths import PATH
 from caseloop.cli.serving import log_to_terminal, require_extra
-from caseloop.cli.terminal import counted, note
+from caseloop.cli.terminal import note
+from caseloop.text.messages import counted
 
 
 @click.command()
@@ -39,6 +40,6 @@ def serve(ckg: Path, host: str, port: int, notify: str | None) -> None:
     log_to_terminal()
     live = LiveGraph(ckg, settings)
     with listen(host, port) as listener:
-        cases = counted(len(live.current().cases), "case", "cases")
+        cases = counted(len(live.current().cases), "case")
         note(f"Serving {cases} at {address_of(listener)}/ until Ctrl-C.")
         server_for(make_app(live, token, chat)).run([listener])

@@ -29,9 +29,5 @@ def emit(data: bytes) -> None:
         raise CaseloopError(f"standard output cannot be written: {error.strerror}.") from None
 
 
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def _printable(text: str) -> bytes:
     return (printable(text.rstrip("\n")) + "\n").encode(errors="backslashreplace")

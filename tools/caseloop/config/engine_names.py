@@ -3,7 +3,7 @@
 from functools import cache
 
 from caseloop.errors import InputError
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 
 BUILT_IN = {
     "offline": "caseloop.engines.offline:OfflineEngine",

@@ -15,7 +15,7 @@ from caseloop.errors import InputError
 from caseloop.formats.columns import ROLES, Columns
 from caseloop.formats.document import check_version
 from caseloop.services.placeholders import Template, check_template
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 from caseloop.text.width import narrow
 
 FILE_NAME = "loopconf.yaml"

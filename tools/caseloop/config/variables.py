@@ -23,8 +23,8 @@ from caseloop.config.settings import (
     switch,
 )
 from caseloop.errors import InputError
-from caseloop.formats.document import check_version, convert, read_json
-from caseloop.text.suggestions import unknown_name
+from caseloop.formats.document import read_versioned
+from caseloop.text.messages import unknown_name
 
 FORMAT_VERSION = 1
 DRY_VARIABLES = ("dry_run", "dry_run_stop_iter", "dry_run_scores")
@@ -51,8 +51,7 @@ class Memory(msgspec.Struct, frozen=True):
 def read_memory(path: Path) -> Memory | None:
     if not path.exists():
         return None
-    memory = convert(read_json(path), Memory, str(path))
-    check_version(memory.format_version, FORMAT_VERSION, str(path))
+    memory = read_versioned(path, Memory, FORMAT_VERSION)
     check_variables(memory.variables, f"{path}: ")
     return memory
 

@@ -27,7 +27,7 @@ from caseloop.text.decoding import MEGABYTE, read_text
 if TYPE_CHECKING:
     from caseloop.formats.graph import Graph
     from caseloop.services.llm.client import Client
-    from caseloop.stages.augment.llm import Assignment, Extraction
+    from caseloop.stages.augment.model.extraction import Assignment, Extraction
     from caseloop.stages.augment.model.naming import Comparison, Match
     from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
@@ -115,17 +115,17 @@ class ModelEngine(Engine):
         """Have the model read all these cases now, side by side. The notes say what was dropped."""
         if not cases:
             return super().reader(cases, runner, base)
-        from caseloop.stages.augment import llm
+        from caseloop.stages.augment.model import extraction
         from caseloop.stages.augment.model.reading import reading_of
 
         parts = {case.id: _parts(case, self._model.parameters.max_input_chars) for case in cases}
         texts = {
-            name: llm.Assignment(text, llm.feedback_on(case, feedback))
+            name: extraction.Assignment(text, extraction.feedback_on(case, feedback))
             for case in cases
             for name, text in parts[case.id].items()
         }
-        read = runner.map(Job(self, ModelEngine._extractor, llm.Extraction), texts)
-        found = {case: llm.combine([read[name] for name in own]) for case, own in parts.items()}
+        read = runner.map(Job(self, ModelEngine._extractor, extraction.Extraction), texts)
+        found = {case: extraction.combine([read[name] for name in own]) for case, own in parts.items()}
         if not any(each.count for each in found.values()):
             runner.forget()
             self._client(Call()).forget(request for part in read.values() for request in part.requests)
@@ -134,9 +134,11 @@ class ModelEngine(Engine):
                 f"{self._model.name} gave no fact that quotes a report ({dropped:,} dropped as ungrounded), "
                 "so there is nothing to learn. Choose a stronger model, or the offline engine."
             )
-        notes = tuple(note for case in cases for note in llm.notes_on(case, found[case.id]))
+        notes = tuple(note for case in cases for note in extraction.notes_on(case, found[case.id]))
         unlabelled = (
-            case for case in cases if not case.root_causes and not llm.why_offline(case, found[case.id])
+            case
+            for case in cases
+            if not case.root_causes and not extraction.why_offline(case, found[case.id])
         )
         labels = self._earlier_labels({case.id: found[case.id] for case in unlabelled}, base, runner)
         return lambda case, words: reading_of(case, found[case.id], labels.get(case.id, {}), words), notes
@@ -192,10 +194,10 @@ class ModelEngine(Engine):
         return partial(_addressed, own, address)
 
     def _extractor(self, call: Call) -> "Callable[[Assignment], Extraction]":
-        from caseloop.stages.augment import llm
+        from caseloop.stages.augment.model import extraction
         from caseloop.text.terms import Vocabulary
 
-        return partial(llm.extract, self._client(call), vocabulary=Vocabulary(self._glossary.groups))
+        return partial(extraction.extract, self._client(call), vocabulary=Vocabulary(self._glossary.groups))
 
     def _comparer(self, call: Call) -> "Callable[[Comparison], Match]":
         from caseloop.stages.augment.model.naming import compare
@@ -208,8 +210,8 @@ class ModelEngine(Engine):
         return Client(self._model, call)
 
     def _version(self) -> str:
-        merging = ("model.reading", "model.naming") * (self.stage == "augment")
-        modules = (name for module in ("llm", *merging) for name in code_behind(self.stage, module))
+        own = ("model.reading", "model.naming") if self.stage == "augment" else ("llm",)
+        modules = (name for module in own for name in code_behind(self.stage, module))
         return version_of(__file__, *modules)
 
 

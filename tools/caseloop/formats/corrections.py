@@ -18,8 +18,8 @@ from caseloop.formats.roster import Identity
 from caseloop.formats.runbook import without_pointers
 from caseloop.formats.yaml_document import QUOTE_IT, compose_yaml
 from caseloop.text.decoding import MEGABYTE, read_text
+from caseloop.text.messages import unknown_name
 from caseloop.text.secrets import MASK, masked, without_addresses
-from caseloop.text.suggestions import unknown_name
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * MEGABYTE  # some thousands of pasted logs

@@ -29,6 +29,14 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), str(path))
 
 
+def read_versioned(path: Path, kind: type[T], newest: int) -> T:
+    """Return a file of one of caseloop's own formats. A version later than `newest` is refused."""
+    raw = read_json(path)
+    if isinstance(raw, dict):  # first, since a later format may not convert
+        check_version(raw.get("format_version"), newest, str(path))
+    return convert(raw, kind, str(path))
+
+
 def json_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number. Only `\\n` ends one: U+2028 may be in a string."""
     lines = (line.lstrip("\ufeff") for line in text.split("\n"))  # joined files keep their byte order marks
@@ -64,6 +72,11 @@ def check_depth(value: object, source: str) -> None:
         if not level:
             return
     raise too_deep(source)
+
+
+def as_stored(value: object) -> Any:
+    """Return the value as reading it back from JSON would give it, with lists in place of tuples."""
+    return msgspec.json.decode(msgspec.json.encode(value))
 
 
 def dump_json(value: object) -> bytes:

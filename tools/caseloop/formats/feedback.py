@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.document import read_versioned
 from caseloop.formats.questions import Attempt
 from caseloop.formats.verdict import Dimension, Score
 
@@ -86,7 +86,4 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_feedback(path: Path) -> Feedback:
-    raw = read_json(path)
-    if isinstance(raw, dict):  # first, since a later format may not convert
-        check_version(raw.get("format_version"), FORMAT_VERSION, str(path))
-    return convert(raw, Feedback, str(path))
+    return read_versioned(path, Feedback, FORMAT_VERSION)

@@ -108,6 +108,12 @@ def cited_cases(item: Entity | Relation) -> list[str]:
     return list(dict.fromkeys(name for name in ids if isinstance(name, str)))
 
 
+def with_metadata(graph: Graph, key: str, value: object) -> Graph:
+    """Return the graph with this key last in its metadata, or without the key if the value is empty."""
+    metadata = {name: each for name, each in graph.metadata.items() if name != key}
+    return msgspec.structs.replace(graph, metadata=metadata | ({key: value} if value else {}))
+
+
 def causal_first(relations: Iterable[Relation]) -> tuple[Relation, ...]:
     """The order that `ckg_augment` needs to load a graph. Relations of one type keep their order."""
     return tuple(sorted(relations, key=lambda relation: relation.type not in CAUSAL_TYPES))

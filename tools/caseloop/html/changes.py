@@ -13,6 +13,7 @@ from caseloop.formats.record import is_record, record_of
 from caseloop.html.stored import decoded
 from caseloop.html.wording import Edge, edge_in_words, marked, named
 from caseloop.loop.outputs.page import Finished
+from caseloop.text.messages import clipped, counted
 
 _MOST_LESSONS = 12
 _MOST_EDITS = 12
@@ -98,9 +99,9 @@ def _gist(feedback: Feedback) -> str:
         "regressed": len(feedback.regressions),
         "with a query still to teach": feedback.untaught,
     }
-    found = [f"{n:,} case{'s' * (n != 1)} {kind}" for kind, n in counts.items() if n]
+    found = [f"{counted(n, 'case')} {kind}" for kind, n in counts.items() if n]
     if asked := len(feedback.practice):
-        found.insert(0, f"{asked:,} question{'s' * (asked != 1)} to teach")
+        found.insert(0, f"{counted(asked, 'question')} to teach")
     return f"had {', '.join(found)}" if found else "had no misdiagnosed case"
 
 
@@ -181,7 +182,5 @@ def _edit(edited: _Edited) -> Edit:
         return Edit(verb, edge=edge_in_words(item, entities))
     if is_record(item):
         record = record_of(item)
-        return Edit(
-            verb, f"the query of {record.id}: {record.taught[:300]}{'…' * (len(record.taught) > 300)}"
-        )
+        return Edit(verb, f"the query of {record.id}: {clipped(record.taught, 300)}")
     return Edit(verb, f"the cause {named(item)}")

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from caseloop.build.receipts import Spend
 from caseloop.config.settings import LoopSettings, Scores
-from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.document import read_versioned
 from caseloop.formats.feedback import Thresholds
 from caseloop.formats.verdict import Verdict
+from caseloop.text.messages import first_few
 
 FORMAT_VERSION = 1
 SMALL_SHARE = 0.005  # a corpus's plateau
@@ -162,7 +163,7 @@ def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
         )
         unmet = [f"{name} {score:g} is below {goal:g}" for name, score, goal in wanted if score < goal]
     if standing.unrelated and (unmet or not tally):
-        cases = ", ".join(standing.unrelated[:3]) + ", …" * (len(standing.unrelated) > 3)
+        cases = first_few(standing.unrelated)
         unmet.append(f"the query has next to nothing in common with the report, so it is not taught: {cases}")
     if len(standing.regressions) > 1:
         return [*unmet, f"{len(standing.regressions):,} earlier cases are now diagnosed wrongly"]
@@ -230,9 +231,7 @@ def spent_limits(spend: Spend, loop: LoopSettings) -> list[str]:
 
 
 def read_decision(path: Path) -> Decision:
-    decision = convert(read_json(path), Decision, str(path))
-    check_version(decision.format_version, FORMAT_VERSION, str(path))
-    return decision
+    return read_versioned(path, Decision, FORMAT_VERSION)
 
 
 def _reason(

@@ -1,7 +1,6 @@
 """Copying a run's best graph to the user's file, which may also be the graph that the run starts from."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,15 +11,15 @@ from caseloop.errors import CaseloopError, InputError
 from caseloop.formats.document import dump_json
 from caseloop.loop.corrections import CorrectionsFile, editing, is_learnt_alike, with_corrections
 from caseloop.loop.inputs import Inputs
-from caseloop.loop.layout import CORPUS, Layout
+from caseloop.loop.layout import CORPUS, RUNS, Layout
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import Plan
 from caseloop.loop.rosters import stored_roster
 from caseloop.text.decoding import read_bytes
+from caseloop.text.messages import counted, first_few
 
 FORMAT_VERSION = 1
-RUNS = ".caseloop"  # hidden, so that it is not read as cases when the graph is kept among them
 _SHOWN_IDS = 20
 
 
@@ -86,8 +85,9 @@ class Delivery:
         lost = intake.foreign if plan.base_ckg else intake.foreign + intake.went
         if lost and (plan.base_ckg or not intake.is_known_source):
             raise InputError(
-                f"{self._out}: this would drop {_counted(lost)} that it holds ({_some(lost, 3)}). To add to "
-                f"them, give --base-ckg {self._out}. To drop them, give --replace."
+                f"{self._out}: this would drop {counted(len(lost), 'case')} that it holds "
+                f"({first_few(lost)}). To add to them, give --base-ckg {self._out}. "
+                "To drop them, give --replace."
             )
         return bool(intake.foreign)
 
@@ -96,10 +96,11 @@ class Delivery:
         if not self._found or self._plan.replaces:
             return
         if intake.went:
-            source = self._plan.data
-            say(f"Removed {_counted(intake.went)} that {source} no longer holds: {_some(intake.went)}.")
+            count, names = counted(len(intake.went), "case"), first_few(intake.went, _SHOWN_IDS)
+            say(f"Removed {count} that {self._plan.data} no longer holds: {names}.")
         if intake.foreign:
-            say(f"Kept {_counted(intake.foreign)} from elsewhere: {_some(intake.foreign)}.")
+            count, names = counted(len(intake.foreign), "case"), first_few(intake.foreign, _SHOWN_IDS)
+            say(f"Kept {count} from elsewhere: {names}.")
 
     def _up_to_date(self, graph: bytes) -> bytes:
         """Record the run's retractions, and return the graph with the corrections made during the run."""
@@ -141,14 +142,6 @@ class Delivery:
     def _read_out(self) -> bytes | None:
         with disk_errors(self._out):
             return read_if_present(self._out)
-
-
-def _counted(cases: Sequence[str]) -> str:
-    return f"{len(cases):,} case{'s' * (len(cases) != 1)}"
-
-
-def _some(cases: Sequence[str], most: int = _SHOWN_IDS) -> str:
-    return ", ".join(cases[:most]) + f" and {len(cases) - most:,} more" * (len(cases) > most)
 
 
 def _read_published(path: Path) -> _Published:

@@ -16,8 +16,8 @@ from caseloop.formats.graph import Graph, dump_graph
 from caseloop.formats.roster import KEY as ROSTER
 from caseloop.loop import digests
 from caseloop.loop.corrections import graph_from
-from caseloop.loop.delivery import RUNS, Delivery
-from caseloop.loop.layout import CORPUS, Layout
+from caseloop.loop.delivery import Delivery
+from caseloop.loop.layout import CORPUS, RUNS, Layout
 from caseloop.stages.augment.correcting.corrections import (
     corrections_in,
     recorrected,

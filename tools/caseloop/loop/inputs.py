@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from caseloop.build.files import read_if_present
 from caseloop.build.receipts import digest_value
+from caseloop.documents.naming import did_you_mean
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
 from caseloop.formats.corrections import (
@@ -119,8 +120,6 @@ class Inputs:
         """The corrections that the plan's retractions add."""
         if not self._plan.retract:
             return ()
-        from caseloop.stages.augment.correcting.corrections import nearest_id
-
         known, now = self._known, self._take_in(self._listed)
         said = (
             {each.case for each in self._listed if each.ignore} - known.cases.keys() - now.roster.cases.keys()
@@ -132,7 +131,7 @@ class Inputs:
             roster = known if name in known.cases else now.roster
             if name not in roster.cases:
                 raise InputError(
-                    f'Cannot retract "{name}": the graph has no such case.{nearest_id(name, roster.cases)} '
+                    f'Cannot retract "{name}": the graph has no such case.{did_you_mean(name, roster.cases)} '
                     "`caseloop list` shows the ids."
                 )
             added.append(with_identities(Correction(name, ignore=True), roster))

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 OUTPUT_ROOT = Path("output/closed_loop_runs")
+RUNS = ".caseloop"  # hidden, so that it is not read as cases when the graph is kept among them
 CORPUS = "corpus"
 
 

@@ -22,7 +22,7 @@ from caseloop.config.variables import (
 from caseloop.errors import InputError
 from caseloop.loop.layout import CORPUS, OUTPUT_ROOT, Layout, case_folder, memory_path, run_folder
 from caseloop.reader.cases import is_corpus
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 
 PROJECT_CORRECTIONS = "ckg.corrections.yaml"
 

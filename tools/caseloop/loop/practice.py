@@ -17,8 +17,7 @@ from caseloop.reader.questions import read_questions
 from caseloop.reader.records import refuse
 from caseloop.stages.augment.correcting.intake import Intake
 from caseloop.stages.augment.correcting.subjects import resolved
-
-_SHOWN = 3
+from caseloop.text.messages import first_few
 
 
 class Practice:
@@ -77,7 +76,7 @@ class Practice:
         else:
             refuse(found.problems)
         if found.gone:
-            names = ", ".join(found.gone[:_SHOWN]) + ", …" * (len(found.gone) > _SHOWN)
+            names = first_few(found.gone)
             self.notes.append(f"{file}: questions about write-ups that are gone are passed over: {names}.")
         if not (found.questions or found.problems or found.gone or plan.examines):
             self.notes.append(f"{file} has no question to ask.")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from caseloop.documents.folder import files_in
-from caseloop.loop.delivery import RUNS
 from caseloop.loop.inputs import Inputs
+from caseloop.loop.layout import RUNS
 from caseloop.loop.plan import Plan
 
 

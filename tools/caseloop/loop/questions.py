@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from caseloop.build.files import read_if_present, write_atomic
 from caseloop.build.receipts import digest_value
+from caseloop.documents.naming import did_you_mean
 from caseloop.formats.questions import ROUNDS, Question, dump_questions
 from caseloop.formats.roster import Identity
 from caseloop.loop.corrections import editing
@@ -140,11 +141,9 @@ def append_questions(path: Path, questions: Sequence[Question], sources: Iterabl
 
 
 def _unplaced(place: str, name: str, named: Sequence[str], cases: Collection[str]) -> str:
-    from caseloop.stages.augment.correcting.corrections import nearest_id
-
     if named:
         return f'{place}: "{name}" may be {" or ".join(named[:3])}. Give the id of one of them.'
     return (
-        f'{place}: there is no case "{name}".{nearest_id(name, cases)} '
+        f'{place}: there is no case "{name}".{did_you_mean(name, cases)} '
         "Give the id or the file's name of a write-up, or null if no case explains the question."
     )

@@ -7,7 +7,7 @@ import msgspec
 
 from caseloop.build.receipts import Spend
 from caseloop.errors import InputError
-from caseloop.formats.document import check_version, convert, read_json
+from caseloop.formats.document import read_versioned
 from caseloop.formats.feedback import Regression
 from caseloop.loop.decision import Reason, Ruling, Trend
 from caseloop.loop.layout import Layout
@@ -126,6 +126,4 @@ def has_result(path: Path) -> bool:
 def read_summary(path: Path) -> Summary:
     if path.exists() and not has_result(path):
         raise InputError(f"{path}: the run failed or has not finished, so it has no result. Run it again.")
-    summary = convert(read_json(path), Summary, str(path))
-    check_version(summary.format_version, FORMAT_VERSION, str(path))
-    return summary
+    return read_versioned(path, Summary, FORMAT_VERSION)

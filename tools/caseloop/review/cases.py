@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from caseloop.build.receipts import digest_value
+from caseloop.documents.naming import named, unknown_case
 from caseloop.formats.actions import CaseAction, actions_of
 from caseloop.formats.corrections import KINDS, Correction
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful
@@ -15,16 +16,15 @@ from caseloop.formats.reading import Role
 from caseloop.formats.record import Record, is_record, record_of
 from caseloop.formats.roster import Roster, roster_in
 from caseloop.formats.runbook import runbooks_in
-from caseloop.review.naming import named, unknown_case
 from caseloop.stages.augment.correcting.corrections import (
     corrected_labels,
     corrections_in,
     ignored_cases,
     in_force,
 )
-from caseloop.stages.augment.correcting.editing import causes_by_case, citations
+from caseloop.stages.augment.correcting.editing import causes_by_case
 from caseloop.stages.augment.correcting.subjects import mentions
-from caseloop.stages.augment.draft import is_derived
+from caseloop.stages.augment.draft import citations, is_derived
 
 Kind = Literal["incident", "runbook"]
 
@@ -240,4 +240,4 @@ class Cases:
 
 
 def _sentence(item: Entity | Relation, case: str) -> str:
-    return next((each.source_text for each in citations(item, case)), "")
+    return next((each.source_text for each in citations(item) if each.report_id == case), "")

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from caseloop.build.files import write_atomic
+from caseloop.documents.naming import unknown_case
 from caseloop.errors import InputError
 from caseloop.formats.corrections import Correction, corrections_beside
 from caseloop.formats.graph import Graph, dump_graph, read_graph
@@ -17,7 +18,6 @@ from caseloop.loop.corrections import CorrectionsFile, editing
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.forgetting import forget_fixes
 from caseloop.review.cases import CaseDetail, Cases, Entry, entries
-from caseloop.review.naming import unknown_case
 from caseloop.stages.augment.correcting.corrections import (
     absent_notes,
     corrections_in,

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from caseloop.documents.naming import named
 from caseloop.review.cases import Cases
-from caseloop.review.naming import named
 from caseloop.text.terms import fold
 
 _MOST_WORDS = 20

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from caseloop.config.settings import Settings
+from caseloop.documents.naming import unknown_case
 from caseloop.documents.versions import Catalogue, identity_of
 from caseloop.engines.base import Material
 from caseloop.engines.chosen import Engines
@@ -21,7 +22,6 @@ from caseloop.formats.roster import Roster
 from caseloop.loop.dispatch.jobs import plain_calls
 from caseloop.reader.cases import read_corpus
 from caseloop.review.cases import CaseDetail, Cases, Entry, entries
-from caseloop.review.naming import unknown_case
 from caseloop.review.recording import revising
 from caseloop.services.call import Call
 from caseloop.stages.augment.correcting.corrections import (

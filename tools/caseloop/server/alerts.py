@@ -11,6 +11,7 @@ from caseloop.errors import InputError
 from caseloop.formats.case import Query
 from caseloop.reader.query import Alert, Webhook, alerts_query, private
 from caseloop.text.decoding import MEGABYTE
+from caseloop.text.messages import counted
 
 MOST_BYTES = 16 * MEGABYTE  # of a body that are read, which hold some 20,000 alerts
 _MOST_ALERTS = 100  # of one name that make up its query
@@ -60,9 +61,7 @@ def parse_notification(data: bytes) -> Notification:
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"This is not Alertmanager's webhook body: {error}.") from None
     if isinstance(count := body.truncated_alerts, int) and count > 0:
-        notes.append(
-            f"The sender truncated this group, and left out {count:,} more alert{'s' * (count > 1)}."
-        )
+        notes.append(f"The sender truncated this group, and left out {counted(count, 'more alert')}.")
     named: dict[tuple[str, bool], list[Alert]] = {}
     resolved = set()
     for alert in body.whole_alerts():

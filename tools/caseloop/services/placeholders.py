@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.errors import InputError
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 
 Template = Sequence[str | Sequence[str]]
 

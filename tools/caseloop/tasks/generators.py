@@ -18,7 +18,7 @@ from caseloop.tasks.graph import VERIFY, VERIFY_DOC, described_tasks, finish_tas
 from caseloop.tasks.internals import Invocation, run_side_by_side, take_over
 from caseloop.tasks.reporting import report
 from caseloop.tasks.session import Session
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 
 DOIT_CONFIG = {
     "default_tasks": ["case_loop"],

@@ -12,7 +12,7 @@ from caseloop.tasks.graph import VERIFY, VERIFY_DOC, work_task
 from caseloop.tasks.internals import Invocation, Staleness
 from caseloop.tasks.reporting import report
 from caseloop.tasks.session import Session
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 from caseloop.verify.opening import harness_for
 from caseloop.verify.spec.lanes import CHECKPOINTS
 

@@ -3,14 +3,14 @@
 import re
 
 # These move the cursor, retitle the window, or turn the text around them backwards.
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Only what could open a tag, a link or a code span: the text is also read as it is.
 _MARKUP = re.compile(r"(\\*)(<(?=[A-Za-z/!?])|`|\](?=\()|^[#>])")
 
 
 def printable(text: str) -> str:
     """Each control character but the tab and the line feed is spelt out, as `\\x1b`."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:

@@ -16,10 +16,11 @@ from caseloop.loop.layout import Layout
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
 from caseloop.loop.summary import HOW_TO_TEST, UNTESTED, Failure, ScoreRow, Summary
+from caseloop.text.inert import CONTROL
+from caseloop.text.messages import clipped, counted
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "1;31", "1;32", "1;33"
 _DECISION_STYLES = {"ACCEPT": _GREEN, "ACCEPT_WITH_CAVEATS": _YELLOW, "ESCALATE": _RED}
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STAGE_WIDTH = len("stop_check")
 _HEADLINE_LENGTH = 100
 _SHOWN_ROWS = 20
@@ -58,7 +59,7 @@ class Terminal:
     def error(self, message: str) -> None:
         with self._lock:
             self._close_line()
-            _write(self._errors, _CONTROL.sub("\ufffd", message) + "\n")
+            _write(self._errors, CONTROL.sub("\ufffd", message) + "\n")
 
     def run_opened(self, plan: Plan, inputs: Inputs) -> None:
         names = {stage: plan.settings.engine(stage) for stage in plan.engine_stages}
@@ -70,9 +71,9 @@ class Terminal:
             how = ", ".join(f"{name} {stage}" for stage, name in names.items())
         size, notes = "", list(plan.notes)
         if plan.layout.is_corpus:
-            size = f"{len(inputs.cases):,} case{'s' * (len(inputs.cases) != 1)}"
+            size = counted(len(inputs.cases), "case")
             if questions := len(inputs.practice.rounds.all):
-                size += f", {questions:,} practice question{'s' * (questions != 1)}"
+                size += f", {counted(questions, 'practice question')}"
             elif inputs.unasked and not plan.examines:
                 size += f" ({len(inputs.unasked):,} with no query)"
             skipped = inputs.corpus.skipped
@@ -117,7 +118,7 @@ class Terminal:
         kept_in: Path | None = None,
     ) -> None:
         """Notes that are `kept_in` a file are shown once, and only the first few."""
-        headline = _clipped(headline, _HEADLINE_LENGTH)
+        headline = clipped(headline, _HEADLINE_LENGTH)
         aside = f"  {spend.seconds:.1f} s" if spend and spend.seconds >= 1 else ""
         aside += f"  {spend.bill()}" if spend and spend.tokens else ""
         aside += f"  [redone: {'; '.join(reasons)}]" if reasons and self._explains else ""
@@ -247,7 +248,7 @@ class Terminal:
             if cases:
                 lines += [
                     self._paint(f"{title}: {len(cases):,}", _BOLD),
-                    *self._list(list(map(_clipped, cases))),
+                    *self._list([clipped(each, _LINE_LENGTH) for each in cases]),
                     "",
                 ]
         return lines
@@ -264,7 +265,7 @@ class Terminal:
 
     def _paint(self, text: str, style: str = "") -> str:
         """Users' text passes through here, so that it cannot carry terminal commands."""
-        text = _CONTROL.sub("\ufffd", text)
+        text = CONTROL.sub("\ufffd", text)
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text
 
     def _lines(self, lines: Sequence[str]) -> None:
@@ -291,17 +292,12 @@ def _capped(items: Sequence[str], most: int, kept_in: Path | str) -> list[str]:
     return [*items[:most], *rest]
 
 
-def _clipped(text: str, length: int = _LINE_LENGTH) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
 def _share(row: ScoreRow) -> str:
     return percent(row.passed or 0, row.judged or 1)
 
 
 def _named(labels: Sequence[str]) -> str:
-    return " and ".join(f'"{_clipped(label, _HEADLINE_LENGTH // 2)}"' for label in labels)
+    return " and ".join(f'"{clipped(label, _HEADLINE_LENGTH // 2)}"' for label in labels)
 
 
 def _failure(failure: Failure) -> str:

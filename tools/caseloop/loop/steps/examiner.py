@@ -9,6 +9,7 @@ from caseloop.formats.feedback import read_feedback
 from caseloop.formats.questions import dump_questions
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
+from caseloop.text.messages import counted
 
 if TYPE_CHECKING:
     from caseloop.stages.examiner.briefs import Brief
@@ -60,7 +61,7 @@ class Examiner(Step):
                 "it wrote no question that is not blank or copied from a write-up. Choose another engine."
             )
         cases = len({each.case for each in fresh} - {None})
-        headline = f"{len(fresh):,} new for {cases:,} case{'s' * (cases != 1)}, in {file}"
+        headline = f"{len(fresh):,} new for {counted(cases, 'case')}, in {file}"
         return Product({self.files.questions: dump_questions(fresh)}, headline if fresh else "nothing new")
 
     def _briefs(self) -> "list[Brief]":

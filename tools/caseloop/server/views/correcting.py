@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
+from caseloop.documents.naming import named
 from caseloop.errors import InputError
 from caseloop.formats.corrections import Correction, checked
 from caseloop.reader.query import parse_query
-from caseloop.review.naming import named
 from caseloop.review.recording import record
 from caseloop.review.undoing import undo
 from caseloop.server.views.reading import write_up

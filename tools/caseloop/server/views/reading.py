@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 from starlette.responses import Response
 
+from caseloop.documents.naming import named
 from caseloop.html.write_up import markdown_of, marks_of, write_up_html
 from caseloop.review.cases import CaseDetail
-from caseloop.review.naming import named
 from caseloop.review.searching import Words
 from caseloop.server.marking import pieces
 from caseloop.server.views.visit import Visit
@@ -26,7 +26,7 @@ def listing(visit: Visit, status: int = 200, unknown: str = "") -> Response:
     else:
         newest = sorted(loaded.cases.values(), key=lambda case: case.date, reverse=True)
         found, near = [case.id for case in sorted(newest, key=lambda case: not case.doubtful)], []
-    first = int(visit["start"]) if visit["start"].isdecimal() and len(visit["start"]) < 10 else 0
+    first = visit.start
     listed = (found or near)[first : first + _LISTED]
     return visit.render(
         "review.html",

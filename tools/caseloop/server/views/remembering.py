@@ -26,7 +26,7 @@ def recurring(visit: Visit, status: int = 200, refusal: str = "") -> Response:
     except InputError as error:
         found, status, refusal = [], 400, str(error)
     dates = sorted(each for group in found for each in group.dates if each)
-    first = _start(visit)
+    first = visit.start
     return visit.render(
         "recurring.html",
         status,
@@ -50,7 +50,7 @@ def settle(visit: Visit) -> Response:
 
 
 def actions(visit: Visit) -> Response:
-    graph, first = visit.loaded.graph, _start(visit)
+    graph, first = visit.loaded.graph, visit.start
     found = list_actions(graph, only_open=not visit["all"])
     cases = [(case, list(own)) for case, own in groupby(found, lambda action: action.case)]
     return visit.render(
@@ -75,10 +75,6 @@ def draft(visit: Visit) -> Response:
         "Cache-Control": "private, no-cache",
     }
     return Response(text, headers=headers, media_type="text/markdown")
-
-
-def _start(visit: Visit) -> int:
-    return int(visit["start"]) if visit["start"].isdecimal() and len(visit["start"]) < 10 else 0
 
 
 def _key(group: Group) -> str:

@@ -79,6 +79,11 @@ class Visit:
     def __getitem__(self, field: str) -> str:
         return self.fields.get(field, "").strip()
 
+    @property
+    def start(self) -> int:
+        """The place in a list at which this page begins."""
+        return int(self["start"]) if self["start"].isdecimal() and len(self["start"]) < 10 else 0
+
     def ask(self, query: str) -> Response:
         """Send the browser to the answer to another query."""
         return RedirectResponse(_link("/", **self.site.naming(query)), 303)

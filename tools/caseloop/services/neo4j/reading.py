@@ -13,7 +13,7 @@ from caseloop.formats.graph import parse_graph
 from caseloop.services.neo4j.connection import connect
 from caseloop.services.neo4j.properties import CASE, ENTITY, RELATION, REST, Json, Shape, from_properties
 from caseloop.services.neo4j.schema import ENTITY_TYPES, FORMAT_VERSION, RELATION_TYPES
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 
 if TYPE_CHECKING:
     from neo4j import ManagedTransaction

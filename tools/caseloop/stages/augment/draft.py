@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -157,6 +158,24 @@ def is_derived(item: Entity | Relation) -> bool:
 
 def with_attributes(item: Item, **attributes: object) -> Item:
     return item if is_pinned(item) else replace(item, attributes=item.attributes | attributes)
+
+
+def without_attributes(item: Item, *keys: str) -> Item:
+    """Return the item without these attributes. One that is pinned, or has none of them, is the same item."""
+    if is_pinned(item) or item.attributes.keys().isdisjoint(keys):
+        return item
+    return replace(item, attributes={key: each for key, each in item.attributes.items() if key not in keys})
+
+
+def label_key(label: str) -> str:
+    """Return a key that is equal for two labels that differ only in letter case or Unicode form."""
+    return unicodedata.normalize("NFC", label).casefold()
+
+
+def citations(item: Entity | Relation) -> list[Citation]:
+    """Return the report and the sentence of each well-formed entry in the item's provenance."""
+    entries = (each for each in provenance(item) if isinstance(each, dict))
+    return [Citation(str(each.get("report_id")), str(each.get("source_text") or "")) for each in entries]
 
 
 def provenance(item: Entity | Relation) -> list[Any]:

@@ -11,7 +11,7 @@ from caseloop.formats.case import Case
 from caseloop.formats.feedback import Feedback
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import BankedCase, Entity, Graph, cited_cases, is_doubtful, is_pinned
+from caseloop.formats.graph import BankedCase, Entity, Graph, cited_cases, is_doubtful
 from caseloop.formats.reading import Reading
 from caseloop.formats.record import is_record, records_in
 from caseloop.matching.observations import Observer
@@ -22,7 +22,12 @@ from caseloop.reader.report import read_report
 from caseloop.reader.runbooks import is_runbook
 from caseloop.services.call import Progress, no_progress
 from caseloop.stages.augment.correcting.corrections import corrected, corrections_in, in_force, uncorrected
-from caseloop.stages.augment.draft import Draft, is_derived, with_attributes
+from caseloop.stages.augment.draft import (
+    Draft,
+    is_derived,
+    with_attributes,
+    without_attributes,
+)
 from caseloop.stages.augment.fitting.cross_check import cross_check, forget_cross_check
 from caseloop.stages.augment.fitting.indicators import Fitter, weigh_likeness, write_fit
 from caseloop.stages.augment.fitting.lessons import take_lessons
@@ -177,9 +182,8 @@ def _mark_doubt(draft: Draft) -> None:
         cause = draft.entities[name]
         if all(guessed) and len(guessed) == len(cited_cases(cause)) and not cause.attributes.get("curated"):
             draft.entities[name] = with_attributes(cause, doubtful=True)
-        elif is_doubtful(cause) and not is_pinned(cause):
-            kept = {key: value for key, value in cause.attributes.items() if key != "doubtful"}
-            draft.entities[name] = replace(cause, attributes=kept)
+        elif is_doubtful(cause):
+            draft.entities[name] = without_attributes(cause, "doubtful")
 
 
 def _digest(case: Case) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-import msgspec
 from msgspec.structs import replace
 
-from caseloop.formats.document import convert
-from caseloop.formats.graph import Entity, Graph
+from caseloop.formats.document import as_stored, convert
+from caseloop.formats.graph import Entity, Graph, with_metadata
 from caseloop.formats.questions import Question
 from caseloop.formats.record import Record, is_record, record_of, records_in
 from caseloop.stages.augment.correcting.editing import Editor, causes_by_case
@@ -40,7 +39,7 @@ def taught(graph: Graph, questions: Iterable[Question]) -> Graph:
         by_case.setdefault(each.case, {}).setdefault(each.key, each.query)
     wanted = {case: sorted(own.values()) for case, own in by_case.items()}
     if unexplained := wanted.pop(None, None):
-        graph = _with_metadata(graph, UNEXPLAINED, unexplained)
+        graph = _with_leading_key(graph, UNEXPLAINED, unexplained)
     graph = _with_records(graph, wanted.keys())
 
     def practised(entity: Entity) -> Entity:
@@ -52,7 +51,7 @@ def taught(graph: Graph, questions: Iterable[Question]) -> Graph:
 
 
 def with_moves(graph: Graph, moves: Mapping[str, str]) -> Graph:
-    return _with_metadata(graph, MOVED, dict(sorted(moves.items())))
+    return _with_leading_key(graph, MOVED, dict(sorted(moves.items())))
 
 
 def moves_in(metadata: Mapping[str, object]) -> dict[str, str]:
@@ -78,7 +77,7 @@ def _has(record: Entity, key: str) -> bool:
 
 
 def _holding(entity: Entity, record: Record) -> Entity:
-    return with_attributes(entity, write_up=msgspec.json.decode(msgspec.json.encode(record)))
+    return with_attributes(entity, write_up=as_stored(record))
 
 
 def _with_records(graph: Graph, cases: Collection[str | None]) -> Graph:
@@ -92,10 +91,8 @@ def _with_records(graph: Graph, cases: Collection[str | None]) -> Graph:
     return replace(editor.draft.graph(), cases=graph.cases)
 
 
-def _with_metadata(graph: Graph, key: str, value: Collection[str]) -> Graph:
+def _with_leading_key(graph: Graph, key: str, value: Collection[str]) -> Graph:
     """These keys come first, so that their place does not depend on when they were added."""
-    rest = {name: each for name, each in graph.metadata.items() if name != key}
-    if value:
-        rest[key] = value
+    rest = with_metadata(graph, key, value).metadata
     own = {name: rest[name] for name in (UNEXPLAINED, MOVED) if name in rest}
     return replace(graph, metadata=own | rest)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
 
+from caseloop.text.messages import clipped
 from caseloop.verify.evidence.documents import as_markdown, page, table
 from caseloop.verify.evidence.event_log import FIXES, Built, Checked, Event, Fixed, Marked
 from caseloop.verify.evidence.record import AWAITING
@@ -52,7 +53,7 @@ def _check_row(failed: Sequence[tuple[int, Checked]], remedy: str) -> tuple[int,
     index, first = failed[0]
     row = first.rows[0]
     label = first.name.removeprefix(f"{row.checkpoint}-")
-    return index, (row.checkpoint, label, str(len(failed)), _clipped(row.observation), remedy)
+    return index, (row.checkpoint, label, str(len(failed)), clipped(row.observation, _LONGEST_NOTE), remedy)
 
 
 def _remedy(failure: Checked, success: Checked, between: Sequence[Event]) -> str:
@@ -77,7 +78,7 @@ def _failed_checkpoints(events: Sequence[Event]) -> Iterator[tuple[int, Row]]:
             if has_failed:
                 (index, first), *more = series = list(group)
                 mended = _UNMENDED if series[-1] == marks[-1] else remedy
-                yield index, (name, "", str(1 + len(more)), _clipped(first.note), mended)
+                yield index, (name, "", str(1 + len(more)), clipped(first.note, _LONGEST_NOTE), mended)
 
 
 def _timings(marks: Sequence[Marked]) -> Iterator[Row]:
@@ -103,8 +104,3 @@ def _duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def _clipped(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"

@@ -15,7 +15,7 @@ from caseloop.errors import InputError
 from caseloop.formats.document import check_version
 from caseloop.formats.yaml_document import MAX_BYTES, parse_yaml
 from caseloop.text.decoding import read_text
-from caseloop.text.suggestions import unknown_name
+from caseloop.text.messages import unknown_name
 from caseloop.text.width import narrow
 from caseloop.verify.spec.bullets import ID, read_bullet
 from caseloop.verify.spec.lanes import choose

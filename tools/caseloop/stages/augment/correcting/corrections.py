@@ -10,12 +10,13 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
+from caseloop.documents.naming import did_you_mean
 from caseloop.documents.versions import identity_of_record
 from caseloop.formats.case import Case
 from caseloop.formats.corrections import Correction, checked
-from caseloop.formats.document import convert
+from caseloop.formats.document import as_stored, convert
 from caseloop.formats.fixes import Fix
-from caseloop.formats.graph import Graph, cited_cases
+from caseloop.formats.graph import Graph, cited_cases, with_metadata
 from caseloop.formats.record import Record, records_in
 from caseloop.formats.roster import KEY as ROSTER
 from caseloop.formats.roster import Roster, roster_in
@@ -83,10 +84,7 @@ def upgraded(graph: Graph) -> Graph:
 
 
 def with_roster(graph: Graph, roster: Roster) -> Graph:
-    metadata = {key: value for key, value in graph.metadata.items() if key != ROSTER}
-    if roster != Roster():
-        metadata[ROSTER] = msgspec.json.decode(msgspec.json.encode(roster))
-    return replace(graph, metadata=metadata)
+    return with_metadata(graph, ROSTER, as_stored(roster))
 
 
 def without_cases(graph: Graph, cases: Collection[str], ignored: Collection[str]) -> Graph:
@@ -180,7 +178,7 @@ def absent_notes(graph: Graph) -> tuple[str, ...]:
             elif case not in known and (case not in ignored or case not in roster.cases):
                 notes.append(
                     f"{case}: a correction names this case, but the graph has none of that id."
-                    f"{nearest_id(case, known)} It has no effect until you mend it or learn the case."
+                    f"{did_you_mean(case, known)} It has no effect until you mend it or learn the case."
                 )
             elif case in ignored and each is not own and correction.same_as:
                 notes.append(f'{own.name}: it is said to be the same as "{case}", which is ignored.')
@@ -191,16 +189,6 @@ def undone_notes(base: Graph, corrections: Sequence[Correction]) -> tuple[str, .
     listed = set(corrections)
     cases = dict.fromkeys(each.case for each in corrections_in(base) if each not in listed)
     return tuple(f"{case}: a correction is no longer in the file, so it is undone." for case in cases)
-
-
-def nearest_id(case: str, known: Collection[str]) -> str:
-    """A question that offers the nearest id, with a space before it, or nothing."""
-    from difflib import get_close_matches
-
-    ids = {name.casefold(): name for name in sorted(known)}
-    holding = [name for name in ids if case.casefold() in name]
-    near = holding if len(holding) == 1 else get_close_matches(case.casefold(), ids, 1) or holding
-    return f' Did you mean "{ids[near[0]]}"?' if near else ""
 
 
 def corrected_labels(graph: Graph) -> dict[str, tuple[str, ...]]:
@@ -311,7 +299,4 @@ def _log(graph: Graph) -> _Log:
 
 
 def _logged(graph: Graph, log: _Log) -> Graph:
-    metadata = {key: value for key, value in graph.metadata.items() if key != _KEY}
-    if log.listed:
-        metadata[_KEY] = msgspec.json.decode(msgspec.json.encode(log))  # with lists, as a file gives it
-    return replace(graph, metadata=metadata)
+    return with_metadata(graph, _KEY, log.listed and as_stored(log))

@@ -1,14 +1,22 @@
 """The edits that a correction makes to one case of a graph."""
 
-import unicodedata
 from collections.abc import Collection, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
-from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_pinned
+from caseloop.formats.document import as_stored
+from caseloop.formats.graph import Graph, Relation, cited_cases, is_pinned
 from caseloop.formats.record import Record, is_record, record_of
-from caseloop.stages.augment.draft import Citation, Draft, is_derived, node_id, provenance, with_attributes
+from caseloop.stages.augment.draft import (
+    Citation,
+    Draft,
+    citations,
+    is_derived,
+    label_key,
+    node_id,
+    with_attributes,
+    without_attributes,
+)
 
 # What the reader says of a record's link to its cause. None of it holds once a person gives the cause.
 _READERS_OWN = ("doubtful", "quote", "certainty")
@@ -19,17 +27,14 @@ class Editor:
         self.draft = Draft(graph)
         self.causes = causes_by_case(graph)
         self._records = {record_of(each).id: each.id for each in graph.entities if is_record(each)}
-        self._by_label = {_identity(e.label): e.id for e in reversed(graph.entities) if e.type == "RootCause"}
+        self._by_label = {label_key(e.label): e.id for e in reversed(graph.entities) if e.type == "RootCause"}
 
     def cause_named(self, label: str, case: str) -> str:
         """The cause that has exactly this label, which is added if there is none."""
-        name = self._by_label.get(_identity(label)) or node_id("rc", label, _identity(label))
+        name = self._by_label.get(label_key(label)) or node_id("rc", label, label_key(label))
         self.draft.node(name, "RootCause", label, Citation(case, label))
         self.draft.settle()
-        entity = self.draft.entities[name]
-        if not is_pinned(entity):
-            sure = {key: value for key, value in entity.attributes.items() if key != "doubtful"}
-            self.draft.entities[name] = replace(entity, attributes=sure)
+        self.draft.entities[name] = without_attributes(self.draft.entities[name], "doubtful")
         return name
 
     def set_causes(self, case: str, causes: Sequence[str]) -> None:
@@ -42,7 +47,7 @@ class Editor:
         for edge in (edge for edge in stated if edge.type != "CORRELATES_WITH" and not is_pinned(edge)):
             source, target = (causes[0] if end in old else end for end in edge.key[:2])
             own = {key: value for key, value in edge.attributes.items() if key in ("required", "inferred")}
-            for citation in citations(edge, case):
+            for citation in (each for each in citations(edge) if each.report_id == case):
                 draft.edge(source, target, edge.type, citation, **own)
         self.causes[case] = tuple(causes)
         if case in self._records:
@@ -76,8 +81,7 @@ class Editor:
             draft.settle()
         entity = draft.entities[self._records[case]]
         record: Record = replace(record_of(entity), confirmed=tuple(confirmed), rejected=tuple(rejected))
-        write_up = msgspec.json.decode(msgspec.json.encode(record))
-        draft.entities[entity.id] = with_attributes(entity, write_up=write_up)
+        draft.entities[entity.id] = with_attributes(entity, write_up=as_stored(record))
 
     def _link(self, case: str) -> None:
         record = self.draft.entities[self._records[case]]
@@ -114,12 +118,3 @@ def causes_by_case(graph: Graph) -> dict[str, tuple[str, ...]]:
             cited.setdefault(case, []).append(cause.id)
     banked = {case.id: tuple(name for name in case.causes if name in causes) for case in graph.cases or ()}
     return banked | {case: tuple(names) for case, names in cited.items() if not banked.get(case)}
-
-
-def citations(item: Entity | Relation, case: str) -> list[Citation]:
-    own = (each for each in provenance(item) if isinstance(each, dict) and each.get("report_id") == case)
-    return [Citation(case, str(each.get("source_text") or "")) for each in own]
-
-
-def _identity(label: str) -> str:
-    return unicodedata.normalize("NFC", label).casefold()

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-import msgspec
-
 from caseloop.formats.actions import record_entities
 from caseloop.formats.corrections import Correction
+from caseloop.formats.document import as_stored
 from caseloop.formats.recurrence import KEY, Said
 from caseloop.stages.augment.draft import Draft, with_attributes
 
@@ -42,5 +41,4 @@ def mark_recurrences(
             group = groups.get(case, ())
             said = Said(min(group) if len(group) > 1 else "", tuple(sorted(unlike.get(case, ()))))
             if said != Said():
-                stored = msgspec.json.decode(msgspec.json.encode(said))
-                draft.entities[record.id] = with_attributes(record, **{KEY: stored})
+                draft.entities[record.id] = with_attributes(record, **{KEY: as_stored(said)})

@@ -5,7 +5,11 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from caseloop.formats.graph import Entity, Graph, cited_cases, is_pinned
-from caseloop.stages.augment.draft import Draft, provenance, with_attributes
+from caseloop.stages.augment.draft import (
+    Draft,
+    citations,
+    with_attributes,
+)
 
 _FORGOTTEN = "a case that was removed"
 
@@ -41,10 +45,7 @@ def forgotten(graph: Graph, cases: Collection[str]) -> Graph:
 
 def _reworded(old: Entity, new: Entity) -> Entity:
     """A node that other cases share takes their wording, if its label was a removed case's alone."""
-    said, still_said = (
-        "\n".join(str(entry.get("source_text")) for entry in provenance(each) if isinstance(entry, dict))
-        for each in (old, new)
-    )
+    said, still_said = ("\n".join(cited.source_text for cited in citations(each)) for each in (old, new))
     label, aliases = old.label.casefold(), new.attributes.get("aliases")
     is_lost = label in said.casefold() and label not in still_said.casefold()
     if not is_lost or is_pinned(new) or new.attributes.get("curated") or not isinstance(aliases, list):

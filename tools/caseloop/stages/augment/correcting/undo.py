@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.formats.document import convert
+from caseloop.formats.document import as_stored, convert
 from caseloop.formats.graph import BankedCase, Entity, Graph, Relation, is_pinned
 
 _Item = TypeVar("_Item", Entity, Relation, BankedCase)
@@ -101,7 +101,7 @@ def _restored(items: Sequence[_Item], change: Change, kind: type[_Item]) -> tupl
 
 
 def _fields(item: Entity | Relation | BankedCase) -> _Fields:
-    return msgspec.json.decode(msgspec.json.encode(item), type=_Fields)
+    return dict(as_stored(item))
 
 
 def _patch(have: _Fields, want: _Fields) -> _Fields:

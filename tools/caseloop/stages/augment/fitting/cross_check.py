@@ -3,9 +3,8 @@
 from msgspec.structs import replace
 
 from caseloop.formats.diagnosis import SURE
-from caseloop.formats.graph import is_pinned
 from caseloop.matching.scoring import Scorer, shares
-from caseloop.stages.augment.draft import Draft, with_attributes
+from caseloop.stages.augment.draft import Draft, with_attributes, without_attributes
 from caseloop.stages.augment.fitting.examples import Example, winner
 from caseloop.stages.augment.fitting.indicators import Fitter
 
@@ -45,6 +44,4 @@ def forget_cross_check(draft: Draft) -> None:
         if case.held_out != "untested":
             draft.bank[name] = replace(case, held_out="untested", taken_for="")
     for name, entity in draft.entities.items():
-        if "held_out_precision" in entity.attributes and not is_pinned(entity):
-            kept = {key: value for key, value in entity.attributes.items() if key != "held_out_precision"}
-            draft.entities[name] = replace(entity, attributes=kept)
+        draft.entities[name] = without_attributes(entity, "held_out_precision")

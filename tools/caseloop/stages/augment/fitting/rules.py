@@ -6,7 +6,11 @@ from caseloop.formats.graph import BankedCase
 from caseloop.matching.likeness import Nearness
 from caseloop.matching.observations import Observations, Observer
 from caseloop.matching.scoring import Scorer
-from caseloop.stages.augment.draft import Citation, Draft, provenance, with_attributes
+from caseloop.stages.augment.draft import (
+    Draft,
+    citations,
+    with_attributes,
+)
 from caseloop.text.names import key_of
 
 Bank = Sequence[tuple[BankedCase, Observations]]
@@ -46,11 +50,7 @@ def _extend_exclusions(draft: Draft, bank: Bank, observer: Observer) -> None:
             key_of(topology.entities[rule.target].label, observer.vocabulary),
             topology.entities[rule.source],
         )
-        cited = [
-            Citation(str(e.get("report_id")), str(e.get("source_text")))
-            for e in provenance(rule)
-            if isinstance(e, dict)
-        ]
+        cited = citations(rule)
         for cause in (cause for cause, key in keys.items() if hypothesis <= key and cited):
             is_new = (sign.id, cause, "RULES_OUT") not in draft.relations
             if is_new and not any(scorer.check(sign, seen).holds for seen in own.get(cause, ())):

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from itertools import combinations
 
-import msgspec
-
 from caseloop.formats.case import Case
+from caseloop.formats.document import as_stored
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import EntityType
 from caseloop.formats.reading import Reading
@@ -273,9 +272,8 @@ class CaseMerge:
             sections_of(self._reading.sentences),
             taught="" if is_told or len(self._chains) > 1 else case.query,
         )
-        write_up = msgspec.json.decode(msgspec.json.encode(record))  # with lists, as it is read from a file
         name = node_id("case", case.id, case.id)
-        self._draft.node(name, "Observation", title or case.id, citation, write_up=write_up)
+        self._draft.node(name, "Observation", title or case.id, citation, write_up=as_stored(record))
         for cause in self._chains:
             doubt = {"doubtful": True} if cause in self._guessed else {}
             self._draft.edge(name, cause, "ASSOCIATED_WITH", citation, **doubt, **self._told.get(cause, {}))

@@ -1,6 +1,5 @@
 """Finding the RootCause that a write-up means, so that one cause stays one node."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache, partial
 from itertools import combinations
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Entity, is_pinned
-from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
+from caseloop.stages.augment.draft import Citation, Draft, label_key, node_id, with_attributes
 from caseloop.text.names import Key, refines, remarks, spellings
 from caseloop.text.terms import Vocabulary
 from caseloop.text.wordings import Wording, adds_detail, identifies, read_wording, same_roles
@@ -39,16 +38,16 @@ class Causes:
                 [cause.label, *aliases_of(cause)],
                 (e.label for e in topology.targets(cause.id, "CAUSES")),
             )
-            self._by_label.setdefault(_identity(cause.label), cause.id)
+            self._by_label.setdefault(label_key(cause.label), cause.id)
 
     def labelled(self, label: str, wording: str, citation: Citation) -> str:
         """`wording` is how the report puts the same cause, if it does."""
         label = self._glossary.preferred(label)
-        name = self._by_label.get(_identity(label))
+        name = self._by_label.get(label_key(label))
         if not name:
             unclaimed = [each for each in self._alike(self._wording(label)) if not self._is_labelled(each)]
             name = unclaimed[0] if unclaimed else self._add(label, citation)
-            self._by_label[_identity(label)] = name
+            self._by_label[label_key(label)] = name
         entity = with_attributes(self._draft.entities[name], labelled=True)
         if wording and not entity.description and wording != entity.label and not is_pinned(entity):
             entity = replace(entity, description=wording)
@@ -58,9 +57,9 @@ class Causes:
     def worded(self, wording: str, effects: Sequence[str], citation: Citation, *, exact: bool = False) -> str:
         """`effects` are what the writer says that it causes directly."""
         label = self._glossary.preferred(wording)
-        name = self._by_label.get(_identity(label)) or ("" if exact else self._find(label, effects))
+        name = self._by_label.get(label_key(label)) or ("" if exact else self._find(label, effects))
         if not name:
-            name = self._by_label[_identity(label)] = self._add(label, citation)
+            name = self._by_label[label_key(label)] = self._add(label, citation)
         return self._met(name, label, effects, citation)
 
     def _find(self, label: str, effects: Sequence[str]) -> str:
@@ -106,7 +105,7 @@ class Causes:
         return any(key & other and not key <= other and not other <= key for other in others)
 
     def _add(self, label: str, citation: Citation) -> str:
-        name = node_id("rc", label, _identity(label))
+        name = node_id("rc", label, label_key(label))
         self._draft.node(name, "RootCause", label, citation)
         self._index(name, [label], ())
         return name
@@ -136,10 +135,6 @@ class Causes:
 
     def _is_labelled(self, name: str) -> bool:
         return bool(self._draft.entities[name].attributes.get("labelled"))
-
-
-def _identity(label: str) -> str:
-    return unicodedata.normalize("NFC", label).casefold()
 
 
 def _shortened(wording: Wording) -> Iterator[Key]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-import msgspec
-
 from caseloop.formats import actions, runbook
 from caseloop.formats.case import Case
+from caseloop.formats.document import as_stored
 from caseloop.formats.graph import BankedCase
 from caseloop.formats.reading import Reading
 from caseloop.formats.record import is_record
 from caseloop.reader.actions import read_actions
 from caseloop.reader.runbooks import is_runbook, read_runbook
 from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
+from caseloop.text.messages import first_few
 
 
 class ReadingWithActions(Reading, frozen=True):
@@ -31,7 +31,7 @@ def keep_runbooks(draft: Draft, cases: Sequence[Case]) -> set[str]:
     if changed:
         draft.retract(changed)
     for name in sorted(changed):
-        title, stored = books[name].title, {runbook.KEY: _as_stored(books[name])}
+        title, stored = books[name].title, {runbook.KEY: as_stored(books[name])}
         draft.node(node_id("runbook", name, name), "Action", title, Citation(name, title), **stored)
         draft.bank[name] = BankedCase(name)
     return set(books)
@@ -39,7 +39,7 @@ def keep_runbooks(draft: Draft, cases: Sequence[Case]) -> set[str]:
 
 def runbook_notes(runbooks: Collection[str]) -> list[str]:
     """Return a sentence that says which files were taken for runbooks, if any were."""
-    named = ", ".join(sorted(runbooks)[:3]) + f" and {len(runbooks) - 3:,} more" * (len(runbooks) > 3)
+    named = first_few(sorted(runbooks))
     advice = 'If one tells of an incident, add a "Root cause:" line.'
     return [f"kept as runbooks, with steps and no cause: {named}. {advice}"] if runbooks else []
 
@@ -51,10 +51,5 @@ def keep_actions(draft: Draft, cases: Sequence[Case], readings: Mapping[str, Rea
     for entity in [each for each in draft.entities.values() if is_record(each)]:
         report = reports.get(name := entity.attributes["write_up"].get("id"))
         if report is not None and actions.KEY not in entity.attributes:
-            stored = {actions.KEY: _as_stored(listed.get(name) or read_actions(report))}
+            stored = {actions.KEY: as_stored(listed.get(name) or read_actions(report))}
             draft.entities[entity.id] = with_attributes(entity, **stored)
-
-
-def _as_stored(value: object) -> object:
-    """Return the value with lists for tuples, as it is read from a file."""
-    return msgspec.json.decode(msgspec.json.encode(value))

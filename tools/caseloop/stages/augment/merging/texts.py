@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from caseloop.formats.case import Case
+from caseloop.formats.document import as_stored
 from caseloop.formats.record import is_record, record_of, with_text
 from caseloop.stages.augment.draft import Draft, with_attributes
 
@@ -15,6 +14,5 @@ def keep_texts(draft: Draft, cases: Sequence[Case]) -> None:
     for entity in [each for each in draft.entities.values() if is_record(each)]:
         stored = entity.attributes["write_up"]
         if stored.get("id") in reports and "layout" not in stored:
-            layout = with_text(record_of(entity), reports[stored["id"]]).layout
-            pieces = msgspec.json.decode(msgspec.json.encode(layout))  # with lists, as a file gives it
-            draft.entities[entity.id] = with_attributes(entity, write_up=stored | {"layout": pieces})
+            layout = as_stored(with_text(record_of(entity), reports[stored["id"]]).layout)
+            draft.entities[entity.id] = with_attributes(entity, write_up=stored | {"layout": layout})

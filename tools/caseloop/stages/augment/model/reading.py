@@ -16,8 +16,8 @@ from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Se
 from caseloop.matching.topology import reach
 from caseloop.reader.action_facts import plain
 from caseloop.reader.quotes import quotable
-from caseloop.stages.augment.llm import Extraction, why_offline
 from caseloop.stages.augment.merging.memory import ReadingWithActions
+from caseloop.stages.augment.model.extraction import Extraction, why_offline
 from caseloop.stages.augment.model.facts import Fact, Facts, FollowUp, Remedy, RootCause
 from caseloop.stages.augment.offline import read_offline
 from caseloop.text.names import Key, key_of

@@ -13,12 +13,12 @@ from caseloop.reader.explicit import ignores_explicit_line
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.reading import read_in_parts
 from caseloop.stages.augment.model.facts import Day, Fact, Facts
+from caseloop.text.messages import first_few
 from caseloop.text.names import is_unknown, key_of
 from caseloop.text.quotes import Source, gist, numbers_in
 from caseloop.text.terms import Vocabulary
 
 _OWN_WORDS = 0.5  # the share of a name's terms that must be the report's
-_SHOWN = 3
 _MOST_REMARKS = 10
 _LONGEST_REMARK = 300  # characters
 
@@ -112,7 +112,7 @@ def why_offline(case: Case, found: Extraction) -> str:
 def notes_on(case: Case, found: Extraction) -> list[str]:
     notes = []
     if dropped := found.dropped:
-        shown = ", ".join(f'"{name:.60}"' for name in dropped[:_SHOWN]) + ", …" * (len(dropped) > _SHOWN)
+        shown = first_few([f'"{name:.60}"' for name in dropped])
         total = found.count + len(dropped)
         notes.append(f"{case.id}: dropped {len(dropped)} of the model's {total} facts as ungrounded: {shown}")
     if why := why_offline(case, found):

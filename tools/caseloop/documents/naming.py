@@ -1,7 +1,7 @@
 """Finding a case by the name that a person gives it, such as "PM-005" for "2024-03-01-pm-5-logins"."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from caseloop.errors import InputError
@@ -38,13 +38,20 @@ def named(name: str, titles: Mapping[str, str]) -> Named:
     return Named("", tuple(dict.fromkeys(holding + near))[:_MOST_OFFERED])
 
 
+def did_you_mean(name: str, ids: Iterable[str]) -> str:
+    """Return a space and a question that offers the likeliest ids, or ""."""
+    return _offer(named(name, dict.fromkeys(ids, "")))
+
+
 def unknown_case(name: str, titles: Mapping[str, str]) -> InputError:
     """Return the error for a name that is no case's id, which offers the cases that it may mean."""
-    offered = " or ".join(f'"{case}"' for case in named(name, titles).offered[:3])
     advice = "`caseloop list` shows the ids." if titles else "It has none: learn some write-ups first."
-    return InputError(
-        f'the graph has no case "{name}".{f" Did you mean {offered}?" * bool(offered)} {advice}'
-    )
+    return InputError(f'the graph has no case "{name}".{_offer(named(name, titles))} {advice}')
+
+
+def _offer(found: Named) -> str:
+    offered = " or ".join(f'"{case}"' for case in found.offered[:3])
+    return f" Did you mean {offered}?" if offered else ""
 
 
 def _parts(name: str) -> list[str]:
