@@ -17,19 +17,20 @@ from caseloop.services.model_hub import DEFAULT_MODEL, download_model, find_mode
 
 # The features of each model, by the kind of query and the way of matching. See matching/features.py.
 _SIZE = "length brevity"
-_PRACTICE = "length practised questions"
+_MEANING = "cosine words gist opening opening_words"
 _RANKING = {
     "short_words": f"cosine coverage {_SIZE}",
-    "short_meaning": f"cosine coverage words gist opening opening_words {_SIZE}",
-    "practised_words": f"cosine coverage question_coverage {_PRACTICE}",
-    "practised_meaning": f"words gist opening_words question_words question_gist {_PRACTICE}",
+    "short_meaning": f"{_MEANING} coverage {_SIZE}",
+    "practised_words": "cosine coverage question_coverage length practised questions",
+    "practised_meaning": f"{_MEANING} question_words question_gist length practised questions",
     "long_words": "cosine repeated length",
 }
 _RECOGNISING = {
-    "short_words": f"terseness overlap {_SIZE}",
-    "short_meaning": f"weakest strongest gist {_SIZE}",
-    "practised_words": f"terseness coverage question_coverage {_PRACTICE}",
-    "practised_meaning": f"weakest strongest question_words question_gist {_PRACTICE}",
+    "short_words": f"terseness overlap corpus {_SIZE}",
+    "short_meaning": f"weakest strongest gist corpus {_SIZE}",
+    "practised_words": "terseness coverage question_coverage length questions",
+    "practised_meaning": "weakest_with_questions strongest_with_questions question_words question_gist length "
+    "questions",
     "long_words": "cosine coverage repeated",
 }
 _BY_MEANING = {"gist", "question_gist", "weakest"}
@@ -38,7 +39,7 @@ _PENALTY = 1.0
 _GUIDES = 0.125  # their symptoms were cut out of them, so they too would blur the scale
 _REWORDED = 0.5  # by words alone these cannot be told from new incidents, so they must not set the scale
 # The share of new incidents that a bar refuses. About as large a share of known ones is then answered.
-_REFUSED = {"meaning": 0.86, "words": 0.8}
+_REFUSED = 0.85
 _CARD = f"""\
 Written by `python -m benchmarks.refit DATA`. Change the features or the data, and not this file.
 
@@ -80,6 +81,7 @@ def fit(trials: Sequence[Trial]) -> dict[str, dict[str, float]]:
         ]
         ranking = models[f"rank_{name}"] = fit_choices(choices, _PENALTY)
         own = [trial for trial in own if name.endswith("words") or means_enough(trial.candidates[0])]
+        own = [trial for trial in own if trial.corpus != "partly practised"]
         outcomes = [_outcome(trial, ranking, name) for trial in own]
         recognising = models[f"recognise_{name}"] = fit_outcomes(outcomes, _PENALTY)
         models["bars"][name] = _bar(name, own, [score(each.features, recognising) for each in outcomes])
@@ -140,14 +142,14 @@ def _outcome(trial: Trial, ranking: Features, name: str) -> Outcome:
 
 def _bar(name: str, trials: Sequence[Trial], scores: Sequence[float]) -> float:
     """Return the score that most new incidents stay under, in whole corpora."""
-    kind, way = name.split("_")
+
     new = [
         each
         for trial, each in zip(trials, scores, strict=True)
-        if (trial.kind == "query_new" and trial.corpus in ("whole", "practised"))
-        or (kind == "long" and not any(trial.right))
+        if (trial.kind == "query_new" and trial.corpus in ("whole", "practised", "half practised"))
+        or (name.startswith("long") and not any(trial.right))
     ]
-    return float(np.quantile(new, _REFUSED[way]))
+    return float(np.quantile(new, _REFUSED))
 
 
 def _result(trial: Trial, models: Models) -> Result:

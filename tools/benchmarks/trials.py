@@ -23,6 +23,12 @@ from caseloop.stages.augment.offline import augment
 from caseloop.text.terms import Vocabulary
 
 _SMALL = 1, 2, 3, 5  # cases of a young corpus
+_TAUGHT = (
+    (1,),
+    (3,),
+    (0, 0, 0, 1),
+    (0, 1, 2, 4),
+)  # questions that a case may have, while the loop teaches them
 _NOISE = 8, 30  # lines of a log around the one that matters
 _SNIPPET = 2, 7  # words
 _SIDE = 0.25  # the weight of a made-up corpus or query, against a team's own
@@ -79,12 +85,14 @@ class Team:
             "whole", self._graph, [*asks, *strangers, *reworded, *self._long(asks), *self._terse()]
         )
         yield from self._put("practised", self._graph, [*asks, *strangers, *self._terse()], self._practice)
-        for _ in range(2):
+        halved = [ask._replace(weight=ask.weight / 2) for ask in asks]
+        for counts in _TAUGHT:
             some = {
-                c: self._random.sample(own, self._random.randrange(5)) for c, own in self._practice.items()
+                c: self._random.sample(own, self._random.choice(counts)) for c, own in self._practice.items()
             }
-            halved = [ask._replace(weight=ask.weight / 2) for ask in asks]
-            yield from self._put("partly practised", self._graph, halved, some)
+            yield from self._put(
+                "partly practised" if min(counts) < 3 else "half practised", self._graph, halved, some
+            )
         for size in _SMALL:
             chosen = self._random.sample(sorted(self._labels), min(size, len(self._labels)))
             yield from self._young(chosen)

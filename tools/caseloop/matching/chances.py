@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).parent / "weights.toml"
 Models = Mapping[str, Weights]
 
 _UNEVEN = 0.1  # of the differences between tied cases are left, to keep their order
+_WELL_PRACTISED = 4  # questions
 _SUREST = 4.5  # log-odds; the data cannot vouch for fewer than one error in ninety
 
 
@@ -49,9 +50,15 @@ def chances_of(candidates: Sequence[Features], models: Models, *, is_fitted: boo
     first = candidates[shares.index(max(shares))]
     if first.get("word_for_word"):
         shares = _evened(shares, [bool(each.get("word_for_word")) for each in candidates])
-    name = f"{kind}_{way if is_fitted and means_enough(first) else 'words'}"
-    known = score({**first, "bias": 1}, models[f"recognise_{name}"])
-    return Chances(shares, min(known, _SUREST), models["bars"][name])
+    way = way if is_fitted and means_enough(first) else "words"
+    parts = {kind: 1.0}
+    if kind == "practised":  # a case's first few questions say less than its write-up does
+        parts[kind] = min(math.expm1(first["questions"]) / _WELL_PRACTISED, 1)
+        parts["short"] = 1 - parts[kind]
+    features = {**first, "bias": 1}
+    known = sum(part * score(features, models[f"recognise_{name}_{way}"]) for name, part in parts.items())
+    bar = sum(part * models["bars"][f"{name}_{way}"] for name, part in parts.items())
+    return Chances(shares, min(known, _SUREST), bar)
 
 
 def means_enough(features: Features) -> bool:

@@ -14,13 +14,14 @@ from caseloop.matching.vectors import Meaning
 Held = NDArray[np.bool_]  # for each of the query's terms, whether a text has it
 
 _BRIEF = 1500  # bytes; the chance of a stray match falls off in another way below this
+_LARGE = 40  # cases; no team that the weights were fitted on has more
 _OPENING_WORDS = 150  # a write-up tells what was seen before it tells why
 _OPENING_SENTENCES = 6
 _LEAST_REPEATED = 4  # terms of a statement
 _NEARLY_ALL = 0.8
 
 
-def word_features(asked: Asked, rarity: Floats, held: Held, length: float) -> dict[str, float]:
+def word_features(asked: Asked, rarity: Floats, held: Held, length: float, cases: int) -> dict[str, float]:
     """Return how much of the query a case has word for word. `length` is the case's, in bytes.
 
     A byte says about as much in Chinese or Japanese as in English, and a term does not.
@@ -29,6 +30,7 @@ def word_features(asked: Asked, rarity: Floats, held: Held, length: float) -> di
         "coverage": _share(rarity, held),
         "overlap": math.log((1 + held.sum()) / (1 + (~held).sum())),
         "terseness": 1 / len(held),
+        "corpus": math.log(min(cases, _LARGE)),
         "length": math.log(max(length / _BRIEF, 1)),
         "brevity": math.log(max(_BRIEF / max(length, _BRIEF / 10), 1)),
     }
@@ -63,11 +65,13 @@ def meaning_features(
         "opening_words": float(cosines[0][:_OPENING_WORDS].max(0).mean()),
         "opening": float(told[0].sentence_cosines(query.sentence[None])[:_OPENING_SENTENCES].max()),
     }
+    features |= extremes(best)
     if practice.word_bits:
         asked = practice.word_cosines(query.by_word).max(0)
         features["question_words"] = float(asked.mean())
         best = np.maximum(best, asked)
-    return features | {"words": float(best @ rarity / rarity.sum())} | extremes(best)
+        features |= {f"{name}_with_questions": value for name, value in extremes(best).items()}
+    return features | {"words": float(best @ rarity / rarity.sum())}
 
 
 def extremes(cosines: NDArray[np.float32]) -> dict[str, float]:

@@ -100,7 +100,7 @@ class Search:
         rarity = self._index.rarity_of(asked.terms)
         held = self._index.holding(asked.terms, [self._rows[number] for number in chosen])
         for features, number, own in zip(found, chosen, held, strict=True):
-            features |= word_features(asked, rarity, own, self._lengths[number])
+            features |= word_features(asked, rarity, own, self._lengths[number], len(self._keys))
         whole = [(number, each) for number, each, own in zip(chosen, found, held, strict=True) if own.all()]
         for number, features in whole if len(whole) > 1 else ():
             features["word_for_word"] = float(self._tells(number, asked))
