@@ -1,4 +1,4 @@
-"""A project in which version 0.1.0 (commit 8ebd8cc) worked, on the examples pump.md and checkout.md:
+"""Projects in which 8ebd8cc (project-0.1.0) and 0ab1d94 ran these, on the examples pump.md and checkout.md:
 
     doit case_loop case=pump
     doit case_loop case=pump run_id=shelved dry_run_scores=5,6 max_iters=2 caveat_floor=0
@@ -6,9 +6,10 @@
     caseloop learn data --out ckg.json
     caseloop verify spec.yaml
 
-The absolute paths in each best.json were then pointed at /project. Never edit the archive: add another.
+The absolute paths in each best.json were then pointed at /project. Never edit an archive: add another.
 """
 
+import json
 import shutil
 import sqlite3
 import tarfile
@@ -19,18 +20,31 @@ import pytest
 
 import caseloop
 from caseloop.formats.fixes import read_fixes
+from caseloop.formats.graph import dump_graph, read_graph
 
 PUMP = "Casing vibration is 11 mm/s. There is a crackling noise at the inlet."
 
 
-@pytest.fixture
-def released(project, monkeypatch):
+@pytest.fixture(params=["0.1.0", "0ab1d94"])
+def released(request, project, monkeypatch):
     shutil.rmtree(project.folder)
-    with tarfile.open(Path(__file__).with_name("project-0.1.0.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name(f"project-{request.param}.tar.xz")) as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(project.folder)
     monkeypatch.chdir(project.folder)
     return project
+
+
+def test_every_graph_and_fix_db_opens_whole(released):
+    graphs = [Path("ckg.json"), *Path().rglob("candidate_ckg*.json")]
+    databases = list(Path().rglob("*.db"))
+    assert len(graphs) > 3 and databases
+    for path in graphs:
+        assert json.loads(dump_graph(read_graph(path))) == json.loads(path.read_bytes())
+    for path in databases:
+        with closing(sqlite3.connect(path)) as database:
+            stored = database.execute("select fix_description from historical_fixes").fetchall()
+        assert sorted((fix.fix_description,) for fix in read_fixes(path)) == sorted(stored)
 
 
 def test_a_run_is_listed_and_resumed_and_loses_nothing(released):
@@ -51,10 +65,8 @@ def test_a_shelved_iteration_is_restored(released):
 
 
 def test_a_graph_and_its_fixes_diagnose(released):
-    (fixes,) = Path(".caseloop").rglob("*.db")
-    with closing(sqlite3.connect(fixes)) as database:
-        (table,) = database.execute("select name from sqlite_master where type = 'table'").fetchone()
-        assert len(read_fixes(fixes)) == database.execute(f"select count(*) from {table}").fetchone()[0] > 0
+    fixes = max(Path(".caseloop").rglob("*.db"))
+    assert read_fixes(fixes)
     answer = released.doit(f"diagnose --ckg ckg.json --fix-db {fixes} data/pump.md", module="caseloop")
     assert "Clean the strainer basket" in answer
 
