@@ -12,12 +12,13 @@ from benchmarks.trials import Pair, Team, Trial, guide_trials, team_names
 from caseloop.formats.diagnosis import SURE
 from caseloop.formats.weights import Features, chance, score
 from caseloop.matching.chances import WEIGHTS, Models, chances_of, kind_of, means_enough, softmax
-from caseloop.matching.encoder import load_encoder
+from caseloop.matching.encoder import Encoder, load_encoder
 from caseloop.services.model_hub import DEFAULT_MODEL, download_model, find_model
 
 # The features of each model, by the kind of query and the way of matching. See matching/features.py.
 _SIZE = "length brevity"
 _MEANING = "cosine words gist opening opening_words"
+_WITH_QUESTIONS = "weakest_with_questions strongest_with_questions"
 _RANKING = {
     "short_words": f"cosine coverage {_SIZE}",
     "short_meaning": f"{_MEANING} coverage {_SIZE}",
@@ -29,8 +30,7 @@ _RECOGNISING = {
     "short_words": f"terseness overlap corpus {_SIZE}",
     "short_meaning": f"weakest strongest gist corpus {_SIZE}",
     "practised_words": "terseness coverage question_coverage length questions",
-    "practised_meaning": "weakest_with_questions strongest_with_questions question_words question_gist length "
-    "questions",
+    "practised_meaning": f"{_WITH_QUESTIONS} question_words question_gist length questions",
     "long_words": "cosine coverage repeated",
 }
 _BY_MEANING = {"gist", "question_gist", "weakest"}
@@ -43,8 +43,8 @@ _REFUSED = 0.85
 _CARD = f"""\
 Written by `python -m benchmarks.refit DATA`. Change the features or the data, and not this file.
 
-Fitted on nine teams' public postmortems, with model-labelled queries and practice questions, and on three
-sets of public troubleshooting guides (docs/accuracy.md names the sources). The encoder is {DEFAULT_MODEL}.
+Fitted on nine teams' public postmortems, with model-labelled queries and practice questions, and on
+public guides, logs and sentences (docs/accuracy.md has the sources). Encoder: {DEFAULT_MODEL}.
 Each team was scored by weights fitted without it. "Sure" is the match alone, before the reading's certainty.
 """
 
@@ -58,16 +58,27 @@ class Result(NamedTuple):
 
 
 def refit(data: Path) -> None:
+    encoder = default_encoder()
+    teams = [Team(data, name, encoder) for name in team_names(data)]
+    trials = all_trials(data, teams, encoder)
+    models = fit(trials) | _fit_pairs([pair for team in teams for pair in team.pairs()])
+    write_weights(WEIGHTS, "\n".join([_CARD, *figures(held_out(trials))]), models)
+
+
+def default_encoder() -> Encoder:
     if not find_model(DEFAULT_MODEL, Path()):
         download_model(DEFAULT_MODEL, (60, 600))
     files = find_model(DEFAULT_MODEL, Path())
     assert files, "it was just downloaded"
-    encoder = load_encoder(files)
-    teams = [Team(data, name, encoder) for name in team_names(data)]
+    return load_encoder(files)
+
+
+def all_trials(data: Path, teams: Sequence[Team], encoder: Encoder) -> list[Trial]:
+    """Return the teams' and the guides' trials, each with the encoder and without."""
     trials = [*(trial for team in teams for trial in team.trials()), *guide_trials(data, encoder)]
-    trials += [_by_words(trial) for trial in trials if trial.candidates and "gist" in trial.candidates[0]]
-    models = fit(trials) | _fit_pairs([pair for team in teams for pair in team.pairs()])
-    write_weights(WEIGHTS, "\n".join([_CARD, *figures(held_out(trials))]), models)
+    return trials + [
+        _by_words(trial) for trial in trials if trial.candidates and "gist" in trial.candidates[0]
+    ]
 
 
 def fit(trials: Sequence[Trial]) -> dict[str, dict[str, float]]:

@@ -1,4 +1,4 @@
-"""Accuracy on real prose, beside plain search and a linear classifier: postmortems, accident reports, guides.
+"""Accuracy on real prose, beside plain search and a linear classifier: accident reports and guides.
 
 Exit status: 0 every target is met, 1 one is missed, 2 nothing could be measured.
 """
@@ -21,25 +21,14 @@ from caseloop.formats.document import dump_json_lines
 from caseloop.reader.cases import read_cases
 from caseloop.reader.records import read_queries
 
-_SETS = ("postmortems", "accidents", "guides")
-_POSTMORTEM_TARGETS = {
-    "useful": 0.6,
-    "cause_read": 0.8,
-    "ranked_first": 0.88,
-    "answered_right": 0.8,
-    "right_when_answering": 0.9,
-    "foreign_abstained": 0.9,
-    "fix_offered": 0.7,
-    "no_cause_invented": 0.8,
-}
+_SETS = ("accidents", "guides")
 _FOLDS = 5
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.prose", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds postmortems/, incidents/ and guides/")
+    parser.add_argument("data", type=Path, help="the folder that holds incidents/ and guides/")
     parser.add_argument("--only", nargs="+", choices=_SETS, default=_SETS, help="the sets to measure")
-    parser.add_argument("--collections", nargs="+", default=(), metavar="NAME", help="teams' folders to use")
     parser.add_argument(
         "--folds", type=int, choices=range(1, _FOLDS + 1), default=_FOLDS, help="how many of the folds to run"
     )
@@ -49,8 +38,6 @@ def main() -> int:
     data, rows = options.data.resolve(), list[Row]()
     try:
         with tempfile.TemporaryDirectory(prefix="caseloop-benchmark-") as folder:
-            if "postmortems" in options.only:
-                rows += _postmortems(data / "postmortems", Path(folder), options.collections)
             if "accidents" in options.only:
                 rows += _accidents(read_cases(data / "incidents/ntsb.jsonl"), Path(folder), options.folds)
             if "guides" in options.only:
@@ -60,18 +47,6 @@ def main() -> int:
         return 2
     print(table(rows))
     return 0 if all(row.met is not False for row in rows) else 1
-
-
-def _postmortems(data: Path, scratch: Path, collections: Sequence[str]) -> Iterator[Row]:
-    from benchmarks.postmortems import measure
-
-    print("Postmortems", file=sys.stderr)
-    marks = measure(data, scratch, collections)
-    for figure, target in _POSTMORTEM_TARGETS.items():
-        baseline = f"BM25 {_share(marks['bm25']):.1%}" if figure == "ranked_first" else ""
-        yield at_least(
-            f"postmortems, {figure} (of {len(marks[figure])})", _share(marks[figure]), target, baseline
-        )
 
 
 def _accidents(cases: Sequence[Case], scratch: Path, folds: int) -> Iterator[Row]:

@@ -68,27 +68,27 @@ class Team:
     def __init__(self, data: Path, name: str, encoder: Encoder | None) -> None:
         folder = data / "postmortems"
         self.name, self._encoder, self._random = name, encoder, random.Random(name)
-        self._cases = read_cases(folder / name)
-        self._graph = augment(self._cases, Graph()).graph
+        self.cases = read_cases(folder / name)
+        self._graph = augment(self.cases, Graph()).graph
         labels, practice = self._by_case(folder / "labels.jsonl"), self._by_case(folder / "questions.jsonl")
         self._labels = {case: row for case, row in labels.items() if row.get("query") and row["cause_keys"]}
-        self._practice: dict[str, list[str]] = {case: practice[case]["queries"] for case in practice}
-        self._foreign = [row["query"] for row in _rows(folder / "foreign.jsonl")]
+        self.practice: dict[str, list[str]] = {case: practice[case]["queries"] for case in practice}
+        self.foreign = [row["query"] for row in _rows(folder / "foreign.jsonl")]
         self._chatter = [row["sentence"] for row in _rows(data / "causal-sentences.jsonl")]
         self._logs = [row["query"] for row in _rows(data / "incidents" / "cloudops.jsonl")]
 
     def trials(self) -> Iterator[Trial]:
         asks = [ask for case in self._labels for ask in self._asks(case)]
-        strangers = [Ask("foreign", query, weight=_SIDE) for query in self._random.sample(self._foreign, 8)]
+        strangers = [Ask("foreign", query, weight=_SIDE) for query in self._random.sample(self.foreign, 8)]
         reworded = [ask for case in self._labels for ask in self._reworded(case)]
         yield from self._put(
             "whole", self._graph, [*asks, *strangers, *reworded, *self._long(asks), *self._terse()]
         )
-        yield from self._put("practised", self._graph, [*asks, *strangers, *self._terse()], self._practice)
+        yield from self._put("practised", self._graph, [*asks, *strangers, *self._terse()], self.practice)
         halved = [ask._replace(weight=ask.weight / 2) for ask in asks]
         for counts in _TAUGHT:
             some = {
-                c: self._random.sample(own, self._random.choice(counts)) for c, own in self._practice.items()
+                c: self._random.sample(own, self._random.choice(counts)) for c, own in self.practice.items()
             }
             yield from self._put(
                 "partly practised" if min(counts) < 3 else "half practised", self._graph, halved, some
@@ -120,7 +120,7 @@ class Team:
         yield Ask("query_new", row["query_new"])
 
     def _reworded(self, case: str) -> list[Ask]:
-        return [Ask("practice", each, self._right(case), _SIDE) for each in self._practice.get(case, [])[::2]]
+        return [Ask("practice", each, self._right(case), _SIDE) for each in self.practice.get(case, [])[::2]]
 
     def _terse(self) -> list[Ask]:
         """Return a few words of each query, and as many texts that are about no incident."""
@@ -157,7 +157,7 @@ class Team:
         asks = [Ask("foreign", query) for query in self._random.sample(absent, min(len(absent), len(chosen)))]
         asks += [ask._replace(weight=1) for case in chosen for ask in self._reworded(case)[:2]]
         asks += [ask for case in chosen for ask in self._asks(case)] + self._stray(2)
-        few = [case for case in self._cases if case.id in chosen]
+        few = [case for case in self.cases if case.id in chosen]
         yield from self._put("young", augment(few, Graph()).graph, [_aside(ask) for ask in asks])
         rows = {case: self._labels[case] for case in chosen}
         notes = [Case(case, f"{row['query']}\n\nRoot cause: {row['cause']}") for case, row in rows.items()]
@@ -177,7 +177,7 @@ class Team:
         return {case, *(each for file in self._labels[case]["also"] for each in self._ids(file))}
 
     def _ids(self, file: str) -> list[str]:
-        names = {case.id: PurePosixPath(case.id).name for case in self._cases}
+        names = {case.id: PurePosixPath(case.id).name for case in self.cases}
         return [case for case, name in names.items() if file == name or file.startswith(name + ".")]
 
 
