@@ -21,10 +21,11 @@ from caseloop.formats.glossary import read_glossary
 from caseloop.formats.graph import parse_graph
 from caseloop.formats.verdict import parse_verdict
 from caseloop.reader.cases import read_cases
-from manual import blocks, follow_tutorial
+from manual import DOCS, blocks, follow_tutorial, without_confidences
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md")), *ROOT.glob("examples/*/README.md")]
+MANUAL = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 RUNNABLE = re.compile(r"(caseloop|doit|python -m orchastrator|echo|cd|cp) ")
 NEEDS_MORE = re.compile(r"neo4j|dask|API_KEY")
 
@@ -53,11 +54,11 @@ def shell(tmp_path):
     return run
 
 
-@named([page for page in PAGES if commands(page) and page.name != "tutorial.md"])
+@named([page for page in MANUAL if commands(page) and page.name != "tutorial.md"])
 def test_the_commands_run_in_order(page, shell):
     said = shell("\n".join(commands(page)))
     for shown in blocks(page, "markdown") if page.name == "README.md" else ():
-        assert shown in said
+        assert without_confidences(shown) in without_confidences(said)
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="the tutorial uses curl")
@@ -66,14 +67,27 @@ def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
     follow_tutorial(Path(sys.executable).parent, tmp_path)
 
 
+def test_the_workflow_passes_on_a_question_that_was_never_taught(shell, tmp_path):
+    (job,) = yaml.safe_load(blocks(DOCS / "ci.md", "yml")[0])["jobs"].values()
+    install, *steps = (step["run"] for step in job["steps"] if "run" in step)
+    assert install.startswith("pip install")
+    (tmp_path / "postmortems").mkdir()
+    for name in ("pump.md", "checkout.md"):
+        shutil.copy(ROOT / "data" / name, tmp_path / "postmortems")
+    queries = {"questions": "The pump rattles", "kept-back": "A crackling noise at the pump's inlet"}
+    for name, query in queries.items():
+        (tmp_path / f"{name}.jsonl").write_text(json.dumps({"case": "pump", "query": query}))
+    assert "OK: 2 questions" in shell("\n".join(steps))
+
+
 def test_the_python_example_runs(shell, tmp_path):
-    (tmp_path / "example.py").write_text(blocks(ROOT / "docs/api.md", "python")[0])
+    (tmp_path / "example.py").write_text(blocks(DOCS / "reference/api.md", "python")[0])
     diagnosis, loop = shell("python example.py").splitlines()
     assert "strainer" in diagnosis
     assert loop.startswith("ACCEPT output/")
 
 
-@named(PAGES)
+@named(MANUAL)
 def test_each_sample_file_is_accepted_by_its_reader(page, tmp_path):
     samples = [(kind, text) for kind in ("yaml", "json", "text") for text in blocks(page, kind)]
     for kind, text in samples:
@@ -96,7 +110,7 @@ def test_each_sample_file_is_accepted_by_its_reader(page, tmp_path):
 @pytest.mark.parametrize(("language", "name"), [("yaml", "spec.yaml"), ("markdown", "spec.md")])
 def test_the_sample_specs_pass_after_a_fix(shell, tmp_path, language, name):
     files = {
-        name: blocks(ROOT / "docs/verification.md", language)[0],
+        name: blocks(DOCS / "reference/verification.md", language)[0],
         "build.py": "open('out.csv', 'w').write('1')",
         "check.py": "exit(open('out.csv').read() != 'header')",
         "repair.py": "open('out.csv', 'w').write('header')",
@@ -117,7 +131,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_public_surface_is_documented():
-    text = "".join(page.read_text("utf-8") for page in PAGES)
+    text = "".join(page.read_text("utf-8") for page in MANUAL)
     wanted = [f"`{name}" for name in (*caseloop.__all__, *VARIABLES)] + [
         f"caseloop {name}" for name in COMMANDS
     ]

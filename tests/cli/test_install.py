@@ -42,9 +42,14 @@ def test_an_installed_caseloop_runs_the_tutorial_and_the_loop(tmp_path, clone, s
         run(scripts / "pip", "wheel", "--no-deps", clone, cwd=tmp_path)
         requirement = next(tmp_path.glob("*.whl")).as_uri()
     run(scripts / "pip", "install", "--no-compile", f"caseloop[serve] @ {requirement}", cwd=tmp_path)
+    (package,) = tmp_path.glob("env/lib/*/site-packages/caseloop")
+    code = clone / "tools/caseloop"
+    files = (path.relative_to(code) for path in code.rglob("*.*") if "__pycache__" not in path.parts)
+    assert [file for file in files if not (package / file).exists()] == []
     clone.rename(tmp_path / "out of reach")
 
-    follow_tutorial(scripts, tmp_path)
+    no_hub = {"CASELOOP_ENCODER": "auto", "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    assert "matched by their words alone" in follow_tutorial(scripts, tmp_path, **no_hub)
     run(scripts / "doit", "case_loop", "case=case2", cwd=tmp_path / "incidents")
     assert decision(tmp_path / "incidents") == "ACCEPT"
 
