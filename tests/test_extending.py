@@ -1,4 +1,4 @@
-"""The file kind and the language of docs/extending.md, added to a copy of the source."""
+"""The file kind and the language of docs/reference/extending.md, added to a copy of the source."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ import pytest
 import caseloop
 from manual import DOCS, blocks
 
-PAGE = DOCS / "extending.md"
+PAGE = DOCS / "reference/extending.md"
 GERMAN = """\
 # Ofen bleibt kalt
 ## Symptome

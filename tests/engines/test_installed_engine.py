@@ -1,4 +1,4 @@
-"""The engine of docs/extending.md, installed as a package of its own."""
+"""The engine of docs/reference/extending.md, installed as a package of its own."""
 
 import json
 import os
@@ -13,7 +13,7 @@ import pytest
 from benchmarks.cluster import Cluster
 from learning import records
 
-GUIDE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/reference/extending.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"```python\n(# overlap\.py\n.*?)```", GUIDE, re.DOTALL)[1]
 OTHERS = """
 class Whole(Overlap):

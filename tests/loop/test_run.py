@@ -44,7 +44,7 @@ def test_a_diagnosis_cannot_command_the_terminal(project):
 
 
 def test_the_documented_commands_are_valid():
-    page = (Path(__file__).parents[2] / "docs/configuration.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/configuration.md").read_text(encoding="utf-8")
     examples = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     engines = [
         parse_settings(yaml.safe_load(text), Path(), "docs").stage("judge").engine for text in examples

@@ -61,7 +61,7 @@ json.dump(verdict, open(given.output, "w"))
 
 
 def test_the_documented_configuration_drives_ckg_augment_and_judge(project, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/configuration.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/configuration.md").read_text(encoding="utf-8")
     (stages,) = (text for text in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL) if "judge.cli" in text)
     project.configure(stages)
     project.write("ckg_augment/cli.py", AUGMENT)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from caseloop.errors import InputError
 from caseloop.verify.spec.reading import parse_spec, read_spec
 
-MANUAL = (Path(__file__).parents[2] / "docs/verification.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/verification.md").read_text("utf-8")
 TABLE = (
     "# A task\n## Acceptance criteria\n| ID | Criterion | Verify method |\n|-|-|-|\n| AC-1 | Holds | {} |\n"
 )

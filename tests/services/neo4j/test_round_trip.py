@@ -190,7 +190,7 @@ def test_the_documented_queries_work(caseloop, cypher):
     caseloop("learn", ROOT / "data/pump.md", "--out", "ckg.json")
     caseloop("neo4j", "push", "ckg.json", "--graph", "plant")
     *queries, delete = re.findall(
-        r"```cypher\n(.*?)```", (ROOT / "docs/neo4j.md").read_text("utf-8"), re.DOTALL
+        r"```cypher\n(.*?)```", (ROOT / "docs/reference/neo4j.md").read_text("utf-8"), re.DOTALL
     )
     assert len(queries) >= 4
     for query in queries:
