@@ -10,7 +10,8 @@ from contextlib import chdir
 import pytest
 from hypothesis import settings
 
-from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, load_settings
+from caseloop.config.loopconf import load_settings
+from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import plan_runs
 from caseloop.loop.run import Run

@@ -10,7 +10,9 @@ import pytest
 
 import caseloop as api
 from caseloop.cli.group import caseloop as group
-from caseloop.formats import corrections
+from caseloop.formats.corrections import Correction
+from caseloop.loop import corrections_text
+from caseloop.reader import corrections
 
 LEARN = "learn cases --out ckg.json --max-iters 1"
 ADD = "learn cases --out ckg.json --base-ckg ckg.json --max-iters 1"
@@ -220,14 +222,14 @@ def test_a_typed_text_is_whole_or_refused(typed, meant):
 
 def test_a_file_of_many_pasted_logs_stays_readable(learnt, monkeypatch):
     log = "".join(f"worker {n} lost its lease and will try again\n" for n in range(450))
-    logs = [corrections.Correction("filter", confirm=f"{log}run {n}") for n in range(232)]
-    text = corrections.with_added("", logs, "file")
+    logs = [Correction("filter", confirm=f"{log}run {n}") for n in range(232)]
+    text = corrections_text.with_added("", logs, "file")
     assert len(text) > 4 * 2**20
     assert corrections.parse_corrections(text, "file") == tuple(logs)
 
     api.confirm("ckg.json", "filter", "The pump hums.")
     before = FILE.read_bytes()
-    monkeypatch.setattr(corrections, "MAX_BYTES", len(before) + 100)
+    monkeypatch.setattr(corrections_text, "MAX_BYTES", len(before) + 100)
     with pytest.raises(api.InputError, match="Nothing was added"):
         api.confirm("ckg.json", "filter", log)
     assert FILE.read_bytes() == before

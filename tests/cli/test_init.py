@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.formats.glossary import read_glossary
 from caseloop.reader.cases import read_case
 

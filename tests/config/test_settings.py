@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caseloop.config.settings import load_settings, parse_settings
+from caseloop.config.loopconf import load_settings, parse_settings
 from caseloop.config.variables import merge
 from caseloop.errors import InputError
 from caseloop.loop.plan import plan_runs

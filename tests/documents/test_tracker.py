@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caseloop.config.settings import parse_settings
+from caseloop.config.loopconf import parse_settings
 from caseloop.documents.jira_markup import as_markdown
 from caseloop.documents.table import read_table
 from caseloop.errors import InputError

@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from caseloop.errors import InputError
 from caseloop.formats.case import tidy
-from caseloop.formats.corrections import Correction, checked, parse_corrections, with_added, with_removed
+from caseloop.formats.corrections import Correction
+from caseloop.loop.corrections_text import with_added, with_removed
+from caseloop.reader.corrections import checked, parse_corrections
 
 LAYOUTS = [
     "",

@@ -2,7 +2,7 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from caseloop.formats.layout import Layout, layout_of
+from caseloop.formats.layout import TextLayout, layout_of
 from caseloop.formats.record import Record, Section, with_text
 
 PARTS = st.lists(
@@ -16,7 +16,7 @@ REPORT = f"## Notes\n\n- 12:00 {SENTENCES[0]}\n- The strainer was blocked by a `
 @given(PARTS.map("".join), PARTS.map("".join))
 def test_any_text_comes_back_from_any_sentences(text, sentences):
     stored = msgspec.json.encode(layout_of(text, sentences))
-    assert msgspec.json.decode(stored, type=Layout).text(sentences) == text
+    assert msgspec.json.decode(stored, type=TextLayout).text(sentences) == text
 
 
 def test_a_record_holds_its_words_once_and_no_comment_or_picture():

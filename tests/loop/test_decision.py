@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from caseloop.build.receipts import Spend
 from caseloop.config.settings import LoopSettings, Scores
-from caseloop.loop.decision import Standing, Tally, cut_short, stop_check
+from caseloop.loop.decision import cut_short, stop_check
+from caseloop.loop.standing import Standing, Tally
 
 
 def decide(scores, spend=None, regressed=(), **settings):

@@ -10,8 +10,9 @@ from caseloop.config.settings import LoopSettings, Scores
 from caseloop.formats.case import Case
 from caseloop.formats.graph import read_graph
 from caseloop.formats.record import records_in
-from caseloop.loop.decision import Standing, Tally, stop_check
+from caseloop.loop.decision import stop_check
 from caseloop.loop.learning import learn
+from caseloop.loop.standing import Standing, Tally
 from caseloop.reader.cases import read_case
 from learning import ask, claimed
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from caseloop.config.settings import parse_settings
+from caseloop.config.loopconf import parse_settings
 from caseloop.errors import InputError, StageError
 
 FIRST = "case_02/iterations/iter_0001"

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
-from caseloop.config.settings import parse_settings
+from caseloop.config.loopconf import parse_settings
 from caseloop.formats.case import Case, Query
 from caseloop.matching.encoder import Encoded, unit
 from caseloop.stages.agent.offline import Agent

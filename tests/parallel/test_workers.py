@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, executor_name, parse_settings
+from caseloop.config.loopconf import parse_settings
+from caseloop.config.settings import ENGINE_STAGES, Settings, StageSettings, executor_name
 from caseloop.engines import offline
 from caseloop.engines.chosen import Engines
 from caseloop.errors import CaseloopError, InputError

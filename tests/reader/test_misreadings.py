@@ -5,9 +5,8 @@ import json
 import pytest
 from tests.learning import SHARED_DATA, learn
 
-from caseloop.formats.graph import is_doubtful
+from caseloop.formats.graph import is_doubtful, reach
 from caseloop.formats.record import is_record
-from caseloop.matching.topology import reach
 from caseloop.reader.cases import read_cases
 
 KINDS = {

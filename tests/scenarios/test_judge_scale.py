@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from caseloop.config.settings import parse_settings
+from caseloop.config.loopconf import parse_settings
 from caseloop.errors import InputError, StageError
 
 

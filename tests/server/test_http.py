@@ -11,7 +11,8 @@ from click.testing import CliRunner
 
 import caseloop
 from caseloop.cli.group import caseloop as group
-from caseloop.formats.corrections import corrections_beside, read_corrections
+from caseloop.formats.corrections import corrections_beside
+from caseloop.reader.corrections import read_corrections
 
 QUERY = {"query": "Connection pool usage is 100%. Checkout p99 latency is 4200 ms."}
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from caseloop.config.settings import StageSettings, parse_settings
+from caseloop.config.loopconf import parse_settings
+from caseloop.config.settings import StageSettings
 from caseloop.errors import InputError, StageError
 from caseloop.formats.case import Case
 from scripted_model import KEY, Fails, ScriptedModel

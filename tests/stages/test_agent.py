@@ -212,3 +212,17 @@ def test_what_a_query_denies_does_not_choose_the_case(denial):
         Case("b", "The boiler was rumbling.\n\nRoot cause: limescale."),
     )
     assert claimed(graph, f"{denial} The boiler is rumbling.") == ["limescale"]
+
+
+@pytest.mark.parametrize(
+    ("seen", "all_is_well"),
+    [
+        ("The conveyor belt slipped and the motor ran hot.", "The conveyor belt does not slip."),
+        ("The queue depth was 90000 messages.", "The queue depth is 12 messages."),
+        ("The nightly backup failed with a checksum mismatch.", "The nightly backup succeeded."),
+    ],
+)
+def test_a_query_that_says_all_is_well_in_a_case_s_own_words_gets_no_cause(seen, all_is_well):
+    graph = learn(Case("one", f"{seen}\nRoot cause: a worn bearing."))
+    assert not ask(graph, seen).abstained
+    assert ask(graph, all_is_well).abstained

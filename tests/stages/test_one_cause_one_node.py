@@ -5,7 +5,7 @@ import pytest
 from caseloop.formats.glossary import Glossary
 from caseloop.formats.graph import Graph
 from caseloop.stages.augment.draft import Citation, Draft
-from caseloop.stages.augment.merging.causes import Causes
+from caseloop.stages.augment.merging.causes import CauseIndex
 from caseloop.text.terms import Vocabulary
 
 PAIRS = """
@@ -103,7 +103,7 @@ A相电压过低 / B相电压过低
 
 
 def nodes(names, effects=()):
-    causes = Causes(Draft(Graph()), Vocabulary(), Glossary())
+    causes = CauseIndex(Draft(Graph()), Vocabulary(), Glossary())
     return [causes.worded(name, effects, Citation("case", name)) for name in names]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.loop.plan import plan_runs
 from caseloop.verify.audit.__main__ import main
 from caseloop.verify.audit.criteria import loop_spec

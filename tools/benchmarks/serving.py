@@ -28,8 +28,9 @@ from benchmarks.encoding import default_encoder
 from benchmarks.rows import Row, table
 from caseloop.config.settings import Settings
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import corrections_beside, read_corrections
+from caseloop.formats.corrections import corrections_beside
 from caseloop.reader.cases import read_cases
+from caseloop.reader.corrections import read_corrections
 from caseloop.server.app import Handler, as_json, make_app, route
 from caseloop.server.listening import listen, server_for
 from caseloop.server.live import LiveGraph

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import overload
 
 from caseloop.build.receipts import Spend as Spend
-from caseloop.config.settings import Settings, load_settings
+from caseloop.config.loopconf import load_settings
+from caseloop.config.settings import Settings
 from caseloop.engines.base import Engine as Engine
 from caseloop.errors import InputError
 from caseloop.formats.actions import CaseAction as CaseAction
 from caseloop.formats.case import Case as Case
 from caseloop.formats.case import Query
-from caseloop.formats.corrections import Correction, checked
+from caseloop.formats.corrections import Correction
 from caseloop.formats.diagnosis import Diagnosis as Diagnosis
 from caseloop.formats.graph import Graph as Graph
 from caseloop.formats.graph import read_graph
@@ -28,6 +29,7 @@ from caseloop.loop.plan import Plan, plan_runs
 from caseloop.loop.run import Run
 from caseloop.memory import actions
 from caseloop.memory.drafting import draft_query, write_draft
+from caseloop.reader.corrections import checked
 from caseloop.reader.query import parse_query
 from caseloop.review import groups
 from caseloop.review.cases import CaseDetail as CaseDetail

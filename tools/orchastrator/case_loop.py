@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from caseloop.build.files import disk_errors
 from caseloop.config.engine_names import engine_name
+from caseloop.config.loopconf import load_settings
 from caseloop.config.settings import (
     DryRun,
     Iterations,
@@ -26,7 +27,6 @@ from caseloop.config.settings import (
     Settings,
     check_name,
     checked,
-    load_settings,
     loop_value,
 )
 from caseloop.config.variables import read_memory

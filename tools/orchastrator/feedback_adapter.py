@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from caseloop.build.files import write_atomic
-from caseloop.config.settings import load_settings, loop_value
+from caseloop.config.loopconf import load_settings
+from caseloop.config.settings import loop_value
 from caseloop.engines.chosen import Engines
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Feedback, Thresholds

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from caseloop.config.settings import parse_settings
+from caseloop.config.loopconf import parse_settings
 from caseloop.errors import InputError
 
 DATA = Path(__file__).parents[3] / "data"

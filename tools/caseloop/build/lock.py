@@ -1,10 +1,12 @@
-"""A lock that the kernel releases when its process ends, however it ends."""
+"""Locks that the kernel releases when their process ends, however it ends."""
 
 import fcntl
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from caseloop.build.files import disk_errors
 from caseloop.errors import CaseloopError
 
 LOCK_FILE = ".lock"
@@ -32,3 +34,20 @@ class Lock:
         with suppress(OSError):
             os.ftruncate(self._descriptor, 0)
         os.close(self._descriptor)
+
+
+@contextmanager
+def editing(*files: Path) -> Iterator[None]:
+    """Wait until no one else is changing these files, or the corrections beside them.
+
+    A file is replaced when it is written, so the lock is on the folder that holds it.
+    """
+    folders = {Path(os.path.realpath(file)).parent: file for file in files}
+    with ExitStack() as held:
+        for folder in sorted(folders):  # in one order for all, so that no two wait for each other
+            with disk_errors(folders[folder]):
+                folder.mkdir(parents=True, exist_ok=True)
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from caseloop.build.lock import editing
 from caseloop.cli.paths import PATH, as_text, check_outputs, note_skipped, same_file, write_output
 from caseloop.cli.terminal import note, note_spend
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.engines.base import Material
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
@@ -19,12 +20,10 @@ from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Feedback, read_feedback
 from caseloop.formats.fixes import dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, read_graph
-from caseloop.loop.corrections import editing
 from caseloop.loop.dispatch.jobs import plain_calls
 from caseloop.reader.cases import Corpus, read_corpus
 from caseloop.services.call import Call
 from caseloop.stages.augment.correcting.corrections import (
-    absent_notes,
     completed,
     corrections_in,
     pending,
@@ -34,6 +33,7 @@ from caseloop.stages.augment.correcting.corrections import (
 )
 from caseloop.stages.augment.correcting.intake import Origin, barred_notes, retracted, take_in
 from caseloop.stages.augment.correcting.masking import carried_fixes
+from caseloop.stages.augment.correcting.notes import absent_notes
 from caseloop.text.decoding import read_bytes
 from caseloop.text.messages import counted
 

@@ -8,7 +8,7 @@ import click
 
 from caseloop.cli.paths import PATH
 from caseloop.cli.terminal import emit, show
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.errors import InputError
 from caseloop.formats.document import dump_json_lines
 from caseloop.loop.plan import questions_file

@@ -7,7 +7,7 @@ import click
 from caseloop.cli.observations import read_query
 from caseloop.cli.paths import PATH
 from caseloop.cli.terminal import emit, note, note_spend, show
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.formats.case import Query
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.fixes import parse_fixes

@@ -8,7 +8,7 @@ import click
 from caseloop.cli.observations import read_pasted
 from caseloop.cli.paths import PATH
 from caseloop.cli.terminal import note_spend, show
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.formats.case import Query
 from caseloop.formats.graph import read_graph
 from caseloop.loop.dispatch.jobs import diagnose_all

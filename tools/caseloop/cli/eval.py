@@ -8,7 +8,7 @@ import click
 
 from caseloop.cli.paths import PATH, note_skipped
 from caseloop.cli.terminal import emit, note, note_spend, show
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.formats.diagnosis import SURE

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from caseloop.cli.paths import PATH, as_text, check_outputs, write_output
 from caseloop.cli.terminal import emit, note_spend, show
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.engines.chosen import Engines
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES

@@ -7,7 +7,7 @@ import click
 
 from caseloop.build.process import Interrupted
 from caseloop.cli.paths import PATH
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.html import run_page
 from caseloop.loop.learning import AGAIN, learn_into
 from caseloop.loop.outputs.terminal import Terminal

@@ -26,7 +26,7 @@ def mcp(ckg: Path, project: Path) -> None:
       caseloop mcp --ckg /srv/incidents/ckg.json
     """
     require_extra("mcp", "mcp")
-    from caseloop.config.settings import load_settings
+    from caseloop.config.loopconf import load_settings
     from caseloop.server.assistant import make_server
     from caseloop.server.live import LiveGraph
 

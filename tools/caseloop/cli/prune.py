@@ -8,12 +8,11 @@ import click
 
 from caseloop.build.files import disk_errors
 from caseloop.build.history import stored_bytes, versions
-from caseloop.build.lock import LOCK_FILE
+from caseloop.build.lock import LOCK_FILE, editing
 from caseloop.build.workspace import Workspace
 from caseloop.cli.paths import PATH
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.errors import InputError
-from caseloop.loop.corrections import editing
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.forgetting import Forgetting
 from caseloop.loop.layout import OUTPUT_ROOT, RUNS, Layout

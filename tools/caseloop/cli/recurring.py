@@ -8,7 +8,7 @@ import click
 
 from caseloop.cli.paths import PATH, as_text
 from caseloop.cli.terminal import emit, note, show
-from caseloop.config.settings import load_settings
+from caseloop.config.loopconf import load_settings
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
 from caseloop.formats.record import Record, records_in

@@ -11,12 +11,13 @@ import click
 from caseloop.cli.observations import read_query
 from caseloop.cli.paths import PATH, as_text
 from caseloop.cli.terminal import emit, note, show
-from caseloop.formats.corrections import GROUPING, Correction, checked
+from caseloop.formats.corrections import GROUPING, Correction
 from caseloop.formats.document import dump_json_lines
 from caseloop.formats.graph import read_graph
+from caseloop.reader.corrections import checked
 from caseloop.review.cases import CaseDetail, CaseSummary, Extract, detail, summaries
 from caseloop.review.recording import record
-from caseloop.stages.augment.correcting.corrections import absent_notes
+from caseloop.stages.augment.correcting.notes import absent_notes
 from caseloop.text.inert import one_line
 from caseloop.text.messages import counted, first_few
 from caseloop.text.quotes import adds_to
@@ -137,7 +138,7 @@ def undo(case: str | None, ckg: Path) -> None:
     \b
       caseloop undo --ckg ckg.json
     """
-    from caseloop.config.settings import load_settings
+    from caseloop.config.loopconf import load_settings
     from caseloop.review import undoing
 
     done = undoing.undo(ckg, load_settings(), as_text(case or ""))

@@ -24,7 +24,7 @@ def serve(ckg: Path, host: str, port: int, notify: str | None) -> None:
       caseloop serve --ckg ckg.json
     """
     require_extra("serve", "starlette", "uvicorn", "jiter")
-    from caseloop.config.settings import load_settings
+    from caseloop.config.loopconf import load_settings
     from caseloop.server.app import make_app
     from caseloop.server.chat import Chat
     from caseloop.server.guard import TOKEN, check_host

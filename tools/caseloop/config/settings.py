@@ -1,4 +1,4 @@
-"""What a loop is told: `loopconf.yaml`, checked and typed."""
+"""A loop's settings as typed values, and the checks of single values."""
 
 import os
 import re
@@ -10,16 +10,12 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from caseloop.config.engine_names import engine_name
 from caseloop.errors import InputError
-from caseloop.formats.columns import ROLES, Columns
-from caseloop.formats.document import check_version
-from caseloop.services.placeholders import Template, check_template
-from caseloop.text.messages import unknown_name
+from caseloop.formats.columns import Columns
+from caseloop.services.placeholders import Template
 from caseloop.text.width import narrow
 
 FILE_NAME = "loopconf.yaml"
-FORMAT_VERSION = 1
 ENGINE_STAGES = ("augment", "agent", "judge")
 EXAMINED_STAGES = ("augment", "examiner", "agent", "judge")  # the examiner is optional
 MODEL_ENGINES = ("openai", "anthropic")
@@ -33,34 +29,19 @@ _Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1, suc
 _Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 _Limit = Annotated[float, Meta(gt=0, le=1e15, description="a number above 0")]
 _Seconds = Annotated[float, Meta(gt=0, le=1e9, description="a number of seconds above 0")]
-_Text = Annotated[str, Meta(min_length=1, pattern=r"\A[^\x00]*\Z", description="text")]
+Text = Annotated[str, Meta(min_length=1, pattern=r"\A[^\x00]*\Z", description="text")]
 _Price = Annotated[float, Meta(ge=0, le=1e9, description="the price of a million tokens, 0 or more")]
 _Several = Annotated[int, Meta(ge=1, le=256, description="a whole number from 1 to 256")]
 _Size = Annotated[int, Meta(ge=1, le=10**9, description="a whole number above 0")]
 _Characters = Annotated[int, Meta(ge=500, le=10**9, description="a number of characters, 500 or more")]
 _Temperature = Annotated[float, Meta(ge=0, le=2, description="a number from 0 to 2")]
 _Scale = Annotated[float, Meta(ge=1, le=1e6, description="the highest score, such as 1 or 100")]
-_Paths = Annotated[tuple[_Text, ...], Meta(description="a list of paths")]
+_Paths = Annotated[tuple[Text, ...], Meta(description="a list of paths")]
 _Options = Annotated[dict[str, Any], Meta(description='"key: value" lines')]
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False}
-_KEYS = (
-    "cases",
-    "loop",
-    "glossary",
-    "corrections",
-    "questions",
-    "columns",
-    "encoder",
-    "stages",
-    "executor",
-    "neo4j",
-    "verification_harness",
-    "format_version",
-)
 _SCHEDULER = re.compile(r"(?:tcp|tls)://(?:[\w.-]+|\[[0-9a-f:]+\]):([0-9]{1,5})", re.ASCII | re.IGNORECASE)
-_KEY_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|none")
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -89,11 +70,11 @@ class StageSettings(msgspec.Struct, frozen=True):
     timeout: _Seconds = 600.0
     concurrency: _Several | None = None
     scale: _Scale | None = None
-    model: _Text | None = None
-    base_url: _Text | None = None
-    api_key_env: _Text | None = None
-    prompt: _Text | None = None
-    excerpt_prompt: _Text | None = None
+    model: Text | None = None
+    base_url: Text | None = None
+    api_key_env: Text | None = None
+    prompt: Text | None = None
+    excerpt_prompt: Text | None = None
     temperature: _Temperature | None = None
     max_output_tokens: _Size = 8192
     max_input_chars: _Characters = 24_000
@@ -153,7 +134,7 @@ class Settings(msgspec.Struct, frozen=True):
     home: Path | None = None
     questions: str | None = None
     columns: Columns = {}
-    encoder: str = msgspec.field(default_factory=lambda: _encoder(None, ""))
+    encoder: str = msgspec.field(default_factory=lambda: encoder_name(None, ""))
 
     @property
     def uses_dask(self) -> bool:
@@ -173,44 +154,6 @@ class Settings(msgspec.Struct, frozen=True):
 
     def stage(self, name: str) -> StageSettings:
         return self.stages.get(name) or StageSettings()
-
-
-def load_settings(folder: Path = Path()) -> Settings:
-    """The folder's `loopconf.yaml`, or the defaults if it has none."""
-    path = folder / FILE_NAME
-    if not path.exists():
-        return Settings(folder)
-    from caseloop.formats.yaml_document import read_yaml
-
-    return parse_settings(read_yaml(path), folder, str(path))
-
-
-def parse_settings(raw: object, folder: Path, source: str) -> Settings:
-    if isinstance(raw, dict):
-        check_version(raw.get("format_version"), FORMAT_VERSION, source)
-    top = _section(raw, _KEYS, source)
-    loop = _section(top.get("loop"), LoopSettings.__struct_fields__, f"{source}: loop")
-    stages = _section(top.get("stages"), EXAMINED_STAGES, f"{source}: stages")
-    cases = _section(top.get("cases"), None, f"{source}: cases")
-    glossary, corrections, questions = (
-        None if top.get(key) is None else checked(top[key], _Text, f"{source}: {key}")
-        for key in ("glossary", "corrections", "questions")
-    )
-    return Settings(
-        folder,
-        {name: _case(name, entry, f"{source}: cases") for name, entry in cases.items()},
-        LoopSettings(**{key: loop_value(key, value, f"{source}: loop") for key, value in loop.items()}),
-        glossary,
-        corrections,
-        {name: _stage(name, entry, f"{source}: stages: {name}") for name, entry in stages.items()},
-        configured=frozenset(loop),
-        questions=questions,
-        neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
-        verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
-        executor=_executor(top.get("executor"), f"{source}: executor"),
-        encoder=_encoder(top.get("encoder"), f"{source}: encoder"),
-        columns=_columns(top.get("columns"), f"{source}: columns"),
-    )
 
 
 def loop_value(key: str, value: object, source: str = "") -> Any:
@@ -254,20 +197,13 @@ def executor_name(name: object, source: str) -> str:
     )
 
 
-def _encoder(raw: object, source: str) -> str:
+def encoder_name(raw: object, source: str) -> str:
     """Where the file names no encoder, the environment may. YAML reads `off` and `on` as switches."""
     if isinstance(raw, bool):
         return AUTO if raw else NO_ENCODER
-    name = os.environ.get("CASELOOP_ENCODER", "") if raw is None else str(checked(raw, _Text, source))
+    name = os.environ.get("CASELOOP_ENCODER", "") if raw is None else str(checked(raw, Text, source))
     word = narrow(name).strip().lower() or AUTO
     return word if word in (AUTO, NO_ENCODER) else name.strip()
-
-
-def _executor(raw: object, source: str) -> str:
-    if not isinstance(raw, dict):
-        return LOCAL if raw is None else executor_name(raw, source)
-    address = _section(raw, ("dask",), source).get("dask")
-    return LOCAL_CLUSTER if address == LOCAL else executor_name(address, source)
 
 
 def _number(text: str) -> float | str:
@@ -276,79 +212,3 @@ def _number(text: str) -> float | str:
         return float(narrow(text))
     except ValueError:
         return text
-
-
-def _section(raw: object, keys: Collection[str] | None, source: str) -> dict[str, object]:
-    if raw is None:
-        return {}
-    if not isinstance(raw, dict):
-        raise InputError(f'{source}: expected "key: value" lines, not {raw!r:.60}.')
-    section = {str(key): value for key, value in raw.items()}
-    for key in section:
-        if keys is not None and key not in keys:
-            raise InputError(f"{source}: {unknown_name('key', key, keys)}")
-    return section
-
-
-def _case(name: str, raw: object, source: str) -> str:
-    entry = _section(raw, ("data",), f"{source}: {check_name(name, source)}")
-    if "data" not in entry:
-        raise InputError(f'{source}: {name}: no "data". Write {name}: {{data: PATH}}.')
-    return str(checked(entry["data"], _Text, f"{source}: {name}: data"))
-
-
-def _columns(raw: object, source: str) -> Columns:
-    """Return the columns' names by role. A role takes one name or a list."""
-    listed = {role: x if isinstance(x, list) else [x] for role, x in _section(raw, ROLES, source).items()}
-    return {
-        role: tuple(checked(x, _Text, f"{source}: {role}") for x in names) for role, names in listed.items()
-    }
-
-
-def _neo4j_graph(raw: object, source: str) -> str | None:
-    if raw is None:
-        return None
-    from caseloop.services.neo4j.schema import check_graph_name
-
-    name, source = _section(raw, ("graph",), source).get("graph"), f"{source}: graph"
-    if not isinstance(name, str) or re.search("[{}]", name.replace("{case_id}", "")):
-        raise InputError(f'{source} must be a name in quotes, such as "incidents" or "{{case_id}}".')
-    return check_graph_name(name, source)
-
-
-def _stage(name: str, raw: object, source: str) -> StageSettings:
-    entry = _section(raw, StageSettings.__struct_fields__, source)
-    for key in ("samples", "excerpt_prompt", "scale"):
-        if key in entry and name != "judge":
-            raise InputError(f'{source}: only the judge has "{key}". Move it there.')
-    if "api_key_env" in entry and not _KEY_VARIABLE.fullmatch(str(entry["api_key_env"])):
-        raise InputError(  # the value is not shown, as it may be the key itself
-            f"{source}: api_key_env must be a variable's name in capitals, such as JUDGE_API_KEY, or none. "
-            "Put the key itself in the environment or in .env."
-        )
-    command = _template(entry.pop("command"), f"{source}: command") if "command" in entry else ()
-    engine = engine_name(entry.pop("engine", "command" if command else "offline"), source)
-    if name == "examiner" and engine == "offline":
-        raise InputError(f'{source}: it needs "engine: openai", "engine: anthropic" or a "command".')
-    if command:
-        check_template(command, name, f"{source}: command")
-    elif engine == "command":
-        raise InputError(f'{source}: the engine is "command", but there is no "command". Add one.')
-    if "scale" in entry and not command:
-        raise InputError(f'{source}: "scale" is for a judge with a "command". Others score from 0 to 10.')
-    kinds = StageSettings.__annotations__
-    rest = {key: checked(value, kinds[key], f"{source}: {key}") for key, value in entry.items()}
-    return StageSettings(engine, command, **rest)
-
-
-def _template(raw: object, source: str) -> Template:
-    def argument(value: object) -> str:
-        if isinstance(value, dict) and len(value) == 1:  # YAML reads a bare {name} as a mapping
-            raise InputError(f'{source}: put quotes around the placeholder: "{{{next(iter(value))}}}".')
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise InputError(f"{source}: {value!r:.60} is not an argument. Put it in quotes.")
-        return str(value)
-
-    if not isinstance(raw, list) or not raw or not isinstance(raw[0], str):
-        raise InputError(f"{source} must be a list that starts with the program, such as [python, tool.py].")
-    return tuple(tuple(map(argument, part)) if isinstance(part, list) else argument(part) for part in raw)

@@ -40,7 +40,7 @@ Variables = Mapping[str, str]
 _ALTERNATIVES = (("base_ckg", "base_case"), ("dry_run_stop_iter", "dry_run_scores"))
 
 
-class Memory(msgspec.Struct, frozen=True):
+class RememberedRun(msgspec.Struct, frozen=True):
     """A run's `run.json`."""
 
     case: str
@@ -48,10 +48,10 @@ class Memory(msgspec.Struct, frozen=True):
     format_version: int = FORMAT_VERSION
 
 
-def read_memory(path: Path) -> Memory | None:
+def read_memory(path: Path) -> RememberedRun | None:
     if not path.exists():
         return None
-    memory = read_versioned(path, Memory, FORMAT_VERSION)
+    memory = read_versioned(path, RememberedRun, FORMAT_VERSION)
     check_variables(memory.variables, f"{path}: ")
     return memory
 

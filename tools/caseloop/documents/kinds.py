@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from caseloop.documents.document import MAX_DOCUMENT_BYTES, Document, Unreadable
 from caseloop.documents.markdown import read_markdown, read_markup, read_plain, without_pictures
+from caseloop.documents.secrets import masked
 from caseloop.documents.strays import refuse_credentials, refuse_own_output
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, tidy
 from caseloop.formats.columns import Columns
 from caseloop.text.decoding import MEGABYTE, decode, read_bytes
-from caseloop.text.secrets import masked
 
 RECORDS = (".jsonl", ".ndjson")
 _TEXT = ("", ".txt", ".text")

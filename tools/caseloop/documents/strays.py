@@ -5,8 +5,8 @@ from pathlib import Path
 
 from caseloop.documents.document import NotCases
 from caseloop.documents.housekeeping import has_sections
+from caseloop.documents.secrets import masked
 from caseloop.formats.case import tidy
-from caseloop.text.secrets import masked
 
 _OPENING = 4000  # characters; each kind of output shows what it is well within them
 _OWN_OUTPUT = {

@@ -8,16 +8,18 @@ from msgspec.structs import replace
 
 from caseloop.config.settings import LOCAL, Settings
 from caseloop.formats.case import Query
-from caseloop.formats.corrections import corrections_beside, read_corrections
+from caseloop.formats.corrections import corrections_beside
 from caseloop.formats.graph import Entity, Graph, read_graph
 from caseloop.formats.questions import Question
 from caseloop.formats.record import records_in
 from caseloop.loop.dispatch.jobs import diagnose_all
 from caseloop.loop.questions import placed
+from caseloop.reader.corrections import read_corrections
 from caseloop.reader.questions import read_questions
 from caseloop.reader.records import refuse
 from caseloop.services.call import Call
-from caseloop.stages.augment.correcting.corrections import absent_notes, ignored_cases, recorrected, roster_of
+from caseloop.stages.augment.correcting.corrections import ignored_cases, recorrected, roster_of
+from caseloop.stages.augment.correcting.notes import absent_notes
 from caseloop.stages.augment.practice import causes_asked_for, moves_in, questions_in
 from caseloop.stages.feedback import attempt_at
 

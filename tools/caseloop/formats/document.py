@@ -106,3 +106,10 @@ def _locate(text: str, error: Exception) -> str:
     except (ValueError, RecursionError):
         pass
     return "NaN and Infinity are not numbers" if "NaN" in text or "Infinity" in text else str(error)
+
+
+def without_nulls(raw: object) -> object:
+    """Return the JSON value without the members that are null, so that their defaults apply."""
+    if isinstance(raw, dict):
+        return {key: without_nulls(value) for key, value in raw.items() if value is not None}
+    return [without_nulls(value) for value in raw] if isinstance(raw, list) else raw

@@ -211,3 +211,16 @@ def _check_references(graph: Graph, source: str) -> None:
                     f'{source}: relations[{index}] is dangling: no entity has the id "{end}". '
                     "Add the entity or remove the relation."
                 )
+
+
+def reach(start: str, edges: Iterable[tuple[str, str]]) -> list[str]:
+    """What follows from `start` along edges from cause to effect, nearest first."""
+    effects: dict[str, list[str]] = {}
+    for cause, effect in edges:
+        effects.setdefault(cause, []).append(effect)
+    found, seen = [start], {start}
+    for name in found:
+        fresh = [effect for effect in dict.fromkeys(effects.get(name, ())) if effect not in seen]
+        found += fresh
+        seen.update(fresh)
+    return found[1:]

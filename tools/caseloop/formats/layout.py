@@ -13,7 +13,7 @@ _TRIED = 4  # places that begin alike, which bounds the time that repetitive tex
 _START = re.compile(r"\w+|\S")
 
 
-class Layout(msgspec.Struct, frozen=True):
+class TextLayout(msgspec.Struct, frozen=True):
     """Each of the `pieces` is literal text, or the start and length of a span of the sentences.
 
     `check` is the CRC-32 of the whole, which shows whether a sentence has been edited since.
@@ -28,8 +28,8 @@ class Layout(msgspec.Struct, frozen=True):
         return text if _check(text) == self.check else ""
 
 
-def layout_of(text: str, sentences: str) -> Layout:
-    return Layout(tuple(filter(None, _pieces(text, sentences))), _check(text))
+def layout_of(text: str, sentences: str) -> TextLayout:
+    return TextLayout(tuple(filter(None, _pieces(text, sentences))), _check(text))
 
 
 def _pieces(text: str, sentences: str) -> Iterator[str | tuple[int, int]]:

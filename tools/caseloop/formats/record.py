@@ -8,7 +8,7 @@ import msgspec
 
 from caseloop.formats.document import convert
 from caseloop.formats.graph import Entity
-from caseloop.formats.layout import Layout, layout_of
+from caseloop.formats.layout import TextLayout, layout_of
 from caseloop.formats.reading import Role, Sentence
 from caseloop.text.comments import without_comments
 
@@ -40,7 +40,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     confirmed: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     practice: tuple[str, ...] = ()
-    layout: Layout | None = None
+    layout: TextLayout | None = None
 
     @property
     def text(self) -> str:

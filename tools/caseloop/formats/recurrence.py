@@ -11,7 +11,7 @@ _LATEST = 5
 _TIMES = {2: "twice", 3: "three times", 4: "four times", 5: "five times"}
 
 
-class Said(msgspec.Struct, frozen=True, omit_defaults=True):
+class ReviewedGrouping(msgspec.Struct, frozen=True, omit_defaults=True):
     """What people have said of one case: the first case of its accepted `group`, and those it is `unlike`."""
 
     group: str = ""
@@ -53,8 +53,8 @@ class Group(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-def said_of(record: Entity) -> Said:
-    return convert(record.attributes.get(KEY, {}), Said, f'entity "{record.id}": {KEY}')
+def grouping_of(record: Entity) -> ReviewedGrouping:
+    return convert(record.attributes.get(KEY, {}), ReviewedGrouping, f'entity "{record.id}": {KEY}')
 
 
 def _times(count: int) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from caseloop.errors import InputError
-from caseloop.formats.document import convert, read_json
+from caseloop.formats.document import convert, read_json, without_nulls
 from caseloop.text.inert import markdown_line
 
 ACCURACY = "Root Cause Accuracy"
@@ -83,7 +83,7 @@ def read_verdict(path: Path) -> Verdict:
 
 
 def parse_verdict(raw: object, source: str) -> Verdict:
-    verdict = convert(_without_nulls(raw), Verdict, source)
+    verdict = convert(without_nulls(raw), Verdict, source)
     first = verdict.dimensions[0].name
     if not verdict.dimension(ACCURACY) and _key(first) in map(_key, WEIGHTS):
         raise InputError(f'{source}: no score for "{ACCURACY}". Add it to "dimensions".')
@@ -110,9 +110,3 @@ def _paragraph(text: str) -> list[str]:
 
 def _key(name: str) -> list[str]:
     return name.casefold().replace("_", " ").split()
-
-
-def _without_nulls(raw: object) -> object:
-    if isinstance(raw, dict):
-        return {key: _without_nulls(value) for key, value in raw.items() if value is not None}
-    return [_without_nulls(value) for value in raw] if isinstance(raw, list) else raw

@@ -7,7 +7,7 @@ import msgspec
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful, is_pinned
 from caseloop.formats.record import Record
 from caseloop.html.pages import render_page
-from caseloop.html.wording import Edge, edge_in_words, named, quotes, weight_of
+from caseloop.html.wording import WordedEdge, edge_in_words, named, quotes, weight_of
 from caseloop.html.write_up import as_typed, markdown_of, marks_of, write_up_html
 from caseloop.matching.topology import Topology
 
@@ -18,7 +18,7 @@ _LONG_NAME = 3  # words
 _QUOTED = 5  # write-ups of one cause
 _RENDERED = 250_000  # characters of write-ups, which take about a second; the next ones are shown as typed
 _EMBEDDED = 5_000_000  # characters of write-ups on one page
-_TOLD = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS", "CONFIRMS")
+_SHOWN_RELATIONS = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS", "CONFIRMS")
 
 
 class WriteUp(msgspec.Struct, frozen=True):
@@ -44,7 +44,7 @@ class Card(msgspec.Struct, frozen=True):
     signs: list[str] = []
     effects: list[str] = []
     fixes: list[str] = []
-    edges: list[Edge] = []
+    edges: list[WordedEdge] = []
 
 
 def render(graph: Graph, name: str) -> bytes:
@@ -57,18 +57,18 @@ def cards_of(graph: Graph) -> list[Card]:
     topology = Topology(graph.entities, graph.relations)
     into: dict[str, list[Relation]] = {}
     for relation in graph.relations:
-        if relation.type in _TOLD:
+        if relation.type in _SHOWN_RELATIONS:
             into.setdefault(relation.target, []).append(relation)
     cards: list[Card] = []
-    shelf = _Shelf()
+    embedded = _EmbeddedWriteUps()
     for cause in sorted(topology.causes, key=lambda cause: (-len(cited_cases(cause)), cause.label)):
         facts = cause.label, cause.description or "", is_doubtful(cause), is_pinned(cause)
         details = _details(cause, into.get(cause.id, []), topology) if len(cards) < _MOST_DETAILED else ()
-        cards.append(Card(*facts, _write_ups(cause, topology, shelf), *details))
+        cards.append(Card(*facts, _write_ups(cause, topology, embedded), *details))
     return cards
 
 
-class _Shelf:
+class _EmbeddedWriteUps:
     """The write-ups that a page holds, for as long as it has room."""
 
     def __init__(self) -> None:
@@ -89,14 +89,14 @@ class _Shelf:
         return self._pages[record.id], write_up_html(text, record.title, marks_of("cause", [quote], record))
 
 
-def _write_ups(cause: Entity, topology: Topology, shelf: _Shelf) -> list[WriteUp]:
+def _write_ups(cause: Entity, topology: Topology, embedded: _EmbeddedWriteUps) -> list[WriteUp]:
     found: list[WriteUp] = []
     sentences = quotes(cause)
     for case in cited_cases(cause):
         record, _ = topology.records.get(case, (None, ()))
         blame = topology.blame(case, cause.id) if record else None
         quote = str((blame and blame.attributes.get("quote")) or sentences.get(case, ""))
-        whole = shelf.add(record, quote) if record else ()
+        whole = embedded.add(record, quote) if record else ()
         title = record.title if record and record.title != case else ""
         found.append(
             WriteUp(case, title, record.date if record else "", quote * (len(found) < _QUOTED), *whole)
@@ -106,7 +106,7 @@ def _write_ups(cause: Entity, topology: Topology, shelf: _Shelf) -> list[WriteUp
 
 def _details(
     cause: Entity, into: list[Relation], topology: Topology
-) -> tuple[list[str], list[str], list[str], list[Edge]]:
+) -> tuple[list[str], list[str], list[str], list[WordedEdge]]:
     """Its strongest signs, the effects and fixes that most cases had, and its edges."""
     entities = topology.entities
 

@@ -11,7 +11,7 @@ from caseloop.formats.feedback import Feedback, read_feedback
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases, is_doubtful, read_graph
 from caseloop.formats.record import is_record, record_of
 from caseloop.html.stored import decoded
-from caseloop.html.wording import Edge, edge_in_words, marked, named
+from caseloop.html.wording import WordedEdge, edge_in_words, marked, named
 from caseloop.loop.outputs.page import Finished
 from caseloop.text.messages import clipped, counted
 
@@ -24,7 +24,7 @@ class Edit(msgspec.Struct, frozen=True):
 
     verb: str
     text: str = ""
-    edge: Edge | None = None
+    edge: WordedEdge | None = None
 
 
 class Lesson(msgspec.Struct, frozen=True):

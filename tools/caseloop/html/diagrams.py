@@ -9,7 +9,7 @@ from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Entity, Graph, Relation, RelationKey, is_doubtful
 from caseloop.formats.record import is_record
 from caseloop.html.drawing import MOST_ARROWS, Drawing, Link, Node, draw, in_column, in_rows
-from caseloop.html.wording import Edge, edge_in_words, in_words, weight_of
+from caseloop.html.wording import WordedEdge, edge_in_words, in_words, weight_of
 from caseloop.matching.topology import Topology
 
 _MOST_NODES = 22
@@ -26,8 +26,8 @@ class Diagram(msgspec.Struct, frozen=True):
 
     rows: list[Drawing]
     columns: list[Drawing]
-    drawn: list[Edge]
-    others: list[Edge]
+    drawn: list[WordedEdge]
+    others: list[WordedEdge]
     unlisted: int
 
 
@@ -54,7 +54,7 @@ def diagram_of(graph: Graph, diagnosis: Diagnosis | None, added: Mapping[str | R
         style = entity.type + " chain" * (entity.id in near)
         return Node(entity.id, in_words(entity), " · ".join(filter(None, caption)), style)
 
-    def worded(edge: Relation) -> Edge:
+    def worded(edge: Relation) -> WordedEdge:
         return edge_in_words(edge, topology.entities, added.get(edge.key, 0), edge.key in on_chain)
 
     def link(number: int, relation: Relation) -> Link:

@@ -20,8 +20,8 @@ from caseloop.html.remedies import next_steps
 from caseloop.html.shortfalls import shortfalls_of
 from caseloop.html.stored import decoded
 from caseloop.html.wording import marked
-from caseloop.loop.decision import percent
 from caseloop.loop.outputs.page import Failed, Finished
+from caseloop.loop.standing import percent
 from caseloop.loop.steps import steps_of
 from caseloop.loop.summary import UNTESTED
 from caseloop.text.quotes import adds_to

@@ -9,7 +9,7 @@ from caseloop.formats.graph import Entity, Relation, cited_cases, is_doubtful
 _WEIGHED = {"INDICATES": "speaks for", "RULES_OUT": "speaks against"}
 
 
-class Edge(msgspec.Struct, frozen=True):
+class WordedEdge(msgspec.Struct, frozen=True):
     """A relation in words. `added` is the iteration that added it, or 0 for the base graph's."""
 
     source: str
@@ -44,12 +44,12 @@ def marked(label: str, doubtful: bool) -> str:
 
 def edge_in_words(
     relation: Relation, entities: Mapping[str, Entity], added: int = 0, in_chain: bool = False
-) -> Edge:
+) -> WordedEdge:
     """No sentence shows that something is not mentioned, so such a sign has none. Nor is a label repeated."""
     source, weight = entities[relation.source], weight_of(relation)
     verb = relation.type.lower().replace("_", " ")
     sentence = relation.evidence or next(iter(quotes(relation).values()), "")
-    return Edge(
+    return WordedEdge(
         named(source),
         verb if weight is None else _WEIGHED.get(relation.type, verb),
         named(entities[relation.target]),

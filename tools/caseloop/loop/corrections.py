@@ -1,39 +1,16 @@
 """A graph's file and its corrections file, which change together."""
 
-import fcntl
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from caseloop.build.files import disk_errors, write_atomic
+from caseloop.build.files import write_atomic
 from caseloop.errors import InputError
-from caseloop.formats.corrections import (
-    Correction,
-    parse_corrections,
-    read_corrections_text,
-    with_added,
-    with_removed,
-)
+from caseloop.formats.corrections import Correction
 from caseloop.formats.document import parse_json
 from caseloop.formats.graph import Graph, dump_graph, parse_graph
-
-
-@contextmanager
-def editing(*files: Path) -> Iterator[None]:
-    """Wait until no one else is changing these files, or the corrections beside them.
-
-    A file is replaced when it is written, so the lock is on the folder that holds it.
-    """
-    folders = {Path(os.path.realpath(file)).parent: file for file in files}
-    with ExitStack() as held:
-        for folder in sorted(folders):  # in one order for all, so that no two wait for each other
-            with disk_errors(folders[folder]):
-                folder.mkdir(parents=True, exist_ok=True)
-                descriptor = os.open(folder, os.O_RDONLY)
-                held.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
+from caseloop.loop.corrections_text import with_added, with_removed
+from caseloop.reader.corrections import parse_corrections, read_corrections_text
 
 
 class CorrectionsFile:

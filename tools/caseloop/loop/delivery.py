@@ -6,10 +6,11 @@ from pathlib import Path
 import msgspec
 
 from caseloop.build.files import disk_errors, read_if_present, write_atomic
+from caseloop.build.lock import editing
 from caseloop.build.receipts import digest, digest_value
 from caseloop.errors import CaseloopError, InputError
 from caseloop.formats.document import dump_json
-from caseloop.loop.corrections import CorrectionsFile, editing, is_learnt_alike, with_corrections
+from caseloop.loop.corrections import CorrectionsFile, is_learnt_alike, with_corrections
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import CORPUS, RUNS, Layout
 from caseloop.loop.outputs.result import Result

@@ -11,13 +11,13 @@ from caseloop.build.files import disk_errors, read_if_present, write_atomic
 from caseloop.documents.versions import text_digest
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import read_corrections
 from caseloop.formats.graph import Graph, dump_graph
 from caseloop.formats.roster import KEY as ROSTER
 from caseloop.loop import digests
 from caseloop.loop.corrections import graph_from
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.layout import CORPUS, RUNS, Layout
+from caseloop.reader.corrections import read_corrections
 from caseloop.stages.augment.correcting.corrections import (
     corrections_in,
     recorrected,

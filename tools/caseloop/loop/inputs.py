@@ -12,13 +12,7 @@ from caseloop.build.receipts import digest_value
 from caseloop.documents.naming import did_you_mean
 from caseloop.errors import InputError
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import (
-    Correction,
-    corrections_beside,
-    holds_secret,
-    read_corrections,
-    read_corrections_text,
-)
+from caseloop.formats.corrections import Correction, corrections_beside
 from caseloop.formats.document import dump_json, dump_json_lines
 from caseloop.formats.fixes import parse_fixes
 from caseloop.formats.graph import Graph, dump_graph
@@ -30,6 +24,7 @@ from caseloop.loop.practice import Practice
 from caseloop.loop.rosters import metadata_from, roster_from, stored_retractions, stored_roster, upgraded_file
 from caseloop.loop.summary import delivered_graph, read_summary
 from caseloop.reader.cases import Corpus, read_case, read_corpus
+from caseloop.reader.corrections import holds_secret, read_corrections, read_corrections_text
 from caseloop.reader.file_cache import FileCache
 from caseloop.stages.augment.correcting.intake import Intake, Origin, barred_notes, merged, retracted, take_in
 from caseloop.stages.augment.correcting.subjects import ignored_in, with_identities
@@ -227,11 +222,11 @@ class Inputs:
         layout = self._plan.layout
         if layout.is_corpus:
             skipped = [printable(str(each)) for each in self.corpus.skipped]
-            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _listed(skipped)}
+            files = {layout.prompt: dump_json_lines(self.cases), layout.skipped: _as_lines(skipped)}
         else:
             (case,) = self.cases
-            files = {layout.human_report: _listed([case.report]), layout.prompt: _listed([case.query])}
-        files |= {layout.data_source: _listed([self._plan.data or ""]), layout.base_ckg: self.base_ckg}
+            files = {layout.human_report: _as_lines([case.report]), layout.prompt: _as_lines([case.query])}
+        files |= {layout.data_source: _as_lines([self._plan.data or ""]), layout.base_ckg: self.base_ckg}
         return files | ({layout.base_fix_db: self.base_fix_db} if self.base_fix_db else {})
 
     def _take_in(self, corrections: Sequence[Correction]) -> Intake:
@@ -313,5 +308,5 @@ def _empty_graph(barred: Sequence[str]) -> bytes:
     return dump_json({"entities": [], "relations": [], "metadata": {"retracted": barred} if barred else {}})
 
 
-def _listed(lines: Sequence[object]) -> bytes:
+def _as_lines(lines: Sequence[object]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode(errors="replace")

@@ -9,7 +9,7 @@ import msgspec
 
 from caseloop.config.settings import ENGINE_STAGES, EXAMINED_STAGES, FILE_NAME, Settings, check_name
 from caseloop.config.variables import (
-    Memory,
+    RememberedRun,
     Variables,
     apply_variables,
     check_variables,
@@ -117,7 +117,7 @@ def _cases(settings: Settings, given: Variables, mentioned: Sequence[str]) -> li
     return list(settings.cases)
 
 
-def _memory(settings: Settings, run_id: str) -> Memory | None:
+def _memory(settings: Settings, run_id: str) -> RememberedRun | None:
     return read_memory(memory_path(run_folder(settings.folder / OUTPUT_ROOT, check_name(run_id, "run_id"))))
 
 
@@ -126,7 +126,7 @@ def _plan(settings: Settings, case: str, given: Variables, waiting: tuple[str, .
         circle = " → ".join((*waiting, case))
         raise InputError(f"base_case goes in a circle: {circle}. To forget a case's base, give it base_case=")
     run_id = given.get("run_id") or (f"{case}_dry" if is_dry(given) else case)
-    memory = _memory(settings, run_id) or Memory(case)
+    memory = _memory(settings, run_id) or RememberedRun(case)
     if memory.case != case:
         raise InputError(f"run_id={run_id} is a run of {memory.case}. Choose another run_id for {case}.")
     variables = merge(memory.variables, given)

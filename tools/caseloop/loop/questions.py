@@ -9,11 +9,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from caseloop.build.files import read_if_present, write_atomic
+from caseloop.build.lock import editing
 from caseloop.build.receipts import digest_value
 from caseloop.documents.naming import did_you_mean
 from caseloop.formats.questions import ROUNDS, Question, dump_questions
 from caseloop.formats.roster import Identity
-from caseloop.loop.corrections import editing
 from caseloop.reader.questions import MAX_BYTES, CaseNames
 from caseloop.text.decoding import read_text
 

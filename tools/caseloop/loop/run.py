@@ -11,12 +11,13 @@ from caseloop.build.files import hide_from_git, read_if_present
 from caseloop.build.receipts import NEVER_RAN, Fingerprint, Spend, mark_failed, read_receipt, why_stale
 from caseloop.build.workspace import Workspace
 from caseloop.config.settings import ENGINE_STAGES
-from caseloop.config.variables import Memory
+from caseloop.config.variables import RememberedRun
 from caseloop.engines.chosen import Engines
 from caseloop.errors import CaseloopError, InputError, StageError
 from caseloop.formats.document import dump_json
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import BudgetSpent, Decision, cut_short, read_decision, spent_limits
+from caseloop.loop.budget import BudgetSpent, spent_limits
+from caseloop.loop.decision import Decision, cut_short, read_decision
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.outputs.page import Failed, Finished, Page, refresh_page, show_failure
 from caseloop.loop.outputs.publishing import due_publication, publish
@@ -90,7 +91,7 @@ class Run:
             self._workspace = Workspace(plan.layout.root, sources_of(plan, self._inputs))
             hide_from_git(plan.layout.root)
             self._terminal.run_opened(plan, self._inputs)
-            memory = dump_json(Memory(plan.case_id, plan.variables))
+            memory = dump_json(RememberedRun(plan.case_id, plan.variables))
             self._workspace.publish({plan.layout.memory: memory} | snapshot)
             self._inputs.keep_documents()
             if plan.layout.base_fix_db not in snapshot:
@@ -142,8 +143,8 @@ class Run:
     def why_stale(self, step: Step) -> list[str]:
         if self.halt:
             return []
-        if barrier := self._barrier(step):
-            return [barrier]
+        if blocked := self._why_blocked(step):
+            return [blocked]
         receipt = read_receipt(step.files.receipt(step.stage))
         try:
             return why_stale(receipt, step.fingerprint(), step.writes()) if receipt else [NEVER_RAN]
@@ -153,8 +154,8 @@ class Run:
     def execute(self, step: Step) -> None:
         if self.halt:
             return
-        if barrier := self._barrier(step):
-            raise InputError(f"{step.name} cannot run: {barrier}.")
+        if blocked := self._why_blocked(step):
+            raise InputError(f"{step.name} cannot run: {blocked}.")
         workspace, log = self.open(), step.files.log(step.stage)
         self._terminal.step_started(step.name)
         try:
@@ -267,7 +268,7 @@ class Run:
                     spend[stage] += receipt.spend
         return spend
 
-    def _barrier(self, step: Step) -> str | None:
+    def _why_blocked(self, step: Step) -> str | None:
         """Why the step's iteration may not run. Without this, naming a step could run it past the stop."""
         if step.iteration == 1:
             return None

@@ -12,7 +12,7 @@ from caseloop.matching.observations import (
     LONGEST_PHRASE,
     Observations,
     Observer,
-    Reading,
+    StatedMeasure,
     Statement,
     compare,
 )
@@ -32,14 +32,14 @@ _SIGN_SHARE = 0.75
 _T = TypeVar("_T")
 
 
-class Outcome(NamedTuple):
+class ConditionResult(NamedTuple):
     """`holds` is None when the query does not say. `statement` is the part of the query that decided."""
 
     holds: bool | None
     statement: Statement | None = None
 
 
-_SILENT = Outcome(None)
+_SILENT = ConditionResult(None)
 
 
 class Condition:
@@ -70,19 +70,23 @@ class Condition:
                 raise InputError(f'entity "{entity.id}": threshold_type must be one of {", ".join(SIGNS)}.')
             self._test = _TESTS[SIGNS[side]]
 
-    def check(self, seen: Observations, metrics: Container[Key]) -> Outcome:
+    def check(self, seen: Observations, metrics: Container[Key]) -> ConditionResult:
         """`metrics` are the names that the graph knows: a reading of one is not taken for another."""
         if self._phrase:
             found = seen.phrases.get(self._key) if len(self._phrase) <= LONGEST_PHRASE else self._find(seen)
             return (
-                Outcome(found is None, found) if self.absent else Outcome(True, found) if found else _SILENT
+                ConditionResult(found is None, found)
+                if self.absent
+                else ConditionResult(True, found)
+                if found
+                else _SILENT
             )
         required, excluding = self._signals
         if not all(_signal(key, seen) for key in required) or any(_signal(key, seen) for key in excluding):
             return _SILENT
         if self.metric:
             return self._measure(seen, metrics)
-        return Outcome(True, _signal(required[0], seen)) if required else self._quote(seen)
+        return ConditionResult(True, _signal(required[0], seen)) if required else self._quote(seen)
 
     def triggers(self) -> Iterable[str] | None:
         """The query is silent on the condition unless it has one of these phrases. None if it never is."""
@@ -102,7 +106,7 @@ class Condition:
             (s for s in seen.statements if {word.term for word in s.words} >= set(self._phrase)), None
         )
 
-    def _measure(self, seen: Observations, metrics: Container[Key]) -> Outcome:
+    def _measure(self, seen: Observations, metrics: Container[Key]) -> ConditionResult:
         outcome = _SILENT
         named = seen.readings.get(self._written) or seen.readings.get(self.metric)
         for measure, statement in named or _readings_like(self.metric, seen, metrics):
@@ -111,12 +115,12 @@ class Condition:
             # Beside a bare threshold, "1.2m" may be millions, thousandths, metres or minutes.
             is_unclear = not unit and measure.unit == "m" and statement.text[measure.end - 2] != " "
             if value is not None and not is_unclear:
-                outcome = Outcome(self._test(value, self._threshold), statement)
+                outcome = ConditionResult(self._test(value, self._threshold), statement)
                 if outcome.holds:
                     break
         return outcome
 
-    def _quote(self, seen: Observations) -> Outcome:
+    def _quote(self, seen: Observations) -> ConditionResult:
         for known in self._observer.statements(self.entity.label)[:1]:
             needed = frozenset(filter(has_digit, known.terms))
             for statement in seen.statements:
@@ -127,7 +131,7 @@ class Condition:
                 if agrees or (
                     agrees is None and not known.measures and not opposed(known.terms, statement.terms)
                 ):
-                    return Outcome(True, statement)
+                    return ConditionResult(True, statement)
         return _SILENT
 
     @cached_property
@@ -184,7 +188,7 @@ def number_in(item: Entity | Relation, key: str, default: float) -> float:
     raise InputError(f'{name}: "{key}" is {value!r}. Make it a number.')
 
 
-def _readings_like(metric: Key, seen: Observations, metrics: Container[Key]) -> list[Reading]:
+def _readings_like(metric: Key, seen: Observations, metrics: Container[Key]) -> list[StatedMeasure]:
     """Readings whose name has a word or two more or less than the metric's."""
     for name, readings in seen.readings.items():
         if (name < metric or metric < name) and name not in metrics:

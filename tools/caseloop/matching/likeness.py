@@ -34,7 +34,7 @@ _MOST_CASES = 160
 _CHANCE = 0.09  # a cosine that a query on another subject seldom beats; it scores as "none of these" does
 _STEEPNESS = 6.0  # what the cause with most votes gains for each factor of e above that
 _CONTRAST = 1.5  # sharpens its lead over the rest
-_TELLING_LINE = 6  # terms; a shorter line fits too many incidents to count by itself
+_FEWEST_LINE_TERMS = 6  # terms; a shorter line fits too many incidents to count by itself
 _UNEXPLAINED = 5, 40  # the fewest questions that set a corpus's own bar, and the most that are tried
 _REFUSED = 0.8  # the share of them that must stay under it
 _HIGHEST_BAR = 1.4  # log-odds of 80%: a sure answer is never withheld
@@ -136,7 +136,7 @@ class Likeness:
         def worth(line: list[Statement]) -> float:
             terms = sorted(frozenset[str]().union(*(each.subject for each in line)))
             held = self.index.rarity_of(terms) @ self.index.holding(terms, rows)[0]
-            return float(held) ** 2 / len(terms) if len(terms) >= _TELLING_LINE else 0
+            return float(held) ** 2 / len(terms) if len(terms) >= _FEWEST_LINE_TERMS else 0
 
         best = max(lines.values(), key=worth)
         line = Asked(best, self.index, self._observer, self._encoder)

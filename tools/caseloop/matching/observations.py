@@ -54,7 +54,7 @@ class Statement:
         return " ".join(self.text[begin:end] for begin, end in spans)
 
 
-class Reading(NamedTuple):
+class StatedMeasure(NamedTuple):
     measure: Measure
     statement: Statement
 
@@ -62,10 +62,10 @@ class Reading(NamedTuple):
 class Observations:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.statements = statements
-        self.readings: dict[Key, list[Reading]] = {}
+        self.readings: dict[Key, list[StatedMeasure]] = {}
         for statement in statements:
             for measure in statement.measures:
-                self.readings.setdefault(measure.name, []).append(Reading(measure, statement))
+                self.readings.setdefault(measure.name, []).append(StatedMeasure(measure, statement))
 
     @cached_property
     def terms(self) -> set[str]:

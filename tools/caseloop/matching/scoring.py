@@ -12,7 +12,7 @@ import msgspec
 
 from caseloop.formats.document import convert
 from caseloop.formats.graph import Entity, Graph, Relation, cited_cases
-from caseloop.matching.conditions import Checklist, Condition, Outcome, number_in
+from caseloop.matching.conditions import Checklist, Condition, ConditionResult, number_in
 from caseloop.matching.encoder import Encoder
 from caseloop.matching.likeness import NO_CAUSE, SECONDARY, Likeness, Nearness
 from caseloop.matching.objections import Objections
@@ -117,7 +117,7 @@ class Scorer:
                 found[cause] = Assessment(resemblance=likeness)
         for assessment in found.values():
             assessment.score = _total(assessment)
-        self._object(found, seen, by_signs=near.bar is not None)
+        self._apply_objections(found, seen, by_signs=near.bar is not None)
         self._review(found, near)
         return found
 
@@ -140,7 +140,9 @@ class Scorer:
                 assessment.barred += hits
         return found
 
-    def _object(self, found: Mapping[str, Assessment], seen: Observations, *, by_signs: bool) -> None:
+    def _apply_objections(
+        self, found: Mapping[str, Assessment], seen: Observations, *, by_signs: bool
+    ) -> None:
         """Lower the leading causes that the query speaks against.
 
         Cases that share a cause differ, so one case's signs count against it only `by_signs`.
@@ -180,7 +182,7 @@ class Scorer:
                     each.confirmed.append(review.query)
                     each.vouched |= same == 1
 
-    def check(self, node: Entity, seen: Observations) -> Outcome:
+    def check(self, node: Entity, seen: Observations) -> ConditionResult:
         return Condition(node, self.observer).check(seen, self.metrics)
 
     def record(self, cause: str) -> list[Statement]:

@@ -1,7 +1,7 @@
 """Which nodes of a graph belong to which cause."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from caseloop.formats.graph import Entity, Relation, cited_cases
@@ -102,16 +102,3 @@ class Topology:
         nodes += (self.entities[step.target] for step in self.steps(cause))
         stated = (node for node in nodes if not node.attributes.get("learnt") and not is_record(node))
         return list({node.id: node for node in stated}.values())
-
-
-def reach(start: str, edges: Iterable[tuple[str, str]]) -> list[str]:
-    """What follows from `start` along edges from cause to effect, nearest first."""
-    effects: dict[str, list[str]] = {}
-    for cause, effect in edges:
-        effects.setdefault(cause, []).append(effect)
-    found, seen = [start], {start}
-    for name in found:
-        fresh = [effect for effect in dict.fromkeys(effects.get(name, ())) if effect not in seen]
-        found += fresh
-        seen.update(fresh)
-    return found[1:]

@@ -13,7 +13,7 @@ from caseloop.documents.dates import without_dates
 from caseloop.documents.vocabulary import folded, pattern
 from caseloop.formats.actions import record_entities
 from caseloop.formats.graph import is_doubtful
-from caseloop.formats.recurrence import Group, said_of
+from caseloop.formats.recurrence import Group, grouping_of
 from caseloop.formats.weights import read_weights
 from caseloop.matching.topology import Topology
 from caseloop.memory.resemblance import Resemblance
@@ -76,7 +76,7 @@ class Recurring:
         """
         numbers = {case: number for number, case in enumerate(self.cases)}
         entities = record_entities(self._topology.entities.values())
-        said = [said_of(entities[case]) for case in self.cases]
+        said = [grouping_of(entities[case]) for case in self.cases]
         apart = {n: {numbers[x] for x in each.unlike if x in numbers} for n, each in enumerate(said)}
         partition = Partition(len(self.cases), apart)
         partition.join_alike(each.group for each in said)

@@ -9,7 +9,11 @@ from caseloop.matching.index import Index, highest
 from caseloop.matching.topology import Topology
 from caseloop.text.terms import Vocabulary, has_digit
 
-_TELLING = ("cause", "fix", "symptom")  # timelines and lessons are alike in all of a team's write-ups
+_DISTINCTIVE_ROLES = (
+    "cause",
+    "fix",
+    "symptom",
+)  # timelines and lessons are alike in all of a team's write-ups
 _MOST_SENTENCES = 80
 _NEIGHBOURS = 10  # of each case
 _BLOCK = 2_000_000  # cosines in memory at once
@@ -37,7 +41,9 @@ class Resemblance:
 
 def _terms(topology: Topology, case: str, vocabulary: Vocabulary) -> Counter[str]:
     record, causes = topology.records[case]
-    told = [text for section in record.sections if section.role in _TELLING for text in section.text]
+    told = [
+        text for section in record.sections if section.role in _DISTINCTIVE_ROLES for text in section.text
+    ]
     blames = {cause: topology.blame(case, cause) for cause in causes}
     quotes = [str((x and x.attributes.get("quote")) or topology.entities[c].label) for c, x in blames.items()]
     texts = (without_dates(record.title), *quotes, *told[:_MOST_SENTENCES])

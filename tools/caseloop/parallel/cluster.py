@@ -50,7 +50,7 @@ class Dask(msgspec.Struct, frozen=True):
                 yield from tasks.run(chain(first, items), self.most, self.expected if self.address else 0)
 
 
-def _door() -> Callable[..., tuple[str | None, Any]]:
+def _worker_entry() -> Callable[..., tuple[str | None, Any]]:
     """A nested function is pickled by value. So it runs where caseloop is absent, and can say so."""
 
     def enter(version: str, action: str = "", *arguments: object) -> tuple[str | None, Any]:
@@ -68,7 +68,7 @@ def _door() -> Callable[..., tuple[str | None, Any]]:
 
 
 def _task() -> Callable[..., tuple[str, str | None, bytes | None]]:
-    enter = _door()
+    enter = _worker_entry()
 
     def caseloop(*arguments: object) -> tuple[str, str | None, bytes | None]:
         from distributed import get_worker
@@ -127,7 +127,9 @@ class _Cluster:
     def tell(self, workers: list[str] | None, *message: object) -> None:
         """A worker that has just died is passed over."""
         with self.reaching():
-            answers = self.client.run(_door(), __version__, *message, workers=workers, on_error="return")
+            answers = self.client.run(
+                _worker_entry(), __version__, *message, workers=workers, on_error="return"
+            )
         for worker, answer in sorted(answers.items()):
             if not isinstance(answer, Exception):
                 check_version(worker, answer[0])
@@ -158,7 +160,7 @@ class _Cluster:
     def _end(self, name: str) -> None:
         if self.client.status == "running":
             with suppress(Exception):
-                ending = (_door(), __version__, "end", name)
+                ending = (_worker_entry(), __version__, "end", name)
                 self.client.sync(self._tell_all, *ending, callback_timeout=_FAREWELL_SECONDS)
         self._visits.discard(name)
 
@@ -196,7 +198,7 @@ class _Pass(Generic[Item, Result]):
         self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
         self._running: dict[Future[Any], tuple[bytes, float]] = {}  # each item, and when it was sent
         self._begun: dict[str, float] = {}  # when each worker was sent `start`
-        self._threads, self._counted, self._staffed = 0, float("-inf"), time.monotonic()
+        self._threads, self._counted, self._last_had_workers = 0, float("-inf"), time.monotonic()
 
     def run(self, items: Iterator[Item], most: int | None, left: int) -> Iterator[Result]:
         while True:
@@ -263,11 +265,11 @@ class _Pass(Generic[Item, Result]):
             return False
         had_threads, self._threads, self._counted = self._threads, self._cluster.threads(), now
         if had_threads or self._threads:
-            self._staffed = now
-        elif now - self._staffed > PATIENCE_SECONDS:
+            self._last_had_workers = now
+        elif now - self._last_had_workers > PATIENCE_SECONDS:
             with self._cluster.reaching():
                 address, seconds = self._cluster.address, patience(self._cluster.client) or PATIENCE_SECONDS
-            if now - self._staffed > seconds:
+            if now - self._last_had_workers > seconds:
                 raise CaseloopError(
                     f"the Dask scheduler at {address} has had no worker for {seconds:g} s. "
                     f"Start one with `dask worker {address}`, {_INSTEAD}."

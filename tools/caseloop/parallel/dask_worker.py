@@ -11,7 +11,7 @@ from caseloop.build.process import Interrupted, interrupted_by
 _IDLE_SECONDS = 3600  # a coordinator that was killed never says that its pass is over
 
 
-class _Pass:
+class _ServedPass:
     def __init__(self, start: bytes) -> None:
         self.start = pickle.loads(start)
         self.free: list[Callable[[Any], object]] = []  # each serves one thread at a time
@@ -19,14 +19,14 @@ class _Pass:
         self.used = time.monotonic()
 
 
-_passes: dict[str, _Pass] = {}
+_passes: dict[str, _ServedPass] = {}
 
 
 def begin(name: str, start: bytes) -> None:
     for other, served in list(_passes.items()):
         if time.monotonic() - served.used > _IDLE_SECONDS:
             _passes.pop(other, None)
-    _passes[name] = _Pass(start)
+    _passes[name] = _ServedPass(start)
 
 
 def work(name: str, item: bytes) -> bytes | None:

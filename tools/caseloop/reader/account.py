@@ -7,7 +7,7 @@ from caseloop.reader.blame import full_label, named_causes, standing_alone, ters
 from caseloop.reader.cues import has, pattern, search
 from caseloop.reader.dates import is_stamped, without_date, without_stamp
 from caseloop.reader.labels import is_amiss, size, topics
-from caseloop.reader.links import Step, read_steps
+from caseloop.reader.links import CausalStep, read_steps
 from caseloop.reader.outline import Line
 from caseloop.text.names import is_unknown
 from caseloop.text.terms import HAN, Vocabulary
@@ -47,7 +47,7 @@ class Account:
         """Return the text of a neighbouring sentence under the same heading, if there is one."""
         return self.told[index + offset].text if self.are_together(index, index + offset) else ""
 
-    def blaming(self, index: int) -> list[Step]:
+    def blaming(self, index: int) -> list[CausalStep]:
         """Return the sentence's steps that may name a root cause."""
         return [step for step in self.steps[index] if step.blames and not search("response", step.effect)]
 

@@ -16,7 +16,7 @@ from caseloop.reader.labels import (
     tidy,
     topics,
 )
-from caseloop.reader.links import Step
+from caseloop.reader.links import CausalStep
 from caseloop.text.names import is_unknown
 from caseloop.text.terms import Vocabulary
 
@@ -48,7 +48,7 @@ def given_cause(text: str, vocabulary: Vocabulary) -> str:
     )
 
 
-def terse_label(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) -> str:
+def terse_label(sentence: str, steps: Sequence[CausalStep], vocabulary: Vocabulary) -> str:
     """Return the bare name of what a note or a verdict blames. Such names recur, so causes merge."""
     effects = {step.effect for step in steps}
     roots = [step for step in steps if step.cause and step.cause not in effects]
@@ -64,7 +64,7 @@ def terse_label(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) ->
     return given_cause(text[text.find(start) :], vocabulary)
 
 
-def full_label(sentence: str, steps: Sequence[Step], vocabulary: Vocabulary) -> str:
+def full_label(sentence: str, steps: Sequence[CausalStep], vocabulary: Vocabulary) -> str:
     """Return the whole statement that a sentence makes, less an opening such as "this was caused by"."""
     blamed = next((step.source for step in steps[:1] if step.is_backward and not step.effect), "")
     named = _named(sentence)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from caseloop.formats.graph import reach
 from caseloop.formats.reading import Link, Statement
 from caseloop.reader.account import Account
 from caseloop.reader.cues import has, search
@@ -45,20 +46,6 @@ def mentions(one: Key, other: Key) -> bool:
     shared, shortest = len(one & other), min(len(one), len(other))
     enough = shared == shortest or (shared >= 2 and shared > shortest / 2)
     return enough and bool(one & other - _DIRECTIONS) and not opposed(one, other) and not reverses(one, other)
-
-
-def reach(start: str, links: Iterable[Link]) -> list[str]:
-    """Return everything downstream of `start`, nearest first."""
-    effects: dict[str, list[str]] = {}
-    for link in links:
-        if link.kind != "PREVENTS":
-            effects.setdefault(link.cause, []).append(link.effect)
-    found, seen = [start], {start, ""}
-    for name in found:
-        fresh = [effect for effect in dict.fromkeys(effects.get(name, ())) if effect not in seen]
-        seen.update(fresh)
-        found += fresh
-    return found[1:]
 
 
 def _stated(account: Account, causes: Sequence[Statement]) -> Iterator[Link]:
@@ -128,12 +115,18 @@ def _going_on(cause: Statement, links: Sequence[Link], key: KeyOf) -> list[Link]
 
 def _worked_back(cause: Statement, links: Sequence[Link], causes: Sequence[Statement]) -> list[Link]:
     """Return the step from a note's conclusion to the last step found on the way back from the symptom."""
-    known = {name for each in causes for name in (each.label, *reach(each.label, links))}
+    known = {name for each in causes for name in (each.label, *_downstream(each.label, links))}
     known |= {link.effect for link in links}
     loose = [link for link in links if link.sentence < cause.sentence and link.cause not in known]
-    is_told = len(reach(cause.label, links)) > 1
+    is_told = len(_downstream(cause.label, links)) > 1
     return (
         []
         if is_told
         else [Link(cause.label, link.cause, cause.sentence, inferred=True) for link in loose[-1:]]
+    )
+
+
+def _downstream(start: str, links: Iterable[Link]) -> list[str]:
+    return reach(
+        start, ((link.cause, link.effect) for link in links if link.kind != "PREVENTS" and link.effect)
     )

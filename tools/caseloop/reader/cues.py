@@ -9,9 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from caseloop.text import lexicon
-from caseloop.text.terms import HAN, fold
-
-KANA = re.compile("[\u3041-\u30fa]")
+from caseloop.text.terms import HAN, KANA, fold
 
 _UNIT = re.compile(r"[a-z0-9_]+(?:['-][a-z0-9_]+)*|\S")
 _WITHIN_WORD = re.compile(r"(?<=[a-z0-9])[a-z0-9]")

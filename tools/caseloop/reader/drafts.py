@@ -2,7 +2,7 @@
 
 import re
 
-from caseloop.documents.inline import markdown_parser
+from caseloop.reader.headings import headings_of
 from caseloop.reader.phrasing import is_only
 from caseloop.text.comments import without_comments
 
@@ -19,33 +19,17 @@ def is_draft(report: str) -> bool:
 
 def is_unfinished(report: str) -> bool:
     """Return whether the draft's section for the cause is still empty, or holds only a placeholder."""
-    lines = without_comments(report).split("\n")
-    bodies = [" ".join(lines[body:end]) for title, _, body, end in _sections(lines) if title == CAUSE]
+    text = without_comments(report)
+    lines = text.split("\n")
+    bodies = [" ".join(lines[each.body : each.end]) for each in headings_of(text) if each.text == CAUSE]
     return any(not any(map(str.isalpha, x)) or is_only(x, "status", "nothing") for x in bodies)
 
 
 def own_part(report: str) -> str:
     """Return the draft without the section that tells of other incidents, and without its empty sections."""
-    lines = without_comments(report).split("\n")
-    for title, start, body, end in reversed(_sections(lines)):
+    text = without_comments(report)
+    lines = text.split("\n")
+    for title, _, start, body, end in reversed(headings_of(text)):
         if _BORROWED.search(title) or not any(map(str.strip, lines[body:end])):
             lines[start:end] = [""] * (end - start)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-
-
-def _sections(lines: list[str]) -> list[tuple[str, int, int, int]]:
-    """Return each heading's text, and the lines at which it starts, its body starts and its section ends."""
-    tokens = markdown_parser().parse("\n".join(lines))
-    headings = [
-        (tokens[place + 1].content.strip("*_ "), token.tag, token.map)
-        for place, token in enumerate(tokens)
-        if token.type == "heading_open" and token.map
-    ]
-    return [
-        (
-            title,
-            *span,
-            next((later[0] for _, rank, later in headings[place + 1 :] if rank <= tag), len(lines)),
-        )  # type: ignore[misc]
-        for place, (title, tag, span) in enumerate(headings)
-    ]

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from caseloop.reader.cues import KANA, cues_in, folded, has, pattern, search, without
+from caseloop.reader.cues import cues_in, folded, has, pattern, search, without
 from caseloop.reader.dates import without_stamp
 from caseloop.text.lexicon import NEGATORS, STOP_WORDS
-from caseloop.text.terms import HAN, Vocabulary
+from caseloop.text.terms import HAN, KANA, Vocabulary
 
 LONGEST_LABEL = 30  # words
 

@@ -26,7 +26,7 @@ _KINDS = ("backward", "made", "forward", "making", "consequent", "preventing")
 _LONGEST_MEMBER = 5  # words; past that, "and" more likely joins clauses than names
 
 
-class Step(NamedTuple):
+class CausalStep(NamedTuple):
     """An empty `effect` is the incident itself, and an empty `cause` is what the sentence before said.
 
     `source` is all the text on the cause's side of the cue, and `kind` is the kind of that cue.
@@ -52,9 +52,9 @@ class Step(NamedTuple):
         return self.is_real and self.kind not in ("made", "making", "preventing")
 
 
-def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
+def read_steps(sentence: str, vocabulary: Vocabulary) -> list[CausalStep]:
     found = list(_connectives(sentence)) if has(sentence, *_KINDS) else []
-    steps: list[Step] = []
+    steps: list[CausalStep] = []
     for index, (cue, kind) in enumerate(found):
         start = found[index - 1][0].end if index else 0
         end = found[index + 1][0].start if index + 1 < len(found) else len(sentence)
@@ -69,7 +69,7 @@ def read_steps(sentence: str, vocabulary: Vocabulary) -> list[Step]:
         effect, source = (sentence[slice(*stated.span(group))] for group in (1, 2))
         cause = _name(_first_clause(tidy(source)), vocabulary)
         mood = _mood(sentence[: stated.start(2)], "")
-        steps += [Step(cause, _name(effect, vocabulary), source, mood, "backward")] if cause else []
+        steps += [CausalStep(cause, _name(effect, vocabulary), source, mood, "backward")] if cause else []
     return [step for step in steps if step.cause != step.effect or not step.cause]
 
 
@@ -108,8 +108,14 @@ def _connectives(sentence: str) -> Iterator[tuple[Cue, str]]:
 
 
 def _steps(
-    sentence: str, cue: Cue, kind: str, left: str, right: str, earlier: Step | None, vocabulary: Vocabulary
-) -> list[Step]:
+    sentence: str,
+    cue: Cue,
+    kind: str,
+    left: str,
+    right: str,
+    earlier: CausalStep | None,
+    vocabulary: Vocabulary,
+) -> list[CausalStep]:
     """Return the steps of one connective. `left` and `right` reach as far as its neighbours."""
     backward, near = kind in ("backward", "made"), folded(left)
     before, after = _last_clause(left, vocabulary), _first_clause(right)
@@ -151,12 +157,14 @@ def _steps(
         kind == "preventing" and is_amiss(left) and tidy(after).isascii()
     ):  # a fault hinders, and prevents nothing
         thing, joint, doing = _name(after, vocabulary).partition(" from ")
-        return [Step(subject, f"{thing} not {doing}" if joint else thing and f"no {thing}", source, mood)]
+        return [
+            CausalStep(subject, f"{thing} not {doing}" if joint else thing and f"no {thing}", source, mood)
+        ]
     if backward:
         names = (_name(member, vocabulary) for member in _members(after))
-        return [Step(name, subject, source, mood, kind) for name in names if name]
+        return [CausalStep(name, subject, source, mood, kind) for name in names if name]
     names = (_name(member, vocabulary) for member in _members(_as_state(after, cue)))
-    return [Step(subject, name, source, mood, kind) for name in dict.fromkeys(names)]
+    return [CausalStep(subject, name, source, mood, kind) for name in dict.fromkeys(names)]
 
 
 def _as_state(effect: str, cue: Cue) -> str:

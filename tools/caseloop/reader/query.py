@@ -7,11 +7,11 @@ from itertools import starmap
 
 import msgspec
 
+from caseloop.documents.secrets import masked, without_addresses
 from caseloop.errors import InputError
 from caseloop.formats.case import query_part, tidy
 from caseloop.formats.runbook import POINTER
 from caseloop.text.comments import without_comments
-from caseloop.text.secrets import masked, without_addresses
 
 MAX_LINES = 400
 
@@ -55,7 +55,7 @@ class Alert(msgspec.Struct, rename="camel"):
         return next((name for name in _FAILURES if name in (self.name, f"Datasource{reason}")), "")
 
 
-class Webhook(msgspec.Struct, rename="camel"):
+class WebhookBody(msgspec.Struct, rename="camel"):
     alerts: list[Alert]
     status: object = None
     common_labels: dict[str, object] | None = None
@@ -105,7 +105,7 @@ def _alerts(query: str) -> list[Alert] | None:
     if not query.startswith(("{", "[")):
         return None
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        return msgspec.json.decode(query, type=Webhook).whole_alerts()
+        return msgspec.json.decode(query, type=WebhookBody).whole_alerts()
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         given = msgspec.json.decode(query, type=list[Alert] | Alert)
         alerts = given if isinstance(given, list) else [given]

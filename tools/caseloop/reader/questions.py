@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from caseloop.documents.secrets import masked
 from caseloop.errors import InputError
 from caseloop.formats.case import tidy
 from caseloop.formats.document import check_version, convert, json_lines, parse_json
@@ -14,7 +15,6 @@ from caseloop.formats.roster import Identity
 from caseloop.reader.query import observations
 from caseloop.reader.records import refuse
 from caseloop.text.decoding import MEGABYTE, read_text
-from caseloop.text.secrets import masked
 from caseloop.text.terms import fold
 
 MAX_BYTES = 64 * MEGABYTE

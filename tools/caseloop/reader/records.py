@@ -8,13 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from caseloop.documents.dates import date_in
+from caseloop.documents.secrets import masked
 from caseloop.documents.strays import refuse_own_output
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, Query, tidy
 from caseloop.formats.document import convert, json_lines, parse_json
 from caseloop.reader.query import observations
 from caseloop.text.decoding import MEGABYTE, read_text
-from caseloop.text.secrets import masked
 
 _SHOWN_PROBLEMS = 20
 

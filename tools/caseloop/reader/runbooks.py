@@ -7,13 +7,11 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
-from caseloop.documents.inline import markdown_parser
 from caseloop.documents.vocabulary import folded
 from caseloop.formats.case import Case
 from caseloop.formats.runbook import Procedure, Runbook
-from caseloop.reader.action_facts import plain
+from caseloop.reader.headings import Heading, headings_of
 from caseloop.reader.phrasing import is_instruction, is_only, mentions, pattern
 from caseloop.text.comments import without_comments
 from caseloop.text.sentences import split_sentences
@@ -34,15 +32,6 @@ _LONGEST_LABEL = 4  # words
 _LONGEST = 200_000  # characters that are weighed
 _FEWEST_INSTRUCTIONS = 3  # in a text with no other sign of a runbook
 _REMEMBERED = 50_000  # cases, since learning asks about each several times
-
-
-class _Heading(NamedTuple):
-    """`start` and `body` are line numbers."""
-
-    text: str
-    rank: int
-    start: int
-    body: int
 
 
 @lru_cache(_REMEMBERED)
@@ -92,7 +81,7 @@ def is_runbook(case: Case) -> bool:
 def read_runbook(case: Case) -> Runbook:
     """Return the runbook, with a procedure for the whole of it and one for each alert that has a section."""
     text = without_comments(case.report)
-    lines, headings = text.split("\n"), _headings(text)
+    lines, headings = text.split("\n"), headings_of(text)
     stem = PurePosixPath(case.source).name.partition(".")[0]
     is_front_page = stem.lower().strip("_") in ("readme", "index")
     own = PurePosixPath(case.source).parent.name if is_front_page else stem
@@ -104,9 +93,7 @@ def read_runbook(case: Case) -> Runbook:
     names += [PurePosixPath(case.id).name] * (not is_front_page)
     procedures = [Procedure(tuple(dict.fromkeys(filter(None, names))), _steps(lines, headings))]
     for alert in alerts if is_collection else ():
-        later = headings[headings.index(alert) + 1 :]
-        end = next((each.start for each in later if each.rank <= alert.rank), len(lines))
-        if steps := "\n".join(lines[alert.body : end]).strip():
+        if steps := "\n".join(lines[alert.body : alert.end]).strip():
             procedures.append(Procedure(tuple(dict.fromkeys((_alert_in(alert.text), alert.text))), steps))
     return Runbook(case.id, case.title or case.id, case.source, tuple(procedures))
 
@@ -165,16 +152,7 @@ def _blames(sentence: str) -> bool:
     )
 
 
-def _headings(text: str) -> list[_Heading]:
-    tokens = markdown_parser().parse(text)
-    return [
-        _Heading(plain(tokens[place + 1].content), int(token.tag[1]), *token.map)
-        for place, token in enumerate(tokens)
-        if token.type == "heading_open" and token.map
-    ]
-
-
-def _steps(lines: Sequence[str], headings: Sequence[_Heading]) -> str:
+def _steps(lines: Sequence[str], headings: Sequence[Heading]) -> str:
     """Return the text without its titles, and without the opening sections that only describe the alert.
 
     A section that holds an instruction or a command is kept, whatever its heading is.
@@ -192,7 +170,7 @@ def _steps(lines: Sequence[str], headings: Sequence[_Heading]) -> str:
     return "\n".join(lines[first if is_description else start :]).strip()
 
 
-def _is_step(heading: _Heading) -> bool:
+def _is_step(heading: Heading) -> bool:
     return (
         len(heading.text.split()) < 4
         and mentions(heading.text, "headings", "checks", "steps")

@@ -17,7 +17,7 @@ from caseloop.reader.labels import (
     topics,
     without_brackets,
 )
-from caseloop.reader.links import Step
+from caseloop.reader.links import CausalStep
 from caseloop.reader.outline import Line
 from caseloop.text.measurements import without_readings
 from caseloop.text.terms import HAN, Vocabulary
@@ -105,7 +105,7 @@ def _sign(before: str, vocabulary: Vocabulary) -> str:
 
 
 def read_exclusions(
-    line: Line, previous: str, index: int, steps: Sequence[Step], vocabulary: Vocabulary
+    line: Line, previous: str, index: int, steps: Sequence[CausalStep], vocabulary: Vocabulary
 ) -> list[Exclusion]:
     text = line.text
     names = [step.cause for step in steps if step.mood == "denied"]

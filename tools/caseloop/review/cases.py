@@ -61,7 +61,7 @@ class Passage(msgspec.Struct, frozen=True):
     sentences: tuple[str, ...]
 
 
-class Entry(msgspec.Struct, frozen=True):
+class CorrectionEntry(msgspec.Struct, frozen=True):
     """A correction, with the ids that its cases have now. `key` tells it from the others in its file."""
 
     case: str
@@ -92,7 +92,7 @@ class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
     query: str = ""
     confirmed: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
-    corrections: tuple[Entry, ...] = ()
+    corrections: tuple[CorrectionEntry, ...] = ()
     text: str = ""
     sections: tuple[Passage, ...] = ()
     kind: Kind = "incident"
@@ -111,7 +111,7 @@ def detail(graph: Graph, name: str) -> CaseDetail:
     return cases.detail(named(name, cases.titles).case or name)
 
 
-def entries(corrections: Sequence[Correction], roster: Roster) -> list[Entry]:
+def entries(corrections: Sequence[Correction], roster: Roster) -> list[CorrectionEntry]:
     """Return an entry for each correction, in their order."""
     found, seen = [], Counter[Correction]()
     for each in corrections:
@@ -119,7 +119,7 @@ def entries(corrections: Sequence[Correction], roster: Roster) -> list[Entry]:
         kind = next(kind for kind in KINDS if getattr(each, kind))
         value = getattr(each, kind)
         text = other[0] if other else value if isinstance(value, str) else ""
-        found.append(Entry(case, kind, text, digest_value((each, seen[each]))[:12]))
+        found.append(CorrectionEntry(case, kind, text, digest_value((each, seen[each]))[:12]))
         seen[each] += 1
     return found
 
@@ -150,7 +150,7 @@ class Cases:
         return {case: self.record(case).title for case in (*self.causes, *self.ignored)}
 
     @cached_property
-    def corrections(self) -> list[Entry]:
+    def corrections(self) -> list[CorrectionEntry]:
         return entries(corrections_in(self._graph), self._roster)
 
     def record(self, case: str) -> Record:

@@ -8,23 +8,19 @@ from pathlib import Path
 import msgspec
 
 from caseloop.build.files import write_atomic
+from caseloop.build.lock import editing
 from caseloop.documents.naming import unknown_case
 from caseloop.errors import InputError
 from caseloop.formats.corrections import Correction, corrections_beside
 from caseloop.formats.graph import Graph, dump_graph, read_graph
 from caseloop.formats.roster import Roster
 from caseloop.formats.runbook import runbooks_in
-from caseloop.loop.corrections import CorrectionsFile, editing
+from caseloop.loop.corrections import CorrectionsFile
 from caseloop.loop.delivery import Delivery
 from caseloop.loop.forgetting import forget_fixes
-from caseloop.review.cases import CaseDetail, Cases, Entry, entries
-from caseloop.stages.augment.correcting.corrections import (
-    absent_notes,
-    corrections_in,
-    recorrected,
-    roster_of,
-    upgraded,
-)
+from caseloop.review.cases import CaseDetail, Cases, CorrectionEntry, entries
+from caseloop.stages.augment.correcting.corrections import corrections_in, recorrected, roster_of, upgraded
+from caseloop.stages.augment.correcting.notes import absent_notes
 from caseloop.stages.augment.correcting.subjects import followed, ignored_in, resolved, with_identities
 from caseloop.text.decoding import read_bytes
 
@@ -38,7 +34,7 @@ class Recorded(msgspec.Struct, frozen=True, kw_only=True):
     case: CaseDetail
     file: Path
     notes: tuple[str, ...]
-    corrections: tuple[Entry, ...]
+    corrections: tuple[CorrectionEntry, ...]
 
 
 class Revision:

@@ -32,7 +32,7 @@ class _Texts(NamedTuple):
     body: str
 
 
-class Search:
+class TextSearch:
     def __init__(self, cases: Cases) -> None:
         self._cases = cases
         self._texts = {case: self._texts_of(case) for case in cases.causes}

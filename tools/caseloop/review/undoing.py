@@ -21,16 +21,11 @@ from caseloop.formats.graph import Graph
 from caseloop.formats.roster import Roster
 from caseloop.loop.dispatch.jobs import plain_calls
 from caseloop.reader.cases import read_corpus
-from caseloop.review.cases import CaseDetail, Cases, Entry, entries
+from caseloop.review.cases import CaseDetail, Cases, CorrectionEntry, entries
 from caseloop.review.recording import revising
 from caseloop.services.call import Call
-from caseloop.stages.augment.correcting.corrections import (
-    absent_notes,
-    completed,
-    pending,
-    recorrected,
-    uncorrected,
-)
+from caseloop.stages.augment.correcting.corrections import completed, pending, recorrected, uncorrected
+from caseloop.stages.augment.correcting.notes import absent_notes
 from caseloop.stages.augment.correcting.retraction import cases_in
 from caseloop.stages.augment.correcting.subjects import followed, ignored_in
 
@@ -41,7 +36,7 @@ class Undone(msgspec.Struct, frozen=True, kw_only=True):
     `case` is None if the graph lacks it. `notes` then say how to learn it again.
     """
 
-    corrections: tuple[Entry, ...]
+    corrections: tuple[CorrectionEntry, ...]
     case: CaseDetail | None
     file: Path
     notes: tuple[str, ...]
@@ -84,7 +79,7 @@ def undo(ckg: Path, settings: Settings, case: str = "", keys: Collection[str] = 
     )
 
 
-def _last_step(listed: Sequence[Entry], last: int) -> list[int]:
+def _last_step(listed: Sequence[CorrectionEntry], last: int) -> list[int]:
     """Return the places of the entries that were made together: a group takes one for each other case."""
     first, step = last, (listed[last].case, listed[last].kind)
     while first and step[1] in GROUPING and (listed[first - 1].case, listed[first - 1].kind) == step:

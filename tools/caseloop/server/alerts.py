@@ -9,7 +9,7 @@ import msgspec
 
 from caseloop.errors import InputError
 from caseloop.formats.case import Query
-from caseloop.reader.query import Alert, Webhook, alerts_query, private
+from caseloop.reader.query import Alert, WebhookBody, alerts_query, private
 from caseloop.text.decoding import MEGABYTE
 from caseloop.text.messages import counted
 
@@ -54,10 +54,10 @@ def parse_notification(data: bytes) -> Notification:
             start = jiter.from_json(data[:MOST_BYTES], partial_mode=True)
             if isinstance(start, dict) and isinstance(start.get("alerts"), list):
                 del start["alerts"][-1:]  # it may have lost its end
-            body = msgspec.convert(start, Webhook)
+            body = msgspec.convert(start, WebhookBody)
             notes.append(f"The group is too large, so only its first {len(body.alerts):,} alerts were read.")
         else:
-            body = msgspec.json.decode(data, type=Webhook)
+            body = msgspec.json.decode(data, type=WebhookBody)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"This is not Alertmanager's webhook body: {error}.") from None
     if isinstance(count := body.truncated_alerts, int) and count > 0:

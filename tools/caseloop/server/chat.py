@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from caseloop.errors import InputError
-from caseloop.server.told import Told
+from caseloop.server.told import PostedAlerts
 from caseloop.services.retry_after import asked_wait
 
 _LONGEST_MESSAGE = 3900  # characters; chats cut or split a message at 4,000
@@ -43,7 +43,7 @@ class _Refusal(NamedTuple):
     wait: float | None = None
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         return self.status is None or self.status in (408, 429) or self.status >= 500
 
 
@@ -51,7 +51,7 @@ class Chat:
     """Messages go out in order on a thread of their own, so that a slow receiver delays no answer."""
 
     def __init__(self, url: str) -> None:
-        self.told = Told()
+        self.told = PostedAlerts()
         self._url = _checked(url)
         self._waiting: deque[Message] = deque()  # the first is the one being sent
         self._changed = threading.Condition()
@@ -102,7 +102,7 @@ class Chat:
         failures, backoff = 0, _FIRST_WAIT
         while refusal := self._send(message.text):
             failures += refusal.status != 429
-            if not refusal.is_passing or failures == _TRIES:
+            if not refusal.is_transient or failures == _TRIES:
                 self._give_up(message, refusal.reason)
                 return
             if backoff == _FIRST_WAIT:

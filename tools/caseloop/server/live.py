@@ -19,7 +19,7 @@ from caseloop.memory.drafting import draft_query, write_draft
 from caseloop.reader.query import parse_query
 from caseloop.review.cases import Cases
 from caseloop.review.groups import groups_of
-from caseloop.review.searching import Search
+from caseloop.review.searching import TextSearch
 from caseloop.text.terms import Vocabulary
 
 _AT_ONCE = 4  # calls to a model or a command, unless its concurrency is set
@@ -28,7 +28,7 @@ _M_ARENA_MAX = -8  # from glibc's malloc.h
 _log = logging.getLogger(__name__)
 
 
-class Loaded:
+class LoadedGraph:
     """One version of the graph, and the configured agent on it. Any thread may use it."""
 
     def __init__(self, graph: api.Graph, engines: Engines) -> None:
@@ -63,8 +63,8 @@ class Loaded:
         return Cases(self.graph)
 
     @cached_property
-    def search(self) -> Search:
-        return Search(self.review)
+    def search(self) -> TextSearch:
+        return TextSearch(self.review)
 
 
 class LiveGraph:
@@ -78,7 +78,7 @@ class LiveGraph:
         self._version = self._version_on_disk()
         self._loaded = self._load()
 
-    def current(self, *, wait: bool = False) -> Loaded:
+    def current(self, *, wait: bool = False) -> LoadedGraph:
         """Whoever first sees a new file loads it. The others keep the last version, unless they `wait`."""
         if self._version != self._version_on_disk() and self._loading.acquire(blocking=wait):
             try:
@@ -101,8 +101,8 @@ class LiveGraph:
         self._version = version
         _release_memory()
 
-    def _load(self) -> Loaded:
-        return Loaded(api.load_graph(self.path), self._engines)
+    def _load(self) -> LoadedGraph:
+        return LoadedGraph(api.load_graph(self.path), self._engines)
 
     def _version_on_disk(self) -> tuple[int, ...]:
         try:

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.api import CaseSummary, Diagnosis
+from caseloop.documents.secrets import masked
 from caseloop.formats.diagnosis import FAINT, Similar
 from caseloop.text.quotes import adds_to
-from caseloop.text.secrets import masked
 
 MONITORING_FAILED = (
     "The monitoring failed: its query gave no data, or an error. There is nothing to diagnose."

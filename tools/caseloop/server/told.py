@@ -15,7 +15,7 @@ class Level(IntEnum):
     ANSWERED = 2
 
 
-class Told:
+class PostedAlerts:
     """Alerts are given by their identities. Any thread may use it."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from caseloop.formats.case import Query
 from caseloop.server import message
 from caseloop.server.alerts import Firing, digest, parse_notification
 from caseloop.server.chat import Chat, Message
-from caseloop.server.live import LiveGraph, Loaded
+from caseloop.server.live import LiveGraph, LoadedGraph
 from caseloop.server.told import Level
 
 _PATIENCE = 20  # seconds; Grafana waits 30 for an answer
@@ -64,7 +64,7 @@ class Webhook:
             return {"error": failed[0]["error"], **more}, 502
         return {"diagnoses": diagnoses, **more}, 200
 
-    def _start(self, alerts: Firing, loaded: Loaded) -> Future[Diagnosis]:
+    def _start(self, alerts: Firing, loaded: LoadedGraph) -> Future[Diagnosis]:
         """A query that is still being diagnosed for an earlier notification is not asked again."""
         query, future = alerts.query, Future[Diagnosis]()
         if alerts.is_monitoring_failure or not query.query:
@@ -82,7 +82,7 @@ class Webhook:
         threading.Thread(target=self._diagnose, args=(query, loaded, future), daemon=True).start()
         return future
 
-    def _diagnose(self, query: Query, loaded: Loaded, future: Future[Diagnosis]) -> None:
+    def _diagnose(self, query: Query, loaded: LoadedGraph, future: Future[Diagnosis]) -> None:
         try:
             settle = partial(future.set_result, loaded.answer(query))
         except Exception as error:  # whatever is wrong with one alert, the others are answered
@@ -94,12 +94,12 @@ class Webhook:
             del self._running[query]
         settle()
 
-    def _tell_late(self, alerts: Firing, loaded: Loaded, future: Future[Diagnosis]) -> None:
+    def _tell_late(self, alerts: Firing, loaded: LoadedGraph, future: Future[Diagnosis]) -> None:
         """An alert that has resolved meanwhile is forgotten, and must not be marked as told again."""
         if self._chat and self._chat.told.any_known(alerts.identities):
             self._tell([_outcome(alerts, future)], loaded, [])
 
-    def _tell(self, outcomes: list[_Outcome], loaded: Loaded, notes: list[Message]) -> None:
+    def _tell(self, outcomes: list[_Outcome], loaded: LoadedGraph, notes: list[Message]) -> None:
         if not (chat := self._chat):
             return
         news = []
@@ -123,7 +123,7 @@ def _outcome(alerts: Firing, future: Future[Diagnosis]) -> _Outcome:
     return _Outcome(alerts, future.result())
 
 
-def _paragraph(outcome: _Outcome, loaded: Loaded) -> str:
+def _paragraph(outcome: _Outcome, loaded: LoadedGraph) -> str:
     name = outcome.alerts.query.id
     if outcome.alerts.is_monitoring_failure:
         return message.monitoring_failed(name, outcome.alerts.rules)

@@ -9,7 +9,8 @@ from pathlib import Path
 from doit.task import Task
 
 from caseloop.build.process import exit_on_signals
-from caseloop.config.settings import FILE_NAME, load_settings
+from caseloop.config.loopconf import load_settings
+from caseloop.config.settings import FILE_NAME
 from caseloop.errors import CaseloopError, InputError
 from caseloop.loop.outputs.terminal import Terminal
 from caseloop.loop.plan import plan_runs

@@ -27,11 +27,11 @@ def distinct_lines(text: str) -> list[str]:
     for numbers, rows in forms.values():
         kept.add(numbers[0])
         for values in zip(*rows, strict=True):
-            kept.update(numbers[row] for row in _telling(values))
+            kept.update(numbers[row] for row in _rows_worth_reading(values))
     return [lines[number] for number in sorted(kept)]
 
 
-def _telling(values: Sequence[str]) -> Iterable[int]:
+def _rows_worth_reading(values: Sequence[str]) -> Iterable[int]:
     """The rows worth reading for one place in a line."""
     first = dict(zip(reversed(values), range(len(values) - 1, -1, -1), strict=True))
     if len(first) <= _MOST_CODES or any("," in value for value in first):  # a comma's meaning needs its line

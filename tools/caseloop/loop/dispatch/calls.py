@@ -18,7 +18,7 @@ from caseloop.config.settings import LoopSettings
 from caseloop.engines.jobs import Item, Job, Result
 from caseloop.errors import CaseloopError, StageError
 from caseloop.formats.case import Case
-from caseloop.loop.decision import BudgetSpent, spent_limits
+from caseloop.loop.budget import BudgetSpent, spent_limits
 from caseloop.loop.dispatch.workers import Workers
 from caseloop.parallel.executors import Executor, InPlace
 from caseloop.services.call import Call, no_progress

@@ -11,17 +11,11 @@ from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.verdict import render_comments
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import (
-    SMALL_SHARE,
-    Decision,
-    Standing,
-    caveats,
-    spent_limits,
-    thresholds,
-    trend_measure,
-)
+from caseloop.loop.budget import spent_limits
+from caseloop.loop.decision import SMALL_SHARE, Decision
 from caseloop.loop.outputs.escalation import THRESHOLDS_CRITERION, Escalation
 from caseloop.loop.plan import Plan
+from caseloop.loop.standing import Standing, caveats, thresholds, trend_measure
 from caseloop.loop.summary import Failure, HeldOut, PracticeRow, ScoreRow, Summary, delivered_graph
 
 ESCALATED_STATUS = 4

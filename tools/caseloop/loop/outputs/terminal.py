@@ -10,11 +10,11 @@ from typing import TextIO
 
 from caseloop.build.receipts import Spend
 from caseloop.formats.case import MARKER
-from caseloop.loop.decision import percent
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import Layout
 from caseloop.loop.outputs.result import Result
 from caseloop.loop.plan import Plan
+from caseloop.loop.standing import percent
 from caseloop.loop.summary import HOW_TO_TEST, UNTESTED, Failure, ScoreRow, Summary
 from caseloop.text.inert import CONTROL
 from caseloop.text.messages import clipped, counted

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MOST_DERIVED = 50
 
 
-class Agent(Step):
+class AgentStep(Step):
     stage = "agent"
     purpose = "diagnose the query from the graph"
 

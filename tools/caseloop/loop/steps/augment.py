@@ -19,7 +19,7 @@ from caseloop.text.decoding import read_bytes
 from caseloop.text.inert import printable
 
 
-class Augment(Step):
+class AugmentStep(Step):
     stage = "augment"
     purpose = "learn a candidate graph"
 
@@ -36,7 +36,7 @@ class Augment(Step):
         cases = {self._each("query"): self._inputs.queries, self._each("report"): self._inputs.reports}
         if self._inputs.corrections:  # not shared: a case's reading does not depend on them
             cases["the corrections file"] = digest_value((self._inputs.corrections, self._inputs.identities))
-            cases["the corrections' version"] = digest_code("caseloop.stages.augment.correcting.corrections")
+            cases["the corrections' version"] = digest_code("caseloop.stages.augment.correcting.notes")
         if moves := self._inputs.practice.moves:
             cases["the case of a question"] = digest_value(moves)
         if self._inputs.practice.rounds.all and self._previous:
@@ -48,6 +48,7 @@ class Augment(Step):
         from caseloop.formats.graph import dump_graph
         from caseloop.stages.augment import practice
         from caseloop.stages.augment.correcting import corrections
+        from caseloop.stages.augment.correcting.notes import absent_notes, undone_notes
 
         last, roster, listed = self._previous, self._inputs.intake.roster, self._inputs.corrections
         if read_if_present(pruned := self._plan.layout.forgotten) != digests.of_ignores(listed):
@@ -77,8 +78,8 @@ class Augment(Step):
         }
         # The project's file is about all its cases, and a run of one case lacks the others.
         is_whole = self._is_corpus or self._plan.settings.corrections
-        notes = corrections.absent_notes(learnt.graph) if is_whole else ()
-        notes += corrections.undone_notes(base, listed)
+        notes = absent_notes(learnt.graph) if is_whole else ()
+        notes += undone_notes(base, listed)
         notes += (*learnt.notes, *(f"conflict: {text}" for text in learnt.conflicts))
         if self.files.notes in self.writes():
             files[self.files.notes] = "".join(f"{printable(note)}\n" for note in notes).encode()

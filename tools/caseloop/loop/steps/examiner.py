@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from caseloop.stages.examiner.briefs import Brief
 
 
-class Examiner(Step):
+class ExaminerStep(Step):
     """What it has written stays in the file, so another model or prompt does not make it stale."""
 
     stage = "examiner"

@@ -9,12 +9,12 @@ from caseloop.build.receipts import Fingerprint, digest_value
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import Regression, Validation
 from caseloop.loop import digests
-from caseloop.loop.decision import thresholds
+from caseloop.loop.standing import thresholds
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 
 
-class Feedback(Step):
+class FeedbackStep(Step):
     stage = "feedback"
     purpose = "tell the next augment what went wrong"
 

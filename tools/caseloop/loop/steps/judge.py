@@ -5,12 +5,12 @@ from pathlib import Path
 from caseloop.build.receipts import Fingerprint
 from caseloop.errors import InputError
 from caseloop.loop import digests
-from caseloop.loop.decision import mean_scores
+from caseloop.loop.standing import mean_scores
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 
 
-class Judge(Step):
+class JudgeStep(Step):
     stage = "judge"
     purpose = "score the diagnosis against the report"
 

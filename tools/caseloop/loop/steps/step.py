@@ -10,7 +10,8 @@ import msgspec
 from caseloop.build.receipts import Fingerprint, Spend, digest_value, read_receipt
 from caseloop.engines.chosen import Engines
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import has_budget, read_decision
+from caseloop.loop.budget import has_budget
+from caseloop.loop.decision import read_decision
 from caseloop.loop.inputs import Inputs
 from caseloop.loop.layout import iteration_name
 from caseloop.loop.plan import Plan

@@ -10,12 +10,14 @@ from caseloop.config.settings import ENGINE_STAGES
 from caseloop.formats.document import dump_json
 from caseloop.formats.feedback import read_feedback
 from caseloop.loop import digests
-from caseloop.loop.decision import Standing, has_budget, read_decision, stop_check, thresholds
+from caseloop.loop.budget import has_budget
+from caseloop.loop.decision import read_decision, stop_check
+from caseloop.loop.standing import Standing, standing_of, thresholds
 from caseloop.loop.steps.step import Product, Step
 from caseloop.services.call import Call
 
 
-class StopCheck(Step):
+class StopCheckStep(Step):
     stage = "stop_check"
     purpose = "decide whether to go on"
 
@@ -28,7 +30,7 @@ class StopCheck(Step):
     def fingerprint(self) -> Fingerprint:
         loop = self._plan.settings.loop
         found = {
-            "the stage's version": version_of(__file__, "caseloop.loop.standing"),
+            "the stage's version": version_of(__file__, "caseloop.loop.decision"),
             # Only whether this is the last iteration counts, so raising the cap redoes one check.
             "max_iters": "reached" if self.iteration >= loop.max_iters else "not reached",
             "a stopping rule": digest_value(replace(loop, max_iters=1)),
@@ -56,8 +58,6 @@ class StopCheck(Step):
         return Product({self.files.decision: dump_json(decision)}, headline, goes_on=not decision.stops)
 
     def _standing(self) -> Standing:
-        from caseloop.loop.standing import standing_of
-
         feedback, verdicts = read_feedback(self.files.feedback), self._artifacts.verdicts(self.files)
         goal = thresholds(self._plan.settings.loop)
         standing = standing_of(self.iteration, verdicts, feedback, goal, is_corpus=self._is_corpus)

@@ -4,7 +4,8 @@ from starlette.responses import Response
 
 from caseloop.documents.naming import named
 from caseloop.errors import InputError
-from caseloop.formats.corrections import Correction, checked
+from caseloop.formats.corrections import Correction
+from caseloop.reader.corrections import checked
 from caseloop.reader.query import parse_query
 from caseloop.review.recording import record
 from caseloop.review.undoing import undo

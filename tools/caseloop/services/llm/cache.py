@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from caseloop.build.files import disk_errors, write_atomic
+from caseloop.build.files import disk_errors, hide_from_git, write_atomic
 
 FOLDER_NAME = ".caseloop_cache"
 FORMAT_VERSION = 1
@@ -44,9 +44,7 @@ class Cache:
 
     def prepare(self) -> None:
         """A folder that cannot be made is better found out before the reply is paid for."""
-        with disk_errors(self._folder):
-            if not (self._folder / ".gitignore").exists():
-                write_atomic(self._folder / ".gitignore", b"*\n")
+        hide_from_git(self._folder)
 
     def write(self, key: str, reply: object) -> None:
         write_atomic(self._path(key), msgspec.json.encode(_Entry(FORMAT_VERSION, reply)))

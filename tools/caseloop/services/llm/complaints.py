@@ -49,7 +49,7 @@ class Complaint(msgspec.Struct, frozen=True):
         return self.status in (429, 529)
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         if self.should_retry is not None:
             return self.should_retry
         return self.status in (408, 409, 429) or self.status >= 500

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
+from caseloop.formats.document import without_nulls
+
 T = TypeVar("T", bound=msgspec.Struct)
 
 _TAG = "(?:think|thinking|reasoning)"
@@ -25,7 +27,7 @@ def parse_reply(text: str, kind: type[T]) -> T:
     """The last answer is the only one. If it is invalid, an earlier draft does not stand in for it."""
     try:
         answer = msgspec.convert(
-            _without_nulls(_last_answer(text, kind.__struct_fields__)), kind, strict=False
+            without_nulls(_last_answer(text, kind.__struct_fields__)), kind, strict=False
         )
         msgspec.json.encode(answer)
     except msgspec.ValidationError as error:
@@ -64,9 +66,3 @@ def _last_answer(text: str, keys: Collection[str]) -> object:
     if answer is None:
         raise InvalidReply(problem)
     return answer
-
-
-def _without_nulls(raw: object) -> object:
-    if isinstance(raw, dict):
-        return {key: _without_nulls(value) for key, value in raw.items() if value is not None}
-    return [_without_nulls(value) for value in raw] if isinstance(raw, list) else raw

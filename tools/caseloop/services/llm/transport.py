@@ -16,6 +16,7 @@ from caseloop.services.llm.complaints import Complaint, complaint_of, complaint_
 from caseloop.services.llm.endpoint import Endpoint
 from caseloop.services.llm.model import Model
 from caseloop.services.llm.protocols import DIALECTS, Reply, Request
+from caseloop.text.messages import clipped, counted
 
 _FIRST_WAIT, _LONGEST_BACKOFF, _LONGEST_WAIT = 0.5, 30, 120  # seconds
 _RATE_WINDOW = 60  # seconds
@@ -51,7 +52,7 @@ class Overflow(TooLong):
     """It is the request that does not fit."""
 
 
-class _Passing(StageError):
+class _TransientFailure(StageError):
     """A failure that another try may not meet."""
 
     def __init__(self, message: str, complaint: Complaint | None = None, *, is_timeout: bool = False) -> None:
@@ -76,11 +77,11 @@ class Transport:
         while True:
             try:
                 return self._negotiate(request)
-            except _Passing as failure:
+            except _TransientFailure as failure:
                 failures, timeouts = failures + 1, timeouts + failure.is_timeout
                 persists = failure.is_rate_limit and self._model.retries is None and waited < _RATE_WINDOW
                 if (failures > retries and not persists) or timeouts > 1:
-                    raise StageError(f"{failure} (Tried {failures} time{'s' * (failures > 1)}.)") from None
+                    raise StageError(f"{failure} (Tried {counted(failures, 'time')}.)") from None
                 doubled = _FIRST_WAIT * 2 ** min(failures - 1, 16)
                 wait = min(doubled, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
                 if failure.wait is not None:  # a server whose waits keep proving too short gets longer ones
@@ -90,8 +91,8 @@ class Transport:
 
     def excerpt(self, text: str) -> str:
         """A server's words, fit to be shown."""
-        text = " ".join(self._endpoint.redact(text).encode(errors="replace").decode().split())
-        return f'"{text[:_SHOWN]}{"…" * (len(text) > _SHOWN)}"'
+        text = self._endpoint.redact(text).encode(errors="replace").decode()
+        return f'"{clipped(text, _SHOWN)}"'
 
     def _negotiate(self, request: Request) -> Reply:
         """Gives up each parameter that the model rejects, and any room for the reply that it lacks."""
@@ -139,9 +140,9 @@ class Transport:
                 message = (
                     f"{address} gave no reply in {model.timeout:g} s. If it needs longer, raise timeout."
                 )
-                raise _Passing(message, is_timeout=True) from None
+                raise _TransientFailure(message, is_timeout=True) from None
             cause = self.excerpt(str(error.__cause__ or error))
-            raise _Passing(
+            raise _TransientFailure(
                 f"the connection to {address} failed: {cause}. Check base_url and the server."
             ) from None
         try:
@@ -175,11 +176,11 @@ class Transport:
                 f"{said} The request does not fit {room}. "
                 "Lower max_input_chars or max_output_tokens, or choose a model with more room."
             )
-        if complaint.is_passing:
+        if complaint.is_transient:
             if wait and wait > _LONGEST_WAIT:
                 return StageError(f"{said} It asks for a wait of {wait:.0f} s. Try again then.")
             advice = "Lower concurrency, or try again later." if status == 429 else "Try again later."
-            return _Passing(f"{said} {advice}", complaint)
+            return _TransientFailure(f"{said} {advice}", complaint)
         if status == 429 or status >= 500:
             return StageError(f"{said} It says that another try would not help.")
         if status in range(300, 400):

@@ -8,7 +8,7 @@ from caseloop.matching.likeness import NO_CAUSE, Nearness
 from caseloop.matching.objections import reads_unlike
 from caseloop.matching.observations import Observations, Statement
 from caseloop.matching.scoring import Assessment, Scorer, log_total, shares
-from caseloop.stages.agent.abstention import says_all_is_well
+from caseloop.stages.agent.all_clear import says_all_is_well
 from caseloop.text.terms import has_digit
 
 _FAMILIAR = 0.35  # the share of a query's words that the graph must know

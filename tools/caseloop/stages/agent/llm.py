@@ -11,18 +11,17 @@ from caseloop.formats.diagnosis import Cause, Check, Diagnosis, Finding, Similar
 from caseloop.formats.document import dump_json
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Graph, is_doubtful
+from caseloop.formats.graph import Graph, is_doubtful, reach
 from caseloop.matching.encoder import Encoder
 from caseloop.matching.observations import Observations
 from caseloop.matching.scoring import scorer_of
-from caseloop.matching.topology import reach
 from caseloop.services.call import no_progress
 from caseloop.services.llm.client import Client
 from caseloop.services.llm.schema import Probability, Sentence, at_most
 from caseloop.services.llm.transport import Overflow
 from caseloop.stages.agent.remedies import Remedies
 from caseloop.stages.agent.similar import Citer
-from caseloop.stages.agent.subgraph import Candidate, Selector, Subgraph
+from caseloop.stages.agent.subgraph import Selector, ShownCause, Subgraph
 from caseloop.text.quotes import Source, gist, numbers_in
 from caseloop.text.terms import Vocabulary
 
@@ -186,7 +185,7 @@ class _Grounding:
         self._drop("number", text)
         return ""
 
-    def _chain(self, cause: Candidate, steps: Iterable[str]) -> tuple[str, ...]:
+    def _chain(self, cause: ShownCause, steps: Iterable[str]) -> tuple[str, ...]:
         """Return the steps that the graph joins, to the cause and on. No arrow is the model's own."""
         labels = {gist(label): label for link in cause.links for label in link}
         before: list[str] = []

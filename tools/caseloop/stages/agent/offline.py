@@ -33,9 +33,9 @@ _RIVALS = 30
 _QUOTED = 6
 _REMEMBERED = 100_000  # characters of past queries, so that a server's memory stays level
 _MOST_UNEXPLAINED = 50
-_TOLD = 0.4  # the share of a line's words that a past case must have, to account for it
-_GUESS = 0.5  # a doubtful cause is no more certain than this
-_TRACE = 1e-30
+_SHARED_WORDS = 0.4  # the share of a line's words that a past case must have, to account for it
+_DOUBTFUL_CERTAINTY = 0.5  # a doubtful cause is no more certain than this
+_TINY_CHANCE = 1e-30
 _TEMPER = 0.9  # where cases vote, weights fit the learnt cases better than they will fit new ones
 
 
@@ -148,7 +148,9 @@ class Agent:
         chances = shares({cause: each.score for cause, each in found.items()})
         cases: dict[str, float] = {}
         for cause in (cause for cause in chances if not found[cause].barred):
-            own = {each.id: near.cases.get(each.id, _TRACE) for each in self._topology.records_of(cause)}
+            own = {
+                each.id: near.cases.get(each.id, _TINY_CHANCE) for each in self._topology.records_of(cause)
+            }
             for case, weight in own.items():
                 cases[case] = max(cases.get(case, 0), chances[cause] * weight / sum(own.values()))
         return dict(sorted(cases.items(), key=lambda item: -round(item[1], 12)))
@@ -183,7 +185,7 @@ class Agent:
         hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
         evidence = explained or [hit.statement for hit in hits if hit.statement]
         blame = self._topology.blame(closest[0], name) if closest else None
-        certainty = _GUESS if is_doubtful(entity) else 1
+        certainty = _DOUBTFUL_CERTAINTY if is_doubtful(entity) else 1
         if blame and name not in self._topology.common:
             certainty = min(number_in(blame, "certainty", 1), certainty)
         ceiling = number_in(entity, "held_out_precision", 1)
@@ -193,7 +195,9 @@ class Agent:
         return Cause(
             label=entity.label,
             confidence=round(max(0, min(confidence * certainty, ceiling, 0.99)), 3),
-            evidence=_lines(evidence or self._likest(name, closest[:1], seen, assessment))[:_QUOTED],
+            evidence=_lines(evidence or self._shared_statements(name, closest[:1], seen, assessment))[
+                :_QUOTED
+            ],
             chain=self._upstream.before(onward, name, closest[0]) if closest else onward,
             cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),
             fixes=self._remedies.of(entity, closest),
@@ -205,7 +209,7 @@ class Agent:
             confirmed=tuple(assessment.confirmed),
         )
 
-    def _likest(
+    def _shared_statements(
         self, cause: str, cases: Sequence[str], seen: Observations, assessment: Assessment
     ) -> list[Statement]:
         """Return the statements that these cases tell too, or failing them the nodes around the cause."""
@@ -221,7 +225,7 @@ class Agent:
             and not (each.measures and reads_unlike(each, signs(cause)))
         }
         ranked = [each for each in heapq.nlargest(_QUOTED, shared, key=shared.__getitem__) if shared[each]]
-        return [each for each in ranked if shared[each] >= _TOLD * len(each.subject)] or ranked[:1]
+        return [each for each in ranked if shared[each] >= _SHARED_WORDS * len(each.subject)] or ranked[:1]
 
     def _findings(
         self, seen: Observations, found: Mapping[str, Assessment], causes: Sequence[Cause]

@@ -23,12 +23,12 @@ _MOST_NOTES = 2
 _FEWEST_SHARED = 3  # terms that a passage must have in common with the query, to be worth its room
 _LONGEST_PASSAGE = 500  # characters
 _LONGEST_NOTE = 2000  # characters of a note that a person put in the graph
-_GUESS = 0.5  # the certainty of a doubtful cause for which the graph gives none
+_DOUBTFUL_CERTAINTY = 0.5  # the certainty of a doubtful cause for which the graph gives none
 _CONDITIONS = ("metric", "threshold_type", "threshold", "unit", "requires_signal", "exclude_when")
 _VERBS = {"RULES_OUT": "rules out", "INDICATES": "points to"}
 
 
-class Candidate(msgspec.Struct, frozen=True, omit_defaults=True):
+class ShownCause(msgspec.Struct, frozen=True, omit_defaults=True):
     """A cause, as the model is shown it. Each of its `links` is one edge, from cause to effect."""
 
     label: str
@@ -57,7 +57,7 @@ class Subgraph(msgspec.Struct, frozen=True):
     The model is not shown the `backing`.
     """
 
-    causes: dict[str, Candidate]
+    causes: dict[str, ShownCause]
     others: tuple[tuple[str, str, str], ...]
     backing: dict[str, Backing]
 
@@ -91,7 +91,7 @@ class Selector:
             heapq.nlargest(_MOST_LISTED, touched, key=lambda edge: len(self._others[edge] & terms))
         )
         room -= _size(others)
-        causes: dict[str, Candidate] = {}
+        causes: dict[str, ShownCause] = {}
         backing = {cause.id: self._backing(cause, near) for cause in ranked}
         for cause in ranked:
             candidate = self._candidate(cause, backing[cause.id], terms, readings)
@@ -104,13 +104,13 @@ class Selector:
     def _backing(self, cause: Entity, near: Nearness) -> Backing:
         own = dict.fromkeys(cited_cases(cause))
         cases = tuple(dict.fromkeys([*filter(own.__contains__, near.cases), *own]))
-        certainty = _GUESS if is_doubtful(cause) else 1
+        certainty = _DOUBTFUL_CERTAINTY if is_doubtful(cause) else 1
         blame = self._topology.blame(cases[0], cause.id) if cases else None
         return Backing(cases, number_in(blame, "certainty", certainty) if blame else certainty)
 
     def _candidate(
         self, cause: Entity, backing: Backing, terms: frozenset[str], readings: set[float]
-    ) -> Candidate:
+    ) -> ShownCause:
         topology = self._topology
 
         def step(name: str) -> str:
@@ -147,7 +147,7 @@ class Selector:
         )
         notes += (text[:_LONGEST_NOTE] for text in heapq.nlargest(_MOST_LISTED, written, key=shared))
         edges = [*self._upstream.edges(cause.id, case), *topology.steps(cause.id)][:_MOST_LINKS]
-        return Candidate(
+        return ShownCause(
             cause.label,
             "no cause is known" if not backing.certainty else "only suspected" * is_doubtful(cause),
             cause.description or "",

@@ -13,10 +13,9 @@ from caseloop.formats.case import Case
 from caseloop.formats.feedback import read_feedback
 from caseloop.formats.fixes import read_fixes
 from caseloop.loop.artifacts import Artifacts
-from caseloop.loop.decision import caveats, thresholds
 from caseloop.loop.layout import IterationFiles, Layout
 from caseloop.loop.plan import Plan
-from caseloop.loop.standing import standing_of
+from caseloop.loop.standing import caveats, standing_of, thresholds
 from caseloop.loop.steps import STEPS
 from caseloop.loop.summary import read_summary
 from caseloop.text.decoding import read_bytes, read_text

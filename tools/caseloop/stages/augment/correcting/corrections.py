@@ -5,15 +5,14 @@ does its work, and applies them again, so one that is no longer listed leaves no
 is the exception: it is forgotten, and comes back only when its write-up is learnt again.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.documents.naming import did_you_mean
 from caseloop.documents.versions import identity_of_record
 from caseloop.formats.case import Case
-from caseloop.formats.corrections import Correction, checked
+from caseloop.formats.corrections import Correction
 from caseloop.formats.document import as_stored, convert
 from caseloop.formats.fixes import Fix
 from caseloop.formats.graph import Graph, cited_cases, with_metadata
@@ -21,15 +20,15 @@ from caseloop.formats.record import Record, records_in
 from caseloop.formats.roster import KEY as ROSTER
 from caseloop.formats.roster import Roster, roster_in
 from caseloop.formats.runbook import runbooks_in
+from caseloop.reader.corrections import checked
+from caseloop.stages.augment.correcting.applying import apply_corrections
 from caseloop.stages.augment.correcting.editing import Editor, causes_by_case
 from caseloop.stages.augment.correcting.masking import masked_graph
-from caseloop.stages.augment.correcting.recurrences import mark_recurrences
 from caseloop.stages.augment.correcting.retraction import cases_in, forgotten
-from caseloop.stages.augment.correcting.subjects import Mention, followed, ignored_in, mentions, resolved
+from caseloop.stages.augment.correcting.subjects import CaseMention, followed, ignored_in, mentions, resolved
 from caseloop.stages.augment.correcting.undo import SOURCE, Undo, undo_of, undone
 from caseloop.stages.augment.draft import is_derived
 from caseloop.stages.augment.result import Augmented
-from caseloop.text.terms import fold
 
 _KEY = "corrections"
 
@@ -110,7 +109,7 @@ def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
     ignored = ignored_in(corrections, roster)
     # What was said about an ignored case stays in the file, and leaves the graph with the rest of its text.
     corrections = [
-        x for x in corrections if x.ignore or Mention.of(x.case, x.was).case(roster) not in ignored
+        x for x in corrections if x.ignore or CaseMention.of(x.case, x.was).case(roster) not in ignored
     ]
     about = tuple(each.case(roster) for each in mentions(corrections))
     if log.undo and (log.listed, log.about) == (tuple(corrections), about):
@@ -125,7 +124,7 @@ def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
         for each in resolved(corrections, roster)
         if each.case in incidents and (each.same_as or each.case) in incidents
     ]
-    _apply(editor, applicable)
+    apply_corrections(editor, applicable)
     edited = _with_indicators(editor.draft.graph(), graph, ignored)
     edited = replace(edited, metadata=learnt.metadata, cases=edited.cases if learnt.cases else learnt.cases)
     return _logged(edited, _Log(tuple(corrections), about, undo_of(learnt, edited)))
@@ -154,41 +153,6 @@ def learnt_part(graph: Graph, ignored: Collection[str] = ()) -> object:
     relations = sorted(learnt.relations, key=lambda edge: edge.key)  # undoing a correction may move an edge
     stated = ([item for item in items if not is_derived(item)] for items in (learnt.entities, relations))
     return *stated, learnt.cases, learnt.metadata
-
-
-def absent_notes(graph: Graph) -> tuple[str, ...]:
-    """A sentence on each case that a correction names, and that the graph does not have."""
-    listed = corrections_in(graph)
-    if not listed:
-        return ()
-    roster, known = roster_in(graph.metadata), causes_by_case(graph)
-    ignored = ignored_in(listed, roster)
-    notes = []
-    for correction in listed:
-        own, *other = mentions([correction])
-        if correction.ignore and (own.was or own.key in roster.subjects):
-            continue  # an ignored case is absent whether or not its write-up is still there
-        for each in (own, *other):
-            if not (case := each.case(roster)):
-                notes.append(
-                    f"{each.name}: a correction was made on {roster.subjects[each.key].was.source or 'it'}, "
-                    "which is gone or has become another incident. It has no effect until that is back. "
-                    "To give it to another case, remove the entry and correct that case."
-                )
-            elif case not in known and (case not in ignored or case not in roster.cases):
-                notes.append(
-                    f"{case}: a correction names this case, but the graph has none of that id."
-                    f"{did_you_mean(case, known)} It has no effect until you mend it or learn the case."
-                )
-            elif case in ignored and each is not own and correction.same_as:
-                notes.append(f'{own.name}: it is said to be the same as "{case}", which is ignored.')
-    return tuple(dict.fromkeys(notes))
-
-
-def undone_notes(base: Graph, corrections: Sequence[Correction]) -> tuple[str, ...]:
-    listed = set(corrections)
-    cases = dict.fromkeys(each.case for each in corrections_in(base) if each not in listed)
-    return tuple(f"{case}: a correction is no longer in the file, so it is undone." for case in cases)
 
 
 def corrected_labels(graph: Graph) -> dict[str, tuple[str, ...]]:
@@ -221,63 +185,6 @@ def _corrected_fixes(fixes: Sequence[Fix], graph: Graph) -> tuple[Fix, ...]:
         for fix in fixes
         if fix.case_id not in ignored
     )
-
-
-def _apply(editor: Editor, corrections: Sequence[Correction]) -> None:
-    labels, leaders = _decided_causes(corrections)
-    # Every new cause is cited before any old one is withdrawn, so two cases can swap theirs.
-    named: dict[str, tuple[str, ...]] = {c: (editor.cause_named(label, c),) for c, label in labels.items()}
-    named |= {case: named.get(leader, editor.causes[leader]) for case, leader in leaders.items()}
-    for case in (case for case in named if named[case]):
-        editor.set_causes(case, named[case])
-    mark_recurrences(
-        editor.draft, corrections, {case: editor.causes[case] for case in (*named, *leaders.values())}
-    )
-    for case, fix in {each.case: each.fix for each in corrections if each.fix}.items():
-        editor.set_fix(case, fix)
-    standing = _standing(corrections, editor.causes)
-    for case in dict.fromkeys(each.case for each in standing):
-        own = [each for each in standing if each.case == case]
-        editor.set_observations(
-            case, [each.confirm for each in own if each.confirm], [each.reject for each in own if each.reject]
-        )
-
-
-def _decided_causes(corrections: Sequence[Correction]) -> tuple[dict[str, str], dict[str, str]]:
-    """The cases that were last given a label, and those that take their causes from another case."""
-    labels: dict[str, str] = {}
-    follows: dict[str, str] = {}
-
-    def line_of(case: str) -> list[str]:
-        line = [case]
-        while line[-1] in follows:
-            line.append(follows[line[-1]])
-        return line
-
-    for each in corrections:
-        if each.cause:
-            follows.pop(each.case, None)
-            labels[each.case] = each.cause
-        elif each.same_as and each.case not in line_of(each.same_as):
-            labels.pop(each.case, None)
-            follows[each.case] = each.same_as
-    return labels, {case: line_of(case)[-1] for case in follows}
-
-
-def _standing(corrections: Sequence[Correction], causes: Mapping[str, Sequence[str]]) -> list[Correction]:
-    """The confirmations and rejections that no later one repeats or contradicts."""
-
-    def yields(old: Correction, new: Correction) -> bool:
-        shares_cause = not set(causes[old.case]).isdisjoint(causes[new.case])
-        if old.confirm and new.confirm:
-            return old.case == new.case or not shares_cause
-        return old.case == new.case or (shares_cause and not (old.reject and new.reject))
-
-    by_text: dict[str, list[Correction]] = {}
-    for new in (each for each in corrections if each.confirm or each.reject):
-        text = " ".join(fold(new.confirm or new.reject).split())
-        by_text[text] = [*(old for old in by_text.get(text, ()) if not yields(old, new)), new]
-    return [each for same in by_text.values() for each in same]
 
 
 def _with_indicators(graph: Graph, fitted: Graph, ignored: Collection[str]) -> Graph:

@@ -5,9 +5,9 @@ from collections.abc import Container
 import msgspec
 
 from caseloop.build.receipts import digest
+from caseloop.documents.secrets import masked
 from caseloop.formats.fixes import Fix, dump_fixes, parse_fixes
 from caseloop.formats.graph import Graph, dump_graph, parse_graph
-from caseloop.text.secrets import masked
 
 
 def masked_graph(graph: Graph) -> Graph:

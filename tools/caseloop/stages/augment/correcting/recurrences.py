@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from caseloop.formats.actions import record_entities
 from caseloop.formats.corrections import Correction
 from caseloop.formats.document import as_stored
-from caseloop.formats.recurrence import KEY, Said
+from caseloop.formats.recurrence import KEY, ReviewedGrouping
 from caseloop.stages.augment.draft import Draft, with_attributes
 
 
@@ -39,6 +39,6 @@ def mark_recurrences(
     if groups or unlike:
         for case, record in record_entities(draft.entities.values()).items():
             group = groups.get(case, ())
-            said = Said(min(group) if len(group) > 1 else "", tuple(sorted(unlike.get(case, ()))))
-            if said != Said():
+            said = ReviewedGrouping(min(group) if len(group) > 1 else "", tuple(sorted(unlike.get(case, ()))))
+            if said != ReviewedGrouping():
                 draft.entities[record.id] = with_attributes(record, **{KEY: as_stored(said)})

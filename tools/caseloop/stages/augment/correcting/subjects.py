@@ -10,14 +10,14 @@ from caseloop.formats.corrections import PAIRED, Correction
 from caseloop.formats.roster import Identity, Roster, Subject
 
 
-class Mention(msgspec.Struct, frozen=True):
+class CaseMention(msgspec.Struct, frozen=True):
     """A case as a correction names it. One that was typed by hand has only the `name`."""
 
     name: str
     was: Identity | None
 
     @classmethod
-    def of(cls, name: str, was: Identity | None) -> "Mention":
+    def of(cls, name: str, was: Identity | None) -> "CaseMention":
         """A person who changes the name in an entry means another case than the one that it recorded."""
         return cls(name, was if was and was.id == name else None)
 
@@ -32,11 +32,11 @@ class Mention(msgspec.Struct, frozen=True):
         return roster.subjects[self.key].case if self.key in roster.subjects else self.name
 
 
-def mentions(corrections: Sequence[Correction]) -> Iterator[Mention]:
+def mentions(corrections: Sequence[Correction]) -> Iterator[CaseMention]:
     for each in corrections:
-        yield Mention.of(each.case, each.was)
+        yield CaseMention.of(each.case, each.was)
         if each.other:
-            yield Mention.of(each.other, each.same_as_was)
+            yield CaseMention.of(each.other, each.same_as_was)
 
 
 def resolved(corrections: Sequence[Correction], roster: Roster) -> list[Correction]:
@@ -86,7 +86,7 @@ def follow(
             return Subject(now[name], cases[now[name]])
         return looked_for(before.described(name), arrivals)
 
-    def subject_of(mention: Mention) -> Subject | None:
+    def subject_of(mention: CaseMention) -> Subject | None:
         last = known.subjects.get(mention.key)
         if last and not last.case:
             return looked_for(last.was, arrivals)

@@ -19,7 +19,7 @@ _Fields = dict[str, Any]
 SOURCE = 'the graph\'s "metadata.corrections"'
 
 
-class Change(msgspec.Struct, frozen=True, omit_defaults=True):
+class ListChange(msgspec.Struct, frozen=True, omit_defaults=True):
     """To one of a graph's lists. `removed` items have their places, and `altered` ones a JSON merge patch."""
 
     added: tuple[str, ...] = ()
@@ -28,9 +28,9 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Undo(msgspec.Struct, frozen=True, omit_defaults=True):
-    entities: Change = Change()
-    relations: Change = Change()
-    cases: Change = Change()
+    entities: ListChange = ListChange()
+    relations: ListChange = ListChange()
+    cases: ListChange = ListChange()
 
 
 def undo_of(old: Graph, new: Graph) -> Undo:
@@ -71,9 +71,9 @@ def _name(item: Entity | Relation | BankedCase) -> str:
     return f"{item.source} {item.type} {item.target}" if isinstance(item, Relation) else item.id
 
 
-def _change(old: Sequence[_Item], new: Sequence[_Item]) -> Change:
+def _change(old: Sequence[_Item], new: Sequence[_Item]) -> ListChange:
     before, after = _named(old), _named(new)
-    return Change(
+    return ListChange(
         tuple(name for name in after if name not in before),
         tuple((n, _fields(item)) for n, (name, item) in enumerate(before.items()) if name not in after),
         {
@@ -84,7 +84,7 @@ def _change(old: Sequence[_Item], new: Sequence[_Item]) -> Change:
     )
 
 
-def _restored(items: Sequence[_Item], change: Change, kind: type[_Item]) -> tuple[_Item, ...]:
+def _restored(items: Sequence[_Item], change: ListChange, kind: type[_Item]) -> tuple[_Item, ...]:
     kept, added = [], set(change.added)
     for name, item in _named(items).items():
         if not isinstance(item, BankedCase) and is_pinned(item):

@@ -8,16 +8,16 @@ from itertools import combinations
 from caseloop.formats.case import Case
 from caseloop.formats.document import as_stored
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import EntityType
+from caseloop.formats.graph import EntityType, reach
 from caseloop.formats.reading import Reading
 from caseloop.formats.record import Record, is_record, sections_of
 from caseloop.matching.conditions import SIGNS
 from caseloop.matching.observations import Observations, Observer, Statement
-from caseloop.matching.topology import EXAMPLES, reach
+from caseloop.matching.topology import EXAMPLES
 from caseloop.reader.cues import has
 from caseloop.reader.quotes import quote_of
 from caseloop.stages.augment.draft import Citation, Draft, node_id
-from caseloop.stages.augment.merging.causes import Causes
+from caseloop.stages.augment.merging.causes import CauseIndex
 from caseloop.stages.augment.merging.limits import breaches
 from caseloop.text.measurements import threshold_label
 from caseloop.text.names import Key, key_of, opposed, refines
@@ -36,7 +36,7 @@ class Merger:
     def __init__(self, draft: Draft, observer: Observer, glossary: Glossary) -> None:
         self.draft, self.observer = draft, observer
         self.key = cache(partial(key_of, vocabulary=observer.vocabulary))
-        self.causes = Causes(draft, observer.vocabulary, glossary)
+        self.causes = CauseIndex(draft, observer.vocabulary, glossary)
         self.examples = Counter(
             cause for case in draft.bank.values() if case.is_taught for cause in case.causes
         )
@@ -282,11 +282,11 @@ class CaseMerge:
         """Of the case's causes, those whose chains have most in common with the terms."""
         if len(self._chains) < 2:
             return list(self._chains)
-        shared = {cause: [len(key & terms) for terms in own] for cause, own in self._territories.items()}
+        shared = {cause: [len(key & terms) for terms in own] for cause, own in self._terms_by_cause.items()}
         return [cause for cause, counts in shared.items() if counts == max(shared.values())]
 
     @cached_property
-    def _territories(self) -> dict[str, tuple[Key, Key]]:
+    def _terms_by_cause(self) -> dict[str, tuple[Key, Key]]:
         """For each cause, the terms of its chain, and of the reasoning that leads up to each link."""
         concludes = {
             link.sentence: cause

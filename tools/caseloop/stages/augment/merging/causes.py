@@ -17,7 +17,7 @@ _MOST_ALIASES = 12
 _LONGEST_REFINED = 8  # terms; a longer name matches only one with all the same terms
 
 
-class Causes:
+class CauseIndex:
     """A user's label means exactly itself. A cause in a writer's words also matches by its terms.
 
     Two nodes for one cause cost less than one node for two, so a doubtful match is none. Each match is a
@@ -52,7 +52,7 @@ class Causes:
         if wording and not entity.description and wording != entity.label and not is_pinned(entity):
             entity = replace(entity, description=wording)
         self._draft.entities[name] = entity
-        return self._met(name, wording, (), citation)
+        return self._cite_with_alias(name, wording, (), citation)
 
     def worded(self, wording: str, effects: Sequence[str], citation: Citation, *, exact: bool = False) -> str:
         """`effects` are what the writer says that it causes directly."""
@@ -60,7 +60,7 @@ class Causes:
         name = self._by_label.get(label_key(label)) or ("" if exact else self._find(label, effects))
         if not name:
             name = self._by_label[label_key(label)] = self._add(label, citation)
-        return self._met(name, label, effects, citation)
+        return self._cite_with_alias(name, label, effects, citation)
 
     def _find(self, label: str, effects: Sequence[str]) -> str:
         main, *others = (self._glossary.preferred(spelling) for spelling in spellings(label))
@@ -110,7 +110,7 @@ class Causes:
         self._index(name, [label], ())
         return name
 
-    def _met(self, name: str, wording: str, effects: Sequence[str], citation: Citation) -> str:
+    def _cite_with_alias(self, name: str, wording: str, effects: Sequence[str], citation: Citation) -> str:
         self._draft.cite(name, citation)
         entity = self._draft.entities[name]
         known = [entity.label, *aliases_of(entity)]

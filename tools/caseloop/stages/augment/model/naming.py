@@ -22,14 +22,14 @@ _OFFERED = 8  # earlier causes
 _FEWEST_SHARED = 2  # terms; one in common is chance
 
 
-class Told(msgspec.Struct, frozen=True, omit_defaults=True):
+class QuotedCause(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str
     quote: str = ""
 
 
 class Comparison(msgspec.Struct, frozen=True):
-    cause: Told
-    earlier_causes: tuple[Told, ...]
+    cause: QuotedCause
+    earlier_causes: tuple[QuotedCause, ...]
 
 
 class Match(msgspec.Struct, frozen=True):
@@ -42,18 +42,18 @@ def comparisons(
     roots: Mapping[str, Sequence[RootCause]], base: Graph, vocabulary: Vocabulary
 ) -> dict[tuple[str, str], Comparison]:
     """Return what to ask, by case and name. The earlier causes are the graph's, then those of lower ids."""
-    known: dict[str, Told] = {}
+    known: dict[str, QuotedCause] = {}
     with_term: defaultdict[str, list[str]] = defaultdict(list)
 
-    def terms(cause: Told) -> list[str]:
+    def terms(cause: QuotedCause) -> list[str]:
         return sorted(key_of(f"{cause.label}. {cause.quote}", vocabulary))
 
-    def remember(cause: Told) -> None:
+    def remember(cause: QuotedCause) -> None:
         if known.setdefault(cause.label.casefold(), cause) is cause:
             for term in terms(cause):
                 with_term[term].append(cause.label.casefold())
 
-    def nearest(cause: Told) -> tuple[Told, ...]:
+    def nearest(cause: QuotedCause) -> tuple[QuotedCause, ...]:
         key, shared, worth = key_of(cause.label, vocabulary), Counter[str](), defaultdict[str, float](float)
         for term in terms(cause):
             shared.update(labels := with_term.get(term, ()))
@@ -66,10 +66,10 @@ def comparisons(
     for entity in base.entities:
         is_reread = (cases := cited_cases(entity)) and all(case in roots for case in cases)
         if entity.type == "RootCause" and not is_doubtful(entity) and not is_reread:
-            remember(Told(entity.label, entity.source_text or ""))
+            remember(QuotedCause(entity.label, entity.source_text or ""))
     asked = {}
     for case in sorted(roots):
-        own = [Told(root.name, root.quote) for root in roots[case] if root.established]
+        own = [QuotedCause(root.name, root.quote) for root in roots[case] if root.established]
         for cause in own:
             if cause.label.casefold() not in known and (earlier := nearest(cause)):
                 asked[case, cause.label] = Comparison(cause, earlier)

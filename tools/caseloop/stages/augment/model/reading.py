@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from caseloop.documents.dates import date_in
 from caseloop.formats.actions import Action
 from caseloop.formats.case import Case
+from caseloop.formats.graph import reach
 from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Sentence, Statement
-from caseloop.matching.topology import reach
 from caseloop.reader.action_facts import plain
 from caseloop.reader.quotes import quotable
 from caseloop.stages.augment.merging.memory import ReadingWithActions
@@ -24,7 +24,9 @@ from caseloop.text.names import Key, key_of
 from caseloop.text.quotes import gist
 from caseloop.text.terms import Vocabulary
 
-_GUESS = 0.4  # the certainty of a cause that its writer only suspects; under a half, a cause is doubtful
+_SUSPECTED_CERTAINTY = (
+    0.4  # the certainty of a cause that its writer only suspects; under a half, a cause is doubtful
+)
 _URL = re.compile(r"https?://\S+")
 _KINDS: dict[str, Literal["CAUSES", "PREVENTS", "ENABLES"]] = {
     "causes": "CAUSES", "prevents": "PREVENTS", "enables": "ENABLES",
@@ -124,7 +126,7 @@ def _cause(root: RootCause, label: str, sentences: _Sentences) -> Statement:
         sentences.cite(root),
         doubtful=not root.established,
         quote=sentences.span(root, "cause"),
-        certainty=1 if root.established else _GUESS,
+        certainty=1 if root.established else _SUSPECTED_CERTAINTY,
     )
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from caseloop.text.secrets import MASK, masked, without_addresses
+from caseloop.documents.secrets import MASK, masked, without_addresses
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zx2Lm9Vb4Nc8Rt1Yw6Kd3Hs5Fg0JpAe2Uo"
