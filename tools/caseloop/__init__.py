@@ -76,7 +76,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Every command imports this package, so the API loads only when it is used."""
+    """Load the API on first use, so that a command does not pay for importing it."""
     if name not in __all__:
         raise AttributeError(f"module 'caseloop' has no attribute {name!r}")
     from importlib import import_module

@@ -109,13 +109,16 @@ def diagnose(
 
 
 def list_cases(graph: Graph | _Path, *, doubtful: bool = False) -> list[CaseSummary]:
-    """The graph's cases and their causes, by id. With `doubtful`, only those whose cause is a guess."""
+    """Return the graph's cases and their causes, by id.
+
+    With `doubtful`, only those whose cause is a guess.
+    """
     cases = summaries(_loaded(graph))
     return [case for case in cases if case.doubtful or not doubtful]
 
 
 def show_case(graph: Graph | _Path, case: str) -> CaseDetail:
-    """What was read from one write-up, and from which sentences."""
+    """Return what was read from one write-up, and from which sentences."""
     return detail(_loaded(graph), case)
 
 
@@ -142,7 +145,7 @@ def undo(ckg: _Path, case: str | None = None, *, project: _Path = ".") -> Undone
 
 
 def list_recurring(graph: Graph | _Path, *, since: str = "", project: _Path = ".") -> list[Group]:
-    """The incidents that are the same problem again. With `since`, only the groups seen from that date on."""
+    """Return the groups of incidents that are one problem. `since` keeps those seen from that date on."""
     return groups.seen_since(groups.groups_of(_loaded(graph), _settings(project)), since)
 
 
@@ -158,13 +161,16 @@ def split_group(ckg: _Path, case: str, *, project: _Path = ".") -> Recorded:
 
 
 def list_actions(graph: Graph | _Path, *, case: str = "", only_open: bool = False) -> list[CaseAction]:
-    """The follow-ups of one case or of all, the latest case first. Open ones are not marked as done."""
+    """Return the follow-ups of one case or of all, the latest case first.
+
+    Open ones are not marked as done.
+    """
     graph = _loaded(graph)
     return actions.list_actions(graph, only_open=only_open, case=case and detail(graph, case).id)
 
 
 def draft(graph: Graph | _Path, query: str, *, project: _Path = ".") -> str:
-    """The start of a write-up for these observations, in Markdown."""
+    """Return the start of a write-up for these observations, in Markdown."""
     graph, seen = _loaded(graph), draft_query(query, "the query")
     return write_draft(graph, query, seen, diagnose(graph, seen, project=project), date.today())
 

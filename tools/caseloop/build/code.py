@@ -18,7 +18,7 @@ _NAME = re.compile(r"([\w.]+)(?: +as +\w+)?|#.*")
 
 @cache
 def digest_code(*modules: str) -> str:
-    """It covers these modules, all that they import from their own top-level packages, and their data.
+    """Return a digest of these modules, of all that they import from their own package, and of their data.
 
     An import inside a function counts. A module's data are the other files in its package's folder, and the
     data folders there that it names, such as `tables`. Where the package is installed does not count.
@@ -36,13 +36,13 @@ def digest_code(*modules: str) -> str:
 
 
 def version_of(file: str, *modules: str) -> str:
-    """The code of `modules`, and of a `file` that calls them. Its other imports do not count."""
+    """Return the code of `modules`, and of a `file` that calls them. Its other imports do not count."""
     return digest_value((digest_path(Path(file)), digest_code(*modules)))
 
 
 @cache
 def _scan(name: str, path: Path) -> tuple[str, tuple[str, ...]]:
-    """The digest of one module with its data, and the names that it may import."""
+    """Return the digest of one module with its data, and the names that it may import."""
     content = path.read_bytes()
     source = content.decode(errors="replace")
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
@@ -61,7 +61,7 @@ def _scan(name: str, path: Path) -> tuple[str, tuple[str, ...]]:
 
 
 def _imports(source: str, package: str) -> Iterator[str]:
-    """`from a import b` gives `a` and `a.b`, as `b` may be a module."""
+    """Yield the imported names. `from a import b` gives `a` and `a.b`, as `b` may be a module."""
     for origin, listed in _IMPORT.findall(f"\n{source}"):
         if dots := len(origin) - len(origin.lstrip(".")):
             origin = f"{package.rsplit('.', dots - 1)[0]}.{origin[dots:]}".rstrip(".")
@@ -99,7 +99,7 @@ def _entries(folder: Path) -> frozenset[str]:
 
 @cache
 def _data_in(folder: Path) -> tuple[tuple[str, bool], ...]:
-    """Each name, and whether it is a folder's."""
+    """Return the name of each data file or folder here, and whether it is a folder."""
     names = (name for name in _entries(folder) if not name.startswith((".", "__")) and name[-3:] != ".py")
     return tuple(
         (name, (folder / name).is_dir()) for name in names if "__init__.py" not in _entries(folder / name)

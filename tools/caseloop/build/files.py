@@ -35,7 +35,7 @@ def copy_mode(sources: Iterable[Path]) -> int:
 
 
 def _access(mode: int) -> int:
-    """The owner keeps all access. The group and others keep theirs if `mode` lets them read."""
+    """Return a mask with all of the owner's access, and that of the group and others if they may read."""
     return 0o700 | (0o070 if mode & stat.S_IRGRP else 0) | (0o007 if mode & stat.S_IROTH else 0)
 
 
@@ -76,7 +76,7 @@ def write_atomic(path: Path, data: bytes, *, sources: Iterable[Path] = ()) -> No
 
 
 def disk_is_full(folder: Path) -> bool:
-    """For explaining another program's failure, which could not even log it."""
+    """Return whether the disk is full, which may explain a failure that a program could not even log."""
     with suppress(OSError):
         disk = os.statvfs(folder)
         no_blocks = disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < _NEARLY_FULL_BYTES

@@ -61,7 +61,7 @@ class History:
                 return
 
     def remove(self, version: Path) -> None:
-        """It leaves in one step, so that a kill cannot leave half a version to be restored."""
+        """Delete a version. It is renamed first, so that a kill cannot leave half of it to be restored."""
         with disk_errors(version):
             shutil.rmtree(version.rename(self._draft()))
 
@@ -117,18 +117,18 @@ class History:
 
 
 def versions(root: Path) -> list[Path]:
-    """Oldest first."""
+    """Return the folders of a run's history, the oldest first."""
     found = (path for path in (root / FOLDER).glob("*") if path.name.isdecimal())
     return sorted(found, key=lambda path: int(path.name))
 
 
 def stored_bytes(folders: list[Path]) -> int:
-    """A copy that several names share counts once."""
+    """Return the size of the folders' files. A copy that several names share counts once."""
     return sum({status.st_ino: status.st_size for folder in folders for _, status in _files(folder)}.values())
 
 
 def _files(path: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    """The regular files at or under a path. Links are not followed."""
+    """Yield the regular files at or under a path. Links are not followed."""
     with suppress(OSError):
         status = path.lstat()
         if stat.S_ISREG(status.st_mode):
@@ -139,7 +139,7 @@ def _files(path: Path) -> Iterator[tuple[Path, os.stat_result]]:
 
 
 def _unpack_tree(source: Path, target: Path) -> None:
-    """shutil.copytree would wrap its errors, and hide that the disk is full."""
+    """Copy a tree and unzip its files. `shutil.copytree` would hide that the disk is full."""
     target.mkdir()
     for path in source.iterdir():
         if path.is_dir() and not path.is_symlink():

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Entry(msgspec.Struct, Generic[T], frozen=True):
-    """`key` is the digest of all that decided the `value`."""
+    """One finished call. `key` is the digest of all that decided the `value`."""
 
     key: str
     spend: Spend

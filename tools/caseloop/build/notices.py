@@ -7,7 +7,7 @@ _lock = threading.Lock()
 
 
 def say_once(message: str) -> None:
-    """On standard error, unless the program that calls caseloop has set up logging of its own."""
+    """Log a note the first time only. It goes to standard error, unless the caller has set up logging."""
     import logging
 
     with _lock:

@@ -32,7 +32,7 @@ class Interrupted(SystemExit):
 
 
 def exit_on_signals() -> ExitStack:
-    """For a program's entry point; a library leaves signals to its caller. Closing the result undoes it."""
+    """Make SIGINT and SIGTERM raise `Interrupted`, until the result is closed. Only a program calls this."""
     undo = ExitStack()
     if threading.current_thread() is threading.main_thread():
         undo.callback(_received.clear)
@@ -50,7 +50,7 @@ def raise_if_interrupted() -> None:
 
 @contextmanager
 def interrupted_by(event: threading.Event) -> Iterator[None]:
-    """For this thread alone, setting the event is like a signal."""
+    """Let this thread treat the setting of `event` as a signal."""
     _own.event = event
     try:
         yield
@@ -66,7 +66,7 @@ def _interrupt(number: int, _frame: FrameType | None) -> None:
 
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
-    """Raised at a random line, a signal could lose a process that has just started. `_wait` raises it."""
+    """Hold signals back until `_wait` checks for them, so that a new process is not lost."""
     _deferring.add(threading.get_ident())
     try:
         raise_if_interrupted()
@@ -108,7 +108,7 @@ class Interpreters(ExitStack):
         self._group = self.enter_context(_process_group())
 
     def start(self, module: str, *arguments: str) -> "subprocess.Popen[bytes]":
-        """It has pipes for its input and output, and imports what we would."""
+        """Start a module with pipes for its input and output, and with this process's import path."""
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, *arguments],
             env=os.environ | {"PYTHONPATH": _import_path()},
@@ -128,7 +128,7 @@ class Interpreters(ExitStack):
 
 
 def _import_path() -> str:
-    """Commands inherit it, so caseloop's own place is added only if it is not an installed one."""
+    """Return a worker's PYTHONPATH. It has caseloop's own place only if that is not an installed one."""
     root = Path(__file__).parents[2]
     own = [] if root.name.endswith("-packages") else [str(root)]
     return os.pathsep.join(filter(None, [*own, os.environ.get("PYTHONPATH")]))

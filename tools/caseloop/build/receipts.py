@@ -30,13 +30,13 @@ class Spend(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def bill(self) -> str:
-        """The cost has no currency: it is in that of the user's prices."""
+        """Return the tokens and the cost in words. The cost is in the currency of the user's prices."""
         cost = f"{self.cost:,.{2 if self.cost >= 1 else 4 if self.cost >= 0.001 else 6}f}"
         return f"{self.tokens:,} tokens" + (f", cost {cost}" if self.cost else "")
 
 
 class Receipt(msgspec.Struct, frozen=True):
-    """`outputs` are keyed by file name alone, so that a folder can move."""
+    """What one step read and wrote. `outputs` are keyed by file name alone, so that a folder can move."""
 
     inputs: dict[str, str | None]
     outputs: dict[str, str]
@@ -53,7 +53,7 @@ def digest_value(value: object) -> str:
 
 
 def digest_path(path: Path) -> str | None:
-    """The digest of a file, or of the files in a folder."""
+    """Return the digest of a file, or of the files in a folder."""
     if not path.is_dir():
         try:
             with path.open("rb") as file:  # in pieces, as it may be a model's weights
@@ -64,7 +64,7 @@ def digest_path(path: Path) -> str | None:
 
 
 def counted_files(folder: Path) -> list[Path]:
-    """Relative to the folder. Hidden files and Python's caches do not count."""
+    """Return the files below a folder, relative to it, without hidden files and Python's caches."""
     names = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
     return [
         name
@@ -74,7 +74,7 @@ def counted_files(folder: Path) -> list[Path]:
 
 
 def read_receipt(path: Path) -> Receipt | None:
-    """None also for a receipt that is damaged or of another version: it vouches for nothing."""
+    """Return the receipt, or None if it is missing, damaged or of another version."""
     try:
         receipt = msgspec.json.decode(read_if_present(path) or b"", type=Receipt)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -83,7 +83,7 @@ def read_receipt(path: Path) -> Receipt | None:
 
 
 def failure_mark(receipt: Path) -> Path:
-    """An empty file beside the folder of receipts, from a step's failure until it next succeeds."""
+    """Return an empty file beside the folder of receipts, from a step's failure until it next succeeds."""
     return receipt.parent.with_name(f".{receipt.stem}.failed")
 
 
@@ -94,7 +94,7 @@ def mark_failed(receipt: Path) -> None:
 
 
 def why_stale(receipt: Receipt | None, inputs: Fingerprint, outputs: Iterable[Path]) -> list[str]:
-    """Every reason to run the step. There is none if it is current."""
+    """Return every reason to run the step. There is none if it is current."""
     if receipt is None:
         return [NEVER_RAN]
     reasons = []

@@ -62,7 +62,10 @@ def _examples() -> dict[str, bytes]:
 
 
 def _doit_command() -> str:
-    """The doit that can import caseloop. pipx and `uv tool` leave it off PATH, as does an inactive venv."""
+    """Return the doit that can import caseloop.
+
+    pipx and `uv tool` leave it off PATH, as does an inactive venv.
+    """
     own = shutil.which("doit", path=sysconfig.get_path("scripts"))
     found = shutil.which("doit")
     return shlex.quote(own) if own and not (found and same_file(Path(found), Path(own))) else "doit"

@@ -15,7 +15,7 @@ _STDIN = "standard input"
 
 
 def read_query(file: Path, instead: str = "Give one of them.") -> Query:
-    """`instead` says what to do with a file of many queries."""
+    """Return the query in a file or on standard input. `instead` is the advice for a file of many."""
     name = "stdin" if str(file) == "-" else as_text(file.stem)
     return Query(name, parse_query(*read_pasted(file, instead)))
 

@@ -19,7 +19,7 @@ _SHOWN_SKIPPED = 5
 
 
 def as_text(argument: str | Path) -> str:
-    """An argument that is fit for JSON. A file's name need not be valid Unicode."""
+    """Return an argument that is fit for JSON. A file's name need not be valid Unicode."""
     return os.fsencode(argument).decode(errors="replace")
 
 

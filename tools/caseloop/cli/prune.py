@@ -81,6 +81,6 @@ def _run_folder(path: Path) -> Path:
 
 
 def _is_run(folder: Path) -> bool:
-    """Any other folder's history/ is not caseloop's to delete."""
+    """Return whether caseloop built this folder. Any other folder's history/ must not be deleted."""
     layout = Layout(folder, "")
     return layout.memory.is_file() or ((folder / LOCK_FILE).is_file() and layout.page_receipt.parent.is_dir())

@@ -173,7 +173,7 @@ def _record(ckg: Path, correction: Correction) -> None:
 
 
 def _summarised(case: CaseSummary, width: int) -> str:
-    """In a pipe, a case takes one line, so that `grep` and `wc` see whole cases."""
+    """Return a case's entry in the list. In a pipe it is one line, so that `grep` sees whole cases."""
     marks = " (doubtful)" * case.doubtful + " (corrected)" * case.corrected
     causes = "; ".join(case.causes) or ("a runbook" if case.kind == "runbook" else "no cause")
     line = f"{one_line(case.id):{width}}  {one_line(causes)}{marks}"

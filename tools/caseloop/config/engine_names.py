@@ -16,7 +16,7 @@ DRY = {"dry": "caseloop.engines.dry:DryEngine"}  # chosen by `dry_run`, never by
 
 @cache
 def installed_engines() -> dict[str, str]:
-    """This reads every installed package's metadata, so it is asked only for a name that is not built in."""
+    """Return the engines of other packages. This is slow, so call it only for a name that is not built in."""
     from importlib.metadata import entry_points
 
     return {each.name: each.value for each in entry_points(group="caseloop.engines") if each.name not in DRY}

@@ -46,7 +46,7 @@ _KEY_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|none")
 
 
 def load_settings(folder: Path = Path()) -> Settings:
-    """The folder's `loopconf.yaml`, or the defaults if it has none."""
+    """Return the folder's `loopconf.yaml`, or the defaults if it has none."""
     path = folder / FILE_NAME
     if not path.exists():
         return Settings(folder)

@@ -62,7 +62,10 @@ class LoopSettings(msgspec.Struct, frozen=True):
 
 
 class StageSettings(msgspec.Struct, frozen=True):
-    """From `model` on, the keys are for a language model, but `options` are for a package's engine."""
+    """One stage's settings.
+
+    The keys from `model` on are for a model, and `options` for a package's engine.
+    """
 
     engine: str = "offline"
     command: Template = ()
@@ -85,7 +88,7 @@ class StageSettings(msgspec.Struct, frozen=True):
     options: _Options = {}
 
     def with_engine(self, engine: str) -> "StageSettings":
-        """One provider's model, address, key and prices are not the other's."""
+        """Return these settings for another engine. A change of provider drops the model, key and prices."""
         if {self.engine, engine} == set(MODEL_ENGINES):
             theirs = "model", "base_url", "api_key_env", "input_price", "output_price"
             return replace(self, engine=engine, **dict.fromkeys(theirs))
@@ -93,7 +96,7 @@ class StageSettings(msgspec.Struct, frozen=True):
 
 
 class Scores(msgspec.Struct, frozen=True):
-    """`overall` is the composite. `chain` is None if the judge gave none."""
+    """A verdict's scores. `overall` is the composite, and `chain` is None if the judge gave none."""
 
     accuracy: float
     overall: float
@@ -146,7 +149,7 @@ class Settings(msgspec.Struct, frozen=True):
         return self.uses_dask and self.executor != LOCAL_CLUSTER
 
     def concurrency(self, stages: Collection[str] = ENGINE_STAGES) -> int | None:
-        """The lowest that any of these stages is held to."""
+        """Return the lowest that any of these stages is held to."""
         return min(filter(None, (self.stage(name).concurrency for name in stages)), default=None)
 
     def engine(self, stage: str) -> str:
@@ -161,7 +164,7 @@ def loop_value(key: str, value: object, source: str = "") -> Any:
 
 
 def checked(value: object, kind: Any, source: str) -> Any:
-    """The value as `kind`, which is annotated with its description. A number may be given as text."""
+    """Return the value as `kind`, which is annotated with its description. A number may be given as text."""
     described = kind if hasattr(kind, "__metadata__") else get_args(kind)[0]
     numeric = described.__origin__ in (int, float) and isinstance(value, str)
     try:
@@ -178,7 +181,7 @@ def switch(text: str, source: str) -> bool:
 
 
 def check_name(name: str, source: str) -> str:
-    """A case's name or a run id, which becomes part of a path."""
+    """Return a case's name or a run id, or refuse it if it is not safe as a part of a path."""
     if not _NAME.fullmatch(name) or ".." in name or len(name.encode()) > 200:
         raise InputError(
             f'{source}: {name!r:.120} cannot be a name. Use up to 100 letters, digits, "_", "-" and single '
@@ -198,7 +201,7 @@ def executor_name(name: object, source: str) -> str:
 
 
 def encoder_name(raw: object, source: str) -> str:
-    """Where the file names no encoder, the environment may. YAML reads `off` and `on` as switches."""
+    """Return the encoder that the file names, or else the environment. YAML reads `off` as a switch."""
     if isinstance(raw, bool):
         return AUTO if raw else NO_ENCODER
     name = os.environ.get("CASELOOP_ENCODER", "") if raw is None else str(checked(raw, Text, source))
@@ -207,7 +210,7 @@ def encoder_name(raw: object, source: str) -> str:
 
 
 def _number(text: str) -> float | str:
-    """As people type numbers, which JSON's grammar does not cover: full-width, `05` or `.5`."""
+    """Return a number as people type it (full-width, `05` or `.5`), or the text if it is none."""
     try:
         return float(narrow(text))
     except ValueError:

@@ -72,7 +72,7 @@ def check_variables(given: Variables, source: str = "") -> None:
 
 
 def merge(remembered: Variables, given: Variables) -> dict[str, str]:
-    """The command line beats what is remembered, and an empty value forgets it."""
+    """Return the run's variables. A given one beats a remembered one, and an empty value forgets it."""
     dropped = {name for pair in _ALTERNATIVES if any(map(given.get, pair)) for name in pair}
     if "dry_run" in given and not is_dry(given):
         dropped.update(DRY_VARIABLES)
@@ -101,7 +101,7 @@ def apply_variables(settings: Settings, variables: Variables) -> Settings:
 
 
 def overrides(settings: Settings, variables: Variables, given: Variables) -> list[str]:
-    """A note for each remembered value that hides another in `loopconf.yaml`."""
+    """Return a note for each remembered value that hides another in `loopconf.yaml`."""
     notes = []
     for name, text in variables.items():
         if name in given:

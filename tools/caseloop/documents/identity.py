@@ -24,7 +24,7 @@ class Found(msgspec.Struct, frozen=True):
 
 
 def told_apart(found: Sequence[Found], problems: list[str]) -> list[Found]:
-    """Records choose first and text files second, so that adding another kind of file renames neither."""
+    """Return the cases with distinct ids. Records choose first, then text files, then the other kinds."""
     ids: dict[int, str] = {}
     places: dict[str, str] = {}
 

@@ -12,7 +12,7 @@ _PART = re.compile(r"\d+|[^\W\d_]+")
 
 
 class Named(NamedTuple):
-    """`case` is the one case that the name fits, or is empty. `offered` are those that it may have meant."""
+    """The `case` that a name fits, if it fits only one, and the cases that are `offered` as its meaning."""
 
     case: str
     offered: tuple[str, ...]

@@ -80,7 +80,7 @@ def _is_random(value: str) -> bool:
 
 
 def _is_assigned(found: re.Match[str], value: str) -> bool:
-    """The less a line looks like a setting, the more its value must look like a credential."""
+    """Return whether the value is a credential. Outside a plain setting, it must also look like one."""
     text, sign, is_quoted = found.string, found["sign"].strip(" \t*"), bool(found["quoted"])
     lead = re.split(r"[^\w.$\\-]", text[max(0, found.start() - 60) : found.start()])[-1]  # "DB_", "--"
     is_expression = not is_quoted and ("$" in lead or (value.startswith("-") and sign != "="))
@@ -123,7 +123,7 @@ def _is_no_word(found: re.Match[str], value: str) -> bool:
 
 
 class _Rule(NamedTuple):
-    """`pattern` is tried wherever one of the `cues` starts. Its last group is what may be masked."""
+    """A `pattern` that is tried wherever one of the `cues` starts. Its last group is what may be masked."""
 
     cues: tuple[str, ...]
     pattern: str

@@ -39,7 +39,7 @@ _LEAD = 0.25  # of the wording that no rival has, a version must keep this share
 
 
 def identity_of(case: Case, *, key: str = "", numbered: bool = False, samples: Mapping[str, str]) -> Identity:
-    """`samples` are those that are known already, by digest."""
+    """Return what tells this case from others. `samples` has those that are known already, by digest."""
     digest = text_digest(case.report)
     return Identity(
         source=case.source,

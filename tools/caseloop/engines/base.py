@@ -88,25 +88,25 @@ class Engine:
                 raise InputError(f"{dep}: no such file. Correct stages: {self.stage}: deps in {FILE_NAME}.")
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
-        """All that decides the engine's output, apart from the stage's inputs."""
+        """Return all that decides the engine's output, apart from the stage's inputs."""
         found = {"the engine": self._settings.engine(self.stage), "the engine's version": self._version()}
         options = {"an option": digest_value(self.options)} if self.options else {}
         return found | options | {f"the dep {dep}": digest_path(self.folder / dep) for dep in self.deps}
 
     def learn(self, case: Case, graph: "Graph", feedback: Mapping[str, object] | None, call: Call) -> "Graph":
-        """The graph, with this case learnt."""
+        """Return the graph, with this case learnt."""
         raise NotImplementedError
 
     def diagnose(self, query: str, graph: "Graph", call: Call) -> str:
-        """A Markdown report, as an agent command writes it."""
+        """Return a Markdown report, as an agent command writes it."""
         raise NotImplementedError
 
     def score(self, case: Case, report: str, call: Call) -> Mapping[str, object]:
-        """A verdict, as a judge command writes it."""
+        """Return a verdict, as a judge command writes it."""
         raise NotImplementedError
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
-        """One call for each case, each on the last one's graph. Refitting is done offline."""
+        """Learn the cases one call at a time, each on the last one's graph. With no case, refit offline."""
         from caseloop.stages.augment.command import twins
         from caseloop.stages.augment.result import Augmented
 
@@ -143,17 +143,20 @@ class Engine:
         return read_offline, ()
 
     def moved(self, settings: Settings) -> Self:
-        """The same engine, with the settings of the place where it is to run."""
+        """Return the same engine, with the settings of the place where it is to run."""
         engine = copy(self)
         engine._settings = settings
         return engine
 
     def for_worker(self, send: SendFile) -> Callable[[], StageSettings]:
-        """Makes the stage's settings on another machine. It is pickled, so it holds no key."""
+        """Return a function that makes the stage's settings on a worker.
+
+        It is pickled, so it holds no key.
+        """
         return partial(replace, self._own, base_url=None, prompt=None, excerpt_prompt=None)
 
     def _version(self) -> str:
-        """What a package's engine returns is read as a command's output is, so that code counts too."""
+        """Return a digest of the engine's code, and of the code that reads what it returns."""
         return digest_code(type(self).__module__, f"caseloop.stages.{self.stage}.command")
 
     def _merge(

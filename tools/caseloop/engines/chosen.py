@@ -45,7 +45,7 @@ class Engines:
         )
 
     def is_free(self, stage: str) -> bool:
-        """Whether its calls cost too little to be kept one by one, or held to the budget."""
+        """Return whether its calls cost too little to be kept one by one, or held to the budget."""
         return self.cost(stage) in ("nothing", "cpu")
 
     def check(self, stages: Sequence[str] = ENGINE_STAGES) -> None:

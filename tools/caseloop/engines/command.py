@@ -60,7 +60,10 @@ class CommandEngine(Engine):
 
 
 def _project_file(argument: str, folder: Path) -> str | None:
-    """The file that `FILE` or `--flag=FILE` names. Hidden files and virtual environments do not count."""
+    """Return the file that `FILE` or `--flag=FILE` names.
+
+    Hidden files and virtual environments do not count.
+    """
     name = os.path.normpath(argument.partition("=")[2] if argument.startswith("-") else argument)
     path, root = folder.absolute() / name, folder.absolute()
     if not path.is_relative_to(root) or not os.path.isfile(path):  # noqa: PTH113 - Path raises on long names

@@ -62,7 +62,7 @@ def encoder_of(graph: "Graph", settings: Settings) -> "Encoder | None":
 
 
 def _chosen(settings: Settings) -> str:
-    """A dry run, and an agent that is the user's own command, match nothing."""
+    """Return the encoder's name, or "" if none is needed, as in a dry run or with an agent command."""
     if settings.encoder == NO_ENCODER or settings.engine("agent") in ("dry", "command"):
         return ""
     return DEFAULT_MODEL if settings.encoder == AUTO else settings.encoder

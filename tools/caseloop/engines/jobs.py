@@ -29,7 +29,7 @@ class Job(msgspec.Struct, Generic[Item, Result], frozen=True):
     arguments: tuple[object, ...] = ()
 
     def moved(self, settings: Settings) -> Self:
-        """The same job, with the settings of the place where it is to run."""
+        """Return the same job, with the settings of the place where it is to run."""
         return replace(self, engine=self.engine.moved(settings))
 
     def start(self, call: Call) -> Callable[[Item], Result]:

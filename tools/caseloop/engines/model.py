@@ -83,7 +83,7 @@ class ModelEngine(Engine):
             encoding.fetch(self._settings)
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
-        """Keys, prices, timeouts and concurrency cannot change a reply."""
+        """Return all that can change a reply, which keys, prices, timeouts and concurrency cannot."""
         files = encoding.installed(self._settings) if self.stage in ("augment", "agent") else None
         encoder = {"the encoder": f"{files.name} {files.digest}"} if files else {}
         return super().fingerprint(iteration) | {
@@ -176,7 +176,7 @@ class ModelEngine(Engine):
         return partial(llm.examine, self._client(call))
 
     def moved(self, settings: Settings) -> Self:
-        """It keeps the prompts that were first read, and takes its key from the new place."""
+        """Return the engine for another place, with the prompts that were first read and that place's key."""
         engine = super().moved(settings)
         engine._model = replace(
             self._model, folder=settings.home or engine.folder, base_url=engine._own.base_url
@@ -224,7 +224,7 @@ class AnthropicEngine(ModelEngine):
 
 
 def _addressed(own: StageSettings, address: str) -> StageSettings:
-    """The receipt names the coordinator's server, so a worker asks that one, whatever its own default."""
+    """Return a worker's settings with the coordinator's server, as that is the one that the receipt names."""
     if Endpoint(own.engine, own.base_url, own.api_key_env, Path.cwd()).address == address:
         return own
     return replace(own, base_url=address, model=own.model or PROVIDERS[own.engine].model)

@@ -35,7 +35,7 @@ class Miss(msgspec.Struct, frozen=True):
 
 
 class Checked(msgspec.Struct, frozen=True):
-    """`orphaned` has a sentence on each correction whose case is gone."""
+    """The result of a check. `orphaned` has a sentence on each correction whose case is gone."""
 
     asked: int
     wrong: tuple[Miss, ...]

@@ -54,7 +54,7 @@ class Figures(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def add_up(trials: Sequence[Trial], not_scored: Sequence[str] = (), first: Sequence[Trial] = ()) -> Figures:
-    """There is at least one trial. `first` are the same cases, put to the graphs of iteration 1."""
+    """Return the figures of one or more trials. `first` are the same cases on the graphs of iteration 1."""
     answers = [trial for trial in trials if not trial.diagnosis.abstained and trial.diagnosis.causes]
     sure = [trial for trial in answers if _confidence(trial) >= SURE]
     bands = tuple(filter(None, (_band(answers, low, high) for low, high in pairwise(_EDGES))))

@@ -16,7 +16,7 @@ from caseloop.text.terms import Vocabulary
 
 
 def with_queries(cases: Sequence[Case], glossary: Glossary, *, short: bool = False) -> list[Case]:
-    """A case with no query gets all that it observed, or if `short`, at most half."""
+    """Return the cases, with its observations as the query of each that has none. `short` takes half."""
     vocabulary = Vocabulary(glossary.groups)
     readings = without_template({c.id: read_report(c.report, vocabulary) for c in cases if not c.query})
     queries = {
@@ -27,7 +27,7 @@ def with_queries(cases: Sequence[Case], glossary: Glossary, *, short: bool = Fal
 
 
 def without_passages(graph: Graph, hidden: Mapping[str, str]) -> Graph:
-    """The graph, with these cases' records lacking the sentences of these queries."""
+    """Return the graph, with these cases' records lacking the sentences of these queries."""
 
     def cut(entity: Entity) -> Entity:
         if not is_record(entity) or (record := record_of(entity)).id not in hidden:

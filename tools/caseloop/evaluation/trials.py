@@ -32,8 +32,9 @@ _WORTH_CHARACTERS = 1_000_000  # over all folds: some seconds of work, which rep
 
 
 class Trial(msgspec.Struct, frozen=True):
-    """`expected` are the labels of the case's own causes, and `known` says if the graph has any of them.
+    """One case that was put to a graph.
 
+    `expected` are the labels of the case's own causes, and `known` says if the graph has any of them.
     `learnt` says that the graph learnt from this case, and `twin` that it learnt another with the same query.
     """
 
@@ -58,7 +59,7 @@ class Fold(msgspec.Struct, frozen=True):
 def try_graph(
     cases: Sequence[Case], graph: Graph, settings: Settings, glossary: Glossary, call: Call
 ) -> tuple[Trial, ...]:
-    """A case that tells of nothing observed, or has no cause to compare with, gives no trial."""
+    """Return a trial for each case that tells of something observed, and has a cause to compare with."""
     asked = [case for case in with_queries(cases, glossary) if case.query]
     engines = Engines(settings, glossary)
     engines.check(["agent"])
@@ -88,7 +89,10 @@ def try_graph(
 
 
 def split(cases: Sequence[Case], folds: int, glossary: Glossary) -> list[frozenset[str]]:
-    """The ids that each fold holds out. Each cause is dealt evenly, whatever the order of the cases."""
+    """Return the ids that each fold holds out.
+
+    Each cause is dealt evenly, whatever the order of the cases.
+    """
     asked = sorted(
         (case for case in with_queries(cases, glossary) if case.query), key=lambda case: _shuffled(case.id)
     )
@@ -103,7 +107,7 @@ def split(cases: Sequence[Case], folds: int, glossary: Glossary) -> list[frozens
 
 
 def try_fold(cases: Sequence[Case], held_out: frozenset[str], settings: Settings, glossary: Glossary) -> Fold:
-    """Of a write-up with no query and a cause of its own, only a passage is held out."""
+    """Learn without some cases and test on them. If no other case has its cause, only a passage is hidden."""
     tested, call = [case for case in cases if case.id in held_out], Call()
     rest = [case for case in cases if case.id not in held_out]
     lone = _lone(tested, rest, glossary)
@@ -136,7 +140,7 @@ def _lone(tested: Sequence[Case], rest: Sequence[Case], glossary: Glossary) -> l
 
 
 def _fold_runner(engines: Engines, cases: Sequence[Case], call: Call) -> Callable[[frozenset[str]], Fold]:
-    """Its items are the ids to hold out. Folds that run side by side make their own calls one at a time."""
+    """Return a function that runs the fold of some held-out ids, making its calls one at a time."""
     stages = {stage: replace(engines.settings.stage(stage), concurrency=1) for stage in ENGINE_STAGES}
     settings = replace(engines.settings, stages=stages)
     return lambda held_out: try_fold(cases, held_out, settings, engines.glossary)

@@ -30,7 +30,7 @@ def action_line(action: CaseAction) -> str:
 
 
 def _remembered(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
-    """These sections claim nothing, so they come last, where the report's reader passes over them."""
+    """Return the sections on recurrence, actions and runbooks. They claim nothing, so they come last."""
     again, actions = diagnosis.recurrence, []
     when = (f"{date} {case}" for date, case in zip(again.dates, again.cases, strict=True)) if again else ()
     for case, own in groupby(diagnosis.open_actions, lambda action: action.case):
@@ -99,7 +99,7 @@ def _checks(diagnosis: Diagnosis) -> list[str]:
 
 
 def _rival(cause: Cause) -> str:
-    """A label alone does not say which incident it was."""
+    """Return a runner-up's label and confidence, with its case if it has only one."""
     return f"{_rated(cause)}, as in {cause.cases[0]}" if len(cause.cases) == 1 else _rated(cause)
 
 

@@ -59,20 +59,20 @@ def parse_case(text: str, case_id: str, source: str, *, need_query: bool = True)
 
 
 def query_part(text: str, source: str) -> str:
-    """The query of a whole case file, or else all of the text."""
+    """Return the query of a whole case file, or else all of the text."""
     text, marker = _find_marker(text, source)
     return _below(marker) if marker else text
 
 
 def tidy(text: str) -> str:
-    """Text without the differences that only an editor or an input method makes."""
+    """Return text without the differences that only an editor or an input method makes."""
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     lines = narrow(text).replace("\r\n", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip()
 
 
 def _find_marker(text: str, source: str) -> tuple[str, re.Match[str] | None]:
-    """The tidied text, and its one marker if it has any."""
+    """Return the tidied text, and its one marker if it has any."""
     first_line = 1 + text.count("\n", 0, len(text) - len(text.lstrip()))
     text = tidy(text)
     markers = _markers(text)
@@ -83,14 +83,14 @@ def _find_marker(text: str, source: str) -> tuple[str, re.Match[str] | None]:
 
 
 def _markers(text: str) -> list[re.Match[str]]:
-    """Lines that are the marker. One that only mentions it mid-sentence counts if there is no other."""
+    """Return the marker lines. One that only mentions the marker counts if there is no other."""
     found = list(_MARKER_LINE.finditer(text)) if "e2e" in text.lower() else []
     leading = [marker for marker in found if not any(map(str.isalpha, marker["before"]))]
     return leading or [marker for marker in found if marker["after"].strip("*_# \t") or _ends_line(marker)]
 
 
 def _above(marker: re.Match[str]) -> str:
-    """The report. Words before the marker on its own line are part of it, unless that line is a heading."""
+    """Return the report above the marker, with any words before it on its line, unless that is a heading."""
     report = _RULE_AT_END.sub("", marker.string[: marker.start()].rstrip()).strip()
     lead = marker["before"].strip()
     if lead.startswith("#") or not any(map(str.isalpha, lead)):

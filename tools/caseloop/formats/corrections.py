@@ -37,5 +37,5 @@ class Correction(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def corrections_beside(graph: Path) -> Path:
-    """A link stands for its graph, so that both names share one file."""
+    """Return the path of a graph's corrections file. A link to a graph shares that graph's file."""
     return (graph.resolve() if graph.is_symlink() else graph).with_suffix(".corrections.yaml")

@@ -66,8 +66,9 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class Diagnosis(msgspec.Struct, frozen=True):
-    """`involved` are factors that the observations point to, and `missing` says why it abstained.
+    """An agent's answer to one query: its ranked causes, and all that is shown with them.
 
+    `involved` are factors that the observations point to, and `missing` says why it abstained.
     Only a language model's diagnosis has `ungrounded`: what was dropped from its answer.
     `open_actions` and `recurrence` are those of the case that it cites first for a claimed cause.
     """

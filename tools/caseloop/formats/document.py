@@ -38,7 +38,7 @@ def read_versioned(path: Path, kind: type[T], newest: int) -> T:
 
 
 def json_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, with its number. Only `\\n` ends one: U+2028 may be in a string."""
+    """Return each line that is not blank, with its number. Only `\\n` ends one: U+2028 may be in a string."""
     lines = (line.lstrip("\ufeff") for line in text.split("\n"))  # joined files keep their byte order marks
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
@@ -80,7 +80,7 @@ def as_stored(value: object) -> Any:
 
 
 def dump_json(value: object) -> bytes:
-    """Indented UTF-8, with non-ASCII characters literal."""
+    """Return indented UTF-8, with non-ASCII characters literal."""
     return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
 
 
@@ -93,7 +93,7 @@ def too_deep(source: str) -> InputError:
 
 
 def _locate(text: str, error: Exception) -> str:
-    """The standard parser's complaint, which has a line and a column."""
+    """Return the standard parser's complaint, which has a line and a column."""
     import json
 
     if not text.strip():

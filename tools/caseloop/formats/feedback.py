@@ -14,7 +14,7 @@ _GOOD = 8
 
 
 class CaseFeedback(msgspec.Struct, frozen=True):
-    """`derived` says that the case has no query, and was tested with one taken from its report."""
+    """What went wrong on one case. It is `derived` if its query was taken from its report."""
 
     composite_score: Score
     grade: str = ""
@@ -62,8 +62,9 @@ class Source(msgspec.Struct, frozen=True):
 
 
 class Feedback(msgspec.Struct, frozen=True, kw_only=True):
-    """Only `stop` and `stop_reached` depend on the thresholds, and no stage learns from them.
+    """What one iteration tells the next augment.
 
+    Only `stop` and `stop_reached` depend on the thresholds, and no stage learns from them.
     `untaught` counts the queries that the next augment will learn. The `unrelated` cases' it never will.
     `practice` has the practice questions that were asked, all of which the next augment learns.
     """

@@ -19,6 +19,8 @@ _SCHEMA = """CREATE TABLE IF NOT EXISTS historical_fixes (
 
 
 class Fix(msgspec.Struct, frozen=True):
+    """What was done about one case, as a row of the fix DB."""
+
     case_id: str
     root_cause: str
     fix_description: str
@@ -44,7 +46,10 @@ def parse_fixes(data: bytes, source: str) -> tuple[Fix, ...]:
 
 
 def dump_fixes(fixes: Iterable[Fix], created_at: str, base: bytes = b"") -> bytes:
-    """A DB of exactly these fixes. Unchanged rows of `base`, and its other columns and tables, stay."""
+    """Return a DB of exactly these fixes.
+
+    Unchanged rows of `base`, and its other columns and tables, stay.
+    """
     wanted = {fix.case_id: fix for fix in fixes}
     with closing(_open(base)) as db:
         db.execute("PRAGMA secure_delete = ON")  # or a removed row's text would stay in a free page

@@ -13,7 +13,7 @@ class Glossary(msgspec.Struct, frozen=True):
     groups: tuple[tuple[str, ...], ...] = ()
 
     def preferred(self, term: str) -> str:
-        """The preferred form of a whole term, or the term itself."""
+        """Return the preferred form of a whole term, or the term itself."""
         key = _key(term)
         return next((group[0] for group in self.groups if key in map(_key, group)), term)
 

@@ -27,12 +27,14 @@ _Name = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class _Open(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`extra` holds the keys that the fields would lose: unknown ones, nulls and empty containers."""
+    """A struct whose `extra` keeps what its fields would lose: unknown keys, nulls and empty containers."""
 
     extra: dict[str, Any] = msgspec.field(default_factory=dict, name=_EXTRA)
 
 
 class Entity(_Open, frozen=True):
+    """A node of the graph."""
+
     id: _Name
     type: EntityType
     label: str
@@ -43,6 +45,8 @@ class Entity(_Open, frozen=True):
 
 
 class Relation(_Open, frozen=True):
+    """An edge of the graph."""
+
     source: _Name
     target: _Name
     type: RelationType
@@ -81,7 +85,7 @@ class BankedCase(_Open, frozen=True):
 
 
 class Graph(_Open, frozen=True):
-    """`cases` is the case bank, and None for a graph that has none."""
+    """A causal knowledge graph. `cases` is its case bank, or None if it has none."""
 
     entities: tuple[Entity, ...] = ()
     relations: tuple[Relation, ...] = ()
@@ -101,7 +105,7 @@ def is_doubtful(cause: Entity) -> bool:
 
 
 def cited_cases(item: Entity | Relation) -> list[str]:
-    """The ids of the reports in the item's provenance."""
+    """Return the ids of the reports in the item's provenance."""
     provenance = item.attributes.get("provenance")
     entries = provenance if isinstance(provenance, list) else []
     ids = (entry.get("report_id") for entry in entries if isinstance(entry, dict))
@@ -115,7 +119,7 @@ def with_metadata(graph: Graph, key: str, value: object) -> Graph:
 
 
 def causal_first(relations: Iterable[Relation]) -> tuple[Relation, ...]:
-    """The order that `ckg_augment` needs to load a graph. Relations of one type keep their order."""
+    """Return the order that `ckg_augment` needs to load a graph. Relations of one type keep their order."""
     return tuple(sorted(relations, key=lambda relation: relation.type not in CAUSAL_TYPES))
 
 
@@ -157,7 +161,7 @@ def dump_graph(graph: Graph) -> bytes:
 
 
 def dump_graph_json(document: dict[str, Any]) -> bytes:
-    """JSON with a line for each entity, relation and case, so that a diff or a search shows it whole."""
+    """Return JSON with a line for each entity, relation and case, so that a diff shows each whole."""
     members = []
     for key, value in document.items():
         if key in ("entities", "relations", "cases") and value:
@@ -214,7 +218,7 @@ def _check_references(graph: Graph, source: str) -> None:
 
 
 def reach(start: str, edges: Iterable[tuple[str, str]]) -> list[str]:
-    """What follows from `start` along edges from cause to effect, nearest first."""
+    """Return what follows from `start` along edges from cause to effect, nearest first."""
     effects: dict[str, list[str]] = {}
     for cause, effect in edges:
         effects.setdefault(cause, []).append(effect)

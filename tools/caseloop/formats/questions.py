@@ -11,7 +11,7 @@ ROUNDS = 5  # a case's questions are dealt over so many iterations, which is the
 
 
 class Question(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A `case` of None means that no case explains the query, so the right answer is to abstain.
+    """A query with the case that answers it. If `case` is None, the right answer is to abstain.
 
     `round` is the iteration that is tested on it, or 0 if that is left to the loop. An `extra` one was
     written for a case that had missed. It is left out of the score, which it would tilt to the hard cases.

@@ -29,7 +29,7 @@ class Sentence(_Value, frozen=True):
 
 
 class Statement(_Value, frozen=True):
-    """`label` stands alone. Here and below, `sentence` is an index into the reading's sentences.
+    """A cause, symptom or fix, with a `label` that can be read alone and the index of its `sentence`.
 
     The other fields are for a cause. `quote` has the sentences that state it best, if not just `sentence`.
     `certainty` is the chance that the label or the quote does state the cause, and is 1 if it is stated
@@ -60,7 +60,7 @@ class Meaning(_Value, frozen=True):
 
 
 class Exclusion(_Value, frozen=True):
-    """`grounds` is the text that gives the reason."""
+    """A hypothesis that a sentence rules out. `grounds` is the text that gives the reason."""
 
     hypothesis: str
     grounds: str
@@ -68,8 +68,9 @@ class Exclusion(_Value, frozen=True):
 
 
 class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`causes` and `fixes` are best first. `reserves` replace a cause that proves to be a template's words.
+    """What one write-up states.
 
+    `causes` and `fixes` are best first. `reserves` replace a cause that proves to be a template's words.
     `limits` are the sentences that set a limit beside a measure. `date` is ISO 8601, or empty.
     """
 

@@ -24,7 +24,7 @@ class Section(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`taught` is the case's own query, once feedback has given it.
+    """A case's write-up, as the graph keeps it. `taught` is its own query, once feedback has given it.
 
     A person says that the `confirmed` observations had this case's cause, and that the `rejected` did not.
     `practice` questions are ways to ask for this case. They never happened, so they are never evidence.
@@ -78,5 +78,5 @@ def record_of(entity: Entity) -> Record:
 
 
 def records_in(entities: Iterable[Entity]) -> dict[str, Record]:
-    """By case id."""
+    """Return the records among the entities, by case id."""
     return {record.id: record for record in map(record_of, filter(is_record, entities))}

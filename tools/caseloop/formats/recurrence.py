@@ -29,7 +29,7 @@ class Recurrence(msgspec.Struct, frozen=True):
 
 
 class Group(msgspec.Struct, frozen=True, kw_only=True):
-    """`cases` are oldest first, with their `dates`. `label` is the most typical cause or title.
+    """Cases that are one problem, oldest first. `label` is their most typical cause or title.
 
     People have said that the `accepted` cases are one problem. If there are others, it is `suggested`.
     """

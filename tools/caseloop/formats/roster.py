@@ -42,7 +42,7 @@ class Subject(msgspec.Struct, frozen=True):
 
 
 class Roster(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`cases` is by id, and includes the ignored ones. `subjects` is by the way a correction names a case."""
+    """Each case's identity by id, ignored ones too, and the subject of each name that a correction uses."""
 
     cases: dict[str, Identity] = {}
     subjects: dict[str, Subject] = {}

@@ -34,7 +34,7 @@ class Dimension(msgspec.Struct, frozen=True):
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
-    """`wrong_causes` are the claimed causes that the expert's report does not support."""
+    """A judge's scores. `wrong_causes` are the claimed causes that the expert's report does not support."""
 
     case_name: str = ""
     composite_score: Score
@@ -68,7 +68,7 @@ def dimension(
 
 
 def composite(dimensions: Sequence[Dimension]) -> float:
-    """The weighted mean, to two decimals."""
+    """Return the weighted mean, to two decimals."""
     weights = [Decimal(str(each.weight)) for each in dimensions]
     total = sum(Decimal(str(each.score)) * weight for each, weight in zip(dimensions, weights, strict=True))
     return float((total / sum(weights, Decimal(0))).quantize(Decimal("0.01"), ROUND_HALF_UP))
@@ -91,7 +91,7 @@ def parse_verdict(raw: object, source: str) -> Verdict:
 
 
 def render_comments(verdict: Verdict) -> str:
-    """The verdict in full, as Markdown."""
+    """Return the verdict in full, as Markdown."""
     score = verdict.composite_score
     lines = [f"# Judge's comments: {markdown_line(verdict.case_name)}".rstrip(": "), ""]
     lines += _paragraph(f"Composite {score:g} ({verdict.grade or grade(score)}). {verdict.summary}")

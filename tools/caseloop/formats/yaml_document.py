@@ -93,7 +93,7 @@ def _is_number(event: yaml.ScalarEvent) -> bool:
 
 
 def _check_keys(root: yaml.Node, source: str) -> None:
-    """YAML lets a repeated key silently replace the first."""
+    """Refuse a key that is given twice, as YAML would let the second replace the first in silence."""
     pending = [root]
     while pending:
         node = pending.pop()

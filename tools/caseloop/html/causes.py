@@ -22,8 +22,9 @@ _SHOWN_RELATIONS = ("INDICATES", "RULES_OUT", "CAUSES", "PREVENTS", "CONFIRMS")
 
 
 class WriteUp(msgspec.Struct, frozen=True):
-    """`sentence` has the writer's words for the cause. `page` is the id of the element that shows it whole.
+    """One write-up under a cause's card.
 
+    `sentence` has the writer's words for the cause. `page` is the id of the element that shows it whole.
     A write-up may stand under several causes, and has its `html` only under the first.
     """
 
@@ -53,7 +54,7 @@ def render(graph: Graph, name: str) -> bytes:
 
 
 def cards_of(graph: Graph) -> list[Card]:
-    """The commonest causes first."""
+    """Return a card for each cause, the commonest first."""
     topology = Topology(graph.entities, graph.relations)
     into: dict[str, list[Relation]] = {}
     for relation in graph.relations:
@@ -107,14 +108,14 @@ def _write_ups(cause: Entity, topology: Topology, embedded: _EmbeddedWriteUps) -
 def _details(
     cause: Entity, into: list[Relation], topology: Topology
 ) -> tuple[list[str], list[str], list[str], list[WordedEdge]]:
-    """Its strongest signs, the effects and fixes that most cases had, and its edges."""
+    """Return a cause's strongest signs, the effects and fixes that most cases had, and its edges."""
     entities = topology.entities
 
     def first(labels: Iterable[str], most: int) -> list[str]:
         return list(dict.fromkeys(labels))[:most]
 
     def sign(edge: Relation) -> str:
-        """A limit that was read from a long sentence has that sentence's keywords as its name."""
+        """Return a sign in words. A limit whose name is a string of keywords is shown as its sentence."""
         node = entities[edge.source]
         is_terse = len(str(node.attributes.get("metric", "")).split()) >= _LONG_NAME
         return edge.evidence if is_terse and edge.evidence and weight_of(edge) is None else named(node)

@@ -110,7 +110,7 @@ def _taught(graph: Graph) -> set[str]:
 
 
 def _asks(feedback: Feedback, guesses: Collection[str], taught: Collection[str]) -> dict[str, str]:
-    """By case id, the gravest first."""
+    """Return what the feedback said of each case, by id, the gravest first."""
     said: dict[str, list[str]] = {}
 
     def say(case: str, lead: str, labels: Sequence[str]) -> None:
@@ -134,7 +134,7 @@ def _asks(feedback: Feedback, guesses: Collection[str], taught: Collection[str])
 
 
 def _edited(diff: Diff, before: Graph, after: Graph) -> Iterator[_Edited]:
-    """Causes and taught queries first. Any other new node is told by its edges."""
+    """Yield the changed causes and taught queries, then the changed edges, which stand for other nodes."""
     old, new = ({entity.id: entity for entity in graph.entities} for graph in (before, after))
     for verb, names, entities in (
         ("added", diff.added_entities, new),

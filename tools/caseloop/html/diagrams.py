@@ -19,8 +19,9 @@ _KINDS = {"RootCause": "root cause", "AnomalyPattern": "sign", "Action": "fix"}
 
 
 class Diagram(msgspec.Struct, frozen=True):
-    """`drawn` are numbered from 1 in the drawings, which come in `rows` and, for a phone, in `columns`.
+    """A part of a graph, drawn and listed.
 
+    `drawn` are numbered from 1 in the drawings, which come in `rows` and, for a phone, in `columns`.
     `unlisted` more edges are only in the graph's file.
     """
 
@@ -32,7 +33,7 @@ class Diagram(msgspec.Struct, frozen=True):
 
 
 def diagram_of(graph: Graph, diagnosis: Diagnosis | None, added: Mapping[str | RelationKey, int]) -> Diagram:
-    """The diagnosed chains, then the reasoning around them and what the run added, as room allows."""
+    """Return the diagnosed chains, then the reasoning around them and what the run added, as room allows."""
     records = {entity.id for entity in graph.entities if is_record(entity)}
     relations = [edge for edge in graph.relations if records.isdisjoint(edge.key[:2])]
     topology = Topology(graph.entities, relations)
@@ -81,7 +82,7 @@ def diagram_of(graph: Graph, diagnosis: Diagnosis | None, added: Mapping[str | R
 
 
 def _drawable(edges: Iterable[Relation]) -> list[Relation]:
-    """The first edges that fit, one for each pair of nodes."""
+    """Return the first edges that fit, one for each pair of nodes."""
     degrees: Counter[str] = Counter()
     chosen: dict[frozenset[str], Relation] = {}
     for edge in edges:
@@ -94,7 +95,10 @@ def _drawable(edges: Iterable[Relation]) -> list[Relation]:
 
 
 def _diagnosed(topology: Topology, diagnosis: Diagnosis | None) -> tuple[list[str], list[Relation]]:
-    """The ids of the claimed causes, and the edges of their chains. A diagnosis names nodes in words."""
+    """Return the ids of the claimed causes, and the edges of their chains.
+
+    A diagnosis names nodes in words.
+    """
     causes, chain = [], []
     for cause in diagnosis.claimed if diagnosis else ():
         named = [each for each in topology.causes if each.id == cause.id or each.label == cause.label]
@@ -118,6 +122,6 @@ def _diagnosed(topology: Topology, diagnosis: Diagnosis | None) -> tuple[list[st
 
 
 def _likeness(step: str, label: str) -> float:
-    """A chain may leave out the readings in a node's label."""
+    """Return how much of a node's label a chain's step has, from 0 to 1. A step may leave out readings."""
     is_within = step and all(word in label for word in step.split())
     return len(step) / len(label) if is_within and label else 0

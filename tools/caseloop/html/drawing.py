@@ -18,7 +18,7 @@ _STEP, _PORT, _LANE = 40, 20, 8  # in a column: between boxes, between arrows on
 
 
 class Node(msgspec.Struct, frozen=True):
-    """`caption` is the small print above the label, and `style` its CSS classes."""
+    """A node to draw. `caption` is the small print above the label, and `style` has its CSS classes."""
 
     id: str
     label: str
@@ -66,7 +66,7 @@ Layout = Callable[[Sequence[Node], Sequence[Link]], Drawing]
 
 
 def draw(nodes: Sequence[Node], links: Sequence[Link], layout: Layout) -> list[Drawing]:
-    """One drawing for each connected part."""
+    """Return one drawing for each connected part."""
     parts: dict[str, list[Link]] = {}
     owner = {node.id: node.id for node in nodes}
     for link in links:
@@ -81,7 +81,7 @@ def draw(nodes: Sequence[Node], links: Sequence[Link], layout: Layout) -> list[D
 
 
 def in_rows(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
-    """For a wide page."""
+    """Lay the nodes out in rows, for a wide page."""
     places, routes = arrange(len(nodes), _ends(nodes, links))
     halves = {key: _WIDTH // 2 if key < len(nodes) else 0 for key in places}
     left = min(place.centre * (_WIDTH + _GAP) - halves[key] for key, place in places.items()) - _MARGIN
@@ -99,7 +99,7 @@ def in_rows(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
     ]
 
     def port(node: int, neighbour: int) -> int:
-        """Arrows meet one side of a box in the order of their other ends."""
+        """Return the x at which an arrow meets a box. Arrows are in the order of their other ends."""
         others = [b if a == node else a for route in routes for a, b in pairwise(route) if node in (a, b)]
         side = sorted(
             (each for each in others if places[each].row == places[neighbour].row), key=places.__getitem__
@@ -120,7 +120,7 @@ def in_rows(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
 
 
 def in_column(nodes: Sequence[Node], links: Sequence[Link]) -> Drawing:
-    """For a phone. An arrow that passes other boxes runs in a lane to their right."""
+    """Lay the nodes out in one column, for a phone. An arrow that passes boxes runs to their right."""
     ends = _ends(nodes, links)
     order = downwards(len(nodes), ends)
     ends = [(order.index(start), order.index(end)) for start, end in ends]
@@ -163,7 +163,10 @@ def _lines(node: Node) -> list[str]:
 
 
 def _arrow(link: Link, gaps: Sequence[tuple[int, int, int]], upwards: bool) -> Arrow:
-    """Each gap is the x at which the arrow enters it, its top, and the x at which it leaves."""
+    """Return an arrow through the gaps between rows.
+
+    Each gap is its entering x, its top and its leaving x.
+    """
     (x, top, _), path = gaps[0], ""
     for start, y, end in gaps:
         bend = y + (_STUB + _BETWEEN - 7) // 2

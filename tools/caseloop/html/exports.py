@@ -30,7 +30,7 @@ _SHAPES = {"RootCause": ("[[", "]]"), "Symptom": ("([", "])"), "AnomalyPattern":
 
 
 def to_graphml(graph: Graph) -> bytes:
-    """`attributes` is JSON. The case bank is left out."""
+    """Return the graph as GraphML, with `attributes` as JSON and without the case bank."""
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     keys = {
         "node": _NODE_KEYS | dict.fromkeys(_FLAGS, "boolean") | _COMMON_KEYS,
@@ -62,7 +62,10 @@ def to_graphml(graph: Graph) -> bytes:
 
 
 def to_mermaid(graph: Graph) -> tuple[bytes, bool]:
-    """The flowchart, and whether it is whole. One that is too large keeps the commonest causes' chains."""
+    """Return the flowchart, and whether it is whole.
+
+    One that is too large keeps the commonest causes' chains.
+    """
     entities = [entity for entity in graph.entities if not is_record(entity)]
     names = {entity.id: f"n{number}" for number, entity in enumerate(entities, 1)}
     relations = [edge for edge in graph.relations if edge.source in names and edge.target in names]

@@ -17,7 +17,7 @@ class Place(NamedTuple):
 
 
 def downwards(count: int, ends: Sequence[Pair]) -> list[int]:
-    """The nodes, each after all that lead to it, and an effect as soon after its cause as it can be."""
+    """Return the nodes in order: each after all that lead to it, and as soon after them as it can be."""
     links = _downhill(ends)
     order: list[int] = []
     ready = [node for node in range(count) if all(lower != node for _, lower in links)]
@@ -29,7 +29,10 @@ def downwards(count: int, ends: Sequence[Pair]) -> list[int]:
 
 
 def arrange(count: int, ends: Sequence[Pair]) -> tuple[dict[int, Place], list[list[int]]]:
-    """Each node's place, measured in boxes, and each link's route. Numbers from `count` up are bends."""
+    """Return each node's place, measured in boxes, and each link's route.
+
+    Numbers from `count` up are bends.
+    """
     order, links = downwards(count, ends), _downhill(ends)
     row: dict[int, int] = {}
     for node in order:
@@ -48,7 +51,7 @@ def arrange(count: int, ends: Sequence[Pair]) -> tuple[dict[int, Place], list[li
 
 
 def _centres(rows: Sequence[Sequence[int]], segments: Sequence[Pair], count: int) -> dict[int, float]:
-    """Row by row, down and up again, each node moves towards its neighbours in the row before."""
+    """Return each node's x. In sweeps down and up, each moves towards its neighbours in the row before."""
     centres: dict[int, float] = {}
     for row in rows:
         centres |= _spread(dict.fromkeys(row, 0), count)
@@ -60,7 +63,7 @@ def _centres(rows: Sequence[Sequence[int]], segments: Sequence[Pair], count: int
 
 
 def _spread(wanted: dict[int, float], count: int) -> dict[int, float]:
-    """Side by side, in the order of the places that they want, and around the middle of those."""
+    """Return places for a row's nodes: side by side, in the order of those wanted and around their middle."""
     packed: dict[int, float] = {}
     right = 0.0
     for node in sorted(wanted, key=wanted.__getitem__):
@@ -71,7 +74,7 @@ def _spread(wanted: dict[int, float], count: int) -> dict[int, float]:
 
 
 def _downhill(ends: Sequence[Pair]) -> list[Pair]:
-    """A link that would close a cycle is turned round, so that the earlier links all point down."""
+    """Return the links pointing down. One that would close a cycle is turned round."""
     below = {node: {node} for pair in ends for node in pair}
     turned = []
     for start, end in ends:

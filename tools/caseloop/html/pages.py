@@ -24,7 +24,7 @@ _LONGEST_DOCUMENT = 60_000  # characters
 
 
 def render_page(template: str, folder: Path = _FOLDER, script: str = "page.js", /, **values: object) -> bytes:
-    """Templates, and the page's one `script`, are looked for in `folder` and then among the shared ones."""
+    """Return a page. Its templates and `script` are looked for in `folder`, then among the shared ones."""
 
     def read(name: str) -> str:
         return ((folder if (folder / name).is_file() else _FOLDER) / name).read_text(encoding="utf-8")
@@ -65,7 +65,7 @@ def _beginning(text: str) -> str:
 
 @cache
 def _parser() -> "MarkdownIt":
-    """Blocks, code and bold. Every other character stays as it was typed: `__init__`, `a*b*c`, `C:\\_x`."""
+    """Return a parser of blocks, code and bold only, so that `__init__` and `a*b*c` stay as typed."""
     from markdown_it import MarkdownIt
     from markdown_it.rules_inline import StateInline, emphasis, escape
 

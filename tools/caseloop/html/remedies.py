@@ -16,7 +16,7 @@ _WHAT_FOLLOWS = (
 
 
 class Advice(msgspec.Struct, frozen=True):
-    """`follows` tells what happens once the command has been run."""
+    """Something that a person can do. `follows` tells what happens once the command has been run."""
 
     text: str
     command: str = ""
@@ -73,7 +73,7 @@ def next_steps(plan: Plan, summary: Summary) -> list[Advice]:
 
 
 def correction(plan: Plan, case: str, lead: str, key: str, value: str) -> Advice:
-    """`key` is one of a correction's. A doit run's graphs are build products, so it gets an entry instead."""
+    """Return how to make the correction `key`: a command, or for a doit run an entry for its file."""
     if plan.run_id:
         file = plan.settings.corrections or PROJECT_CORRECTIONS
         case, value = (json.dumps(text, ensure_ascii=False) for text in (case, value))

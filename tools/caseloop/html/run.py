@@ -135,7 +135,7 @@ def _spends(run: Finished) -> Iterator[tuple[str, Spend]]:
 
 
 def _hearings(run: Finished, wanted: Collection[str], derived: dict[str, str]) -> dict[str, Hearing]:
-    """At the best iteration."""
+    """Return the report, answer and verdict of each wanted case, at the best iteration."""
     files = run.plan.layout.iteration(run.result.summary.best_iter)
     reports, verdicts = run.artifacts.reports(files), run.artifacts.verdicts(files)
     return {

@@ -20,7 +20,7 @@ _ADVISED = 100  # cases of each kind
 
 
 class Shortfall(msgspec.Struct, frozen=True):
-    """`expected` are the case's causes. Of those that the agent gave, some are `found` and some `wrong`."""
+    """A case that falls short. Of the causes that the agent gave, some are `found` and some `wrong`."""
 
     id: str
     title: str
@@ -32,7 +32,7 @@ class Shortfall(msgspec.Struct, frozen=True):
 
 
 def shortfalls_of(run: Finished, graph: Graph, conflicts: Sequence[str]) -> dict[str, list[Shortfall]]:
-    """By kind: `wrong`, `short` of a threshold with the right cause, `unrelated`, `held_out`, `regressed`."""
+    """Return the cases by how they fall short: wrong, short, unrelated, held_out or regressed."""
     summary, cases = run.result.summary, _Cases(run.plan, graph, conflicts)
     files = run.plan.layout.iteration(summary.best_iter)
     feedback = decoded(files.feedback, Feedback, read_feedback)
@@ -130,5 +130,5 @@ class _Cases:
 
 
 def _is_about(conflict: str, case: str) -> bool:
-    """A conflict is a sentence that starts with the id of one case, or of two."""
+    """Return whether a conflict, which is a sentence that starts with one or two ids, names this case."""
     return conflict.startswith((f"{case}: ", f"{case} and ")) or f" and {case} have " in conflict

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def decoded(path: Path, kind: type[T], read: Callable[[Path], T]) -> T:
-    """`read` is the format's own reader, for a file that needs its leniency."""
+    """Return a file decoded without checks, or else by `read`, the format's own more lenient reader."""
     try:
         return msgspec.json.decode(read_bytes(path), type=kind)
     except (msgspec.DecodeError, UnicodeError):

@@ -40,7 +40,7 @@ def render(record: Record) -> bytes:
 
 
 def _text(path: Path) -> str:
-    """The start of the file. Empty for one that is gone, or is not text."""
+    """Return the start of the file. Empty for one that is gone, or is not text."""
     try:
         with path.open("rb") as file:
             data = file.read(_LONGEST_TEXT + 1)
@@ -51,7 +51,7 @@ def _text(path: Path) -> str:
 
 
 def _embedded(path: Path) -> str:
-    """Empty for an image that is gone, too large, or of a kind that can hold a script."""
+    """Return an image as a data URL, or "" if it is gone, too large, or of a kind that can hold a script."""
     data = read_if_present(path) or b""
     kind = next((kind for start, kind in _IMAGE_TYPES.items() if data.startswith(start)), "")
     return (

@@ -24,7 +24,10 @@ class WordedEdge(msgspec.Struct, frozen=True):
 
 
 def in_words(entity: Entity) -> str:
-    """A fitted sign's label is shorthand, such as `not "latency"`. A label that a person wrote stays."""
+    """Return a node's label for a reader.
+
+    A fitted sign's shorthand, such as `not "latency"`, is spelt out.
+    """
     attributes = entity.attributes
     if not attributes.get("phrase") or not entity.label.endswith(f'"{attributes["phrase"]}"'):
         return entity.label
@@ -45,7 +48,7 @@ def marked(label: str, doubtful: bool) -> str:
 def edge_in_words(
     relation: Relation, entities: Mapping[str, Entity], added: int = 0, in_chain: bool = False
 ) -> WordedEdge:
-    """No sentence shows that something is not mentioned, so such a sign has none. Nor is a label repeated."""
+    """Return an edge for a reader, with the sentence that it was read from if that adds something."""
     source, weight = entities[relation.source], weight_of(relation)
     verb = relation.type.lower().replace("_", " ")
     sentence = relation.evidence or next(iter(quotes(relation).values()), "")
@@ -70,7 +73,7 @@ def weight_of(relation: Relation) -> float | None:
 
 
 def quotes(item: Entity | Relation) -> dict[str, str]:
-    """By case id, the sentence that the item was read from."""
+    """Return the sentence that the item was read from in each case, by case id."""
     provenance = item.attributes.get("provenance")
     found: dict[str, str] = {}
     for entry in provenance if isinstance(provenance, list) else ():

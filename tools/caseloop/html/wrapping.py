@@ -16,7 +16,7 @@ def width_of(text: str) -> float:
 
 
 def wrap(label: str, ems: float, most_lines: int) -> list[str]:
-    """What does not fit is replaced by an ellipsis."""
+    """Return the label's lines. What does not fit in them is replaced by an ellipsis."""
     lines = [""]
     for piece in _PIECE.findall(" ".join(label.split())[: int(ems * most_lines * 3)]):
         for part in _parts(piece, ems):
@@ -32,7 +32,7 @@ def wrap(label: str, ems: float, most_lines: int) -> list[str]:
 
 
 def _parts(piece: str, ems: float) -> list[str]:
-    """A word too long for a line breaks before a capital, or else anywhere."""
+    """Return a word in parts that fit a line. It breaks before a capital, or else anywhere."""
     if width_of(piece.rstrip()) <= ems:
         return [piece]
     humps = _HUMP.split(piece)

@@ -197,14 +197,14 @@ def _text(content: str) -> Token:
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """Any other link stays as it was typed, with its address."""
+        """Accept only links to the web and to mail. Any other stays as it was typed, with its address."""
         return bool(_SAFE_LINK.match(url))
 
 
 @cache
 def _parser() -> MarkdownIt:
     def line_break(state: StateInline, silent: bool) -> bool:
-        """A table's cell has no other way to break a line."""
+        """Parse `<br>`, since a table's cell has no other way to break a line."""
         if found := _BREAK.match(state.src, state.pos):
             state.pos = found.end()
             if not silent:

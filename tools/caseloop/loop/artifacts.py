@@ -51,7 +51,7 @@ class Artifacts:
         return {record.id: record.report for record in records}
 
     def derived_queries(self, files: IterationFiles) -> dict[str, str]:
-        """What the agent was asked about the cases that have no query of their own."""
+        """Return what the agent was asked about the cases that have no query of their own."""
         lines = _records(files.agent_report) if self._layout.is_corpus else ()
         records = (convert(raw, _Report, source) for raw, source in lines)
         return {record.id: record.derived_query for record in records if record.derived_query}
@@ -91,7 +91,7 @@ class Artifacts:
         return {files.verdict: b"".join(msgspec.json.format(each, indent=-1) + b"\n" for each in documents)}
 
     def _once(self, read: Callable[[Path], T], path: Path) -> T:
-        """Only the latest file of each kind is remembered. One that is rebuilt has another inode."""
+        """Return the parsed file. The last one of each kind is remembered until it is rebuilt."""
         try:
             status = path.stat()
         except OSError:

@@ -50,7 +50,7 @@ def with_corrections(graph: bytes, corrections: Sequence[Correction], source: st
 
 
 def is_learnt_alike(one: bytes | None, other: bytes | None) -> bool:
-    """Whether two versions of a graph's file differ in nothing but their corrections."""
+    """Return whether two versions of a graph's file differ in nothing but their corrections."""
     if one == other or one is None or other is None:
         return one == other
     from caseloop.stages.augment.correcting.corrections import ignored_cases, learnt_part

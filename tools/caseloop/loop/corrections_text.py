@@ -25,7 +25,10 @@ _HEAD = "# What people say about the graph's cases. Edit it freely: the next `ca
 
 
 def with_added(text: str, added: Sequence[Correction], source: str) -> str:
-    """The file's text with more entries at the end of its list. Comments and layout stay as they are."""
+    """Return the file's text with more entries at the end of its list.
+
+    Comments and layout stay as they are.
+    """
     wanted = (*parse_corrections(text, source), *added)
     text = (text if text.endswith("\n") else f"{text}\n") if text.strip() else _HEAD
     root = compose_yaml(text, source, MAX_BYTES)
@@ -76,7 +79,7 @@ def with_removed(text: str, places: Collection[int], source: str) -> str:
 
 
 def _dumped(correction: Correction) -> str:
-    """What a case was takes one line, which a reader can pass over."""
+    """Return a correction as YAML. The record of what its case was takes one line, to be easy to skip."""
     fields = msgspec.to_builtins(correction)
     identities = {key: fields.pop(key) for key in IDENTITIES if key in fields}
     dump = partial(yaml.dump, Dumper=_Dumper, allow_unicode=True, sort_keys=False)
@@ -86,7 +89,7 @@ def _dumped(correction: Correction) -> str:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        """Lines stay lines, for the sake of whoever reviews the file."""
+        """Write a text of several lines as a block, so that the file is easy to review."""
         style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 

@@ -56,7 +56,7 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: LoopSettings) -> Decision:
-    """The decision after `latest`, on which `spend` was spent."""
+    """Return the decision after `latest`, on which `spend` was spent."""
     small = exact(SMALL_SHARE if latest.tally else loop.min_improvement)
     has_risen = bool(previous and _validation_gain(previous.latest, latest) >= small)
     has_gained = (
@@ -92,7 +92,7 @@ def stop_check(previous: Decision | None, latest: Standing, spend: Spend, loop: 
 
 
 def cut_short(previous: Decision | None, has_graph: bool, spend: Spend, loop: LoopSettings) -> Decision:
-    """The decision when the budget ran out within the iteration after `previous`, which has no scores."""
+    """Return the decision when the budget runs out during the iteration after `previous`."""
     if previous:
         ruling = _ruling("budget", previous.best, previous.practised, loop)
         return replace(previous, decision=ruling, reason="budget", spend=spend)
@@ -149,20 +149,20 @@ def _with_practice(
 
 
 def _is_validated(standing: Standing) -> bool:
-    """Whether validation alone says if the next iteration gains: all is taught, and the cases are many."""
+    """Return whether validation alone measures a gain, as it does once a large corpus is fully taught."""
     held_out = standing.validation
     return bool(held_out and held_out.judged >= _LARGE_CORPUS and standing.is_free and not standing.untaught)
 
 
 def _may_rise(latest: Standing, has_risen: bool) -> bool:
-    """Whether a corpus that passes is worth another iteration: to learn its queries, or while it gains."""
+    """Return whether a passing corpus is worth another iteration: to learn its queries, or as it gains."""
     if not (latest.is_free and latest.tally):
         return False
     return latest.untaught or (has_risen and latest.tally.share < 1)
 
 
 def _ruling(reason: Reason | None, best: Standing, practised: Standing | None, loop: LoopSettings) -> Ruling:
-    """Derived queries never escalate a run. Nor do practice questions, which the graph then learns."""
+    """Return the decision for a reason to stop. Derived queries and practice questions never escalate."""
     if reason is None:
         return "REVISE"
     if reason == "unrelated":
@@ -179,7 +179,7 @@ def _ruling(reason: Reason | None, best: Standing, practised: Standing | None, l
 
 
 def _is_better(latest: Standing, best: Standing, loop: LoopSettings) -> bool:
-    """One that meets the thresholds comes first. Then validation decides, and then the training scores."""
+    """Return whether `latest` beats `best`: by meeting the thresholds, then by validation, then by scores."""
     if latest.practice and (latest.scores is None or latest.derived):
         return len(latest.regressions) <= len(best.regressions)  # it has learnt all that the other has
     is_met, was_met = (not shortfalls(each, loop) for each in (latest, best))

@@ -34,7 +34,7 @@ class _Published(msgspec.Struct, frozen=True):
 
 
 class Delivery:
-    """`inputs` are the ones to run with."""
+    """The writing of a run's best graph to `out`. `inputs` are the ones to run with."""
 
     def __init__(self, plan: Plan, out: Path, terminal: Terminal) -> None:
         self._layout, self._out, self._terminal = plan.layout, out, terminal
@@ -53,7 +53,7 @@ class Delivery:
 
     @staticmethod
     def folder(out: Path) -> Path:
-        """Beside the real file, so that every name of one graph leads to one run and one lock."""
+        """Return the run's folder. It is beside the real file, so all names of a graph share one lock."""
         file = Path(os.path.realpath(out)) if os.path.islink(out) else out  # noqa: PTH114 - it never raises
         return file.parent / RUNS / file.name
 
@@ -69,7 +69,7 @@ class Delivery:
 
     @staticmethod
     def note_correction(out: Path, old: bytes, new: bytes, *, forgets: bool) -> None:
-        """A corrected graph is still the last run's own, so the next run need not keep a copy of it.
+        """Record that a corrected graph is still the last run's own, so that the next run keeps no copy.
 
         If it `forgets` a case, the next run must not start from the last one's base, which may hold it.
         """

@@ -41,7 +41,7 @@ def graph(data: bytes) -> object:
 
 
 def knowledge(data: bytes) -> object:
-    """The agent's part of a graph."""
+    """Return the agent's part of a graph."""
     members = msgspec.json.decode(data, type=_Members)
     metadata = msgspec.json.decode(members.get("metadata", b"null"), type=_Members | None) or {}
     return members.get("entities"), members.get("relations"), metadata.get("unexplained")
@@ -56,7 +56,7 @@ def fixes(data: bytes) -> object:
 
 
 def verdicts(data: bytes) -> object:
-    """One document, or JSON Lines."""
+    """Return the verdicts of a document or of JSON Lines, without their times and paths."""
     return [_lasting(members) for members in msgspec.json.Decoder(_Members).decode_lines(data)]
 
 

@@ -33,7 +33,7 @@ from caseloop.text.inert import printable
 
 
 class Inputs:
-    """`cases` and `base_ckg` stand in for the files that the plan names.
+    """What a run starts from. `cases` and `base_ckg` stand in for the files that the plan names.
 
     The `ignored` files are known to hold no cases, so they are neither read nor reported as skipped.
     `out` is the graph that the run will replace. Its cases keep their ids, and unless the plan has a base
@@ -147,7 +147,7 @@ class Inputs:
         return tuple(case.id for case in self.cases if not case.query)
 
     def tested(self, derived: Mapping[str, str]) -> list[Case]:
-        """The cases that have a query, their own or a `derived` one."""
+        """Return the cases that have a query, their own or a `derived` one."""
         cases = (replace(case, query=derived[case.id]) if case.id in derived else case for case in self.cases)
         return [case for case in cases if case.query]
 

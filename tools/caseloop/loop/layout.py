@@ -17,7 +17,7 @@ def memory_path(run: Path) -> Path:
 
 
 def case_folder(case_id: str, number: int | None = None) -> str:
-    """`case_02` for `case2`. A case whose id does not end in a number is the run's case 1."""
+    """Return `case_02` for `case2`. A case whose id does not end in a number is the run's case 1."""
     if number is None:
         digits = re.search(r"[0-9]{1,9}$", case_id)
         number = int(digits[0]) if digits else 1
@@ -29,6 +29,8 @@ def iteration_name(number: int) -> str:
 
 
 class IterationFiles:
+    """The paths of one iteration's files."""
+
     def __init__(self, folder: Path, subject: str) -> None:
         tag = f"{folder.name}_{subject}"
         report, record = ("jsonl", "jsonl") if subject == CORPUS else ("md", "json")
@@ -56,7 +58,7 @@ class IterationFiles:
 
 
 class Layout:
-    """`subject` names what the loop learns from, as its folder does: `case_02`, or `corpus`."""
+    """The paths of a run's files. `subject` is the folder of what it learns from: `case_02`, or `corpus`."""
 
     def __init__(self, root: Path, subject: str) -> None:
         self.root = root

@@ -78,7 +78,7 @@ def _plan(
     base_ckg: Path | None = None,
     retract: Collection[str] = (),
 ) -> Plan:
-    """The plateau breaker is on, unless the settings say otherwise."""
+    """Return the plan of a corpus's run. It stops at a plateau, unless the settings say otherwise."""
     if not settings.loop.patience and "patience" not in settings.configured:
         settings = replace(settings, loop=replace(settings.loop, patience=_PATIENCE))
     return Plan(

@@ -69,7 +69,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def plan_runs(settings: Settings, given: Variables, mentioned: Sequence[str] = ()) -> list[Plan]:
-    """The runs of `case=`, or else of the cases that task names mention, or else of every case."""
+    """Return the runs of `case=`, or else of the cases that task names mention, or else of every case."""
     check_variables(given)
     cases = _cases(settings, given, mentioned)
     for name in ("run_id", "data"):
@@ -88,7 +88,7 @@ def plan_runs(settings: Settings, given: Variables, mentioned: Sequence[str] = (
 
 
 def with_bases(plans: Sequence[Plan]) -> list[Plan]:
-    """The plans, and those that they start from. A case has one run in a command: its tasks bear its name."""
+    """Return the plans and those that they start from. Two runs of one case are refused."""
     found = {plan.case_id: plan for plan in plans}
     for plan in plans:
         while base := plan.base:

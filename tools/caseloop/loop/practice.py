@@ -21,7 +21,7 @@ from caseloop.text.messages import first_few
 
 
 class Practice:
-    """`seen` are the questions that the base graph has learnt, and `rounds` has the others.
+    """A run's practice questions. The base graph has learnt the `seen` ones, and `rounds` has the others.
 
     `known` are the cases of the base graph and of the `last` graph that this run gave, if there is one.
     Without a file, a graph that `learn` replaces keeps its questions: they may have no other copy.
@@ -96,7 +96,7 @@ def _confirmations(corrections: Sequence[Correction], intake: Intake) -> list[Qu
 
 
 def _taught_to(graph: bytes | None) -> list[Question]:
-    """A large graph is slow to parse, so it is first searched for the keys that hold questions."""
+    """Return the questions in a graph's file. It is parsed only if it has a key that holds some."""
     if graph and (b'"practice"' in graph or b'"unexplained"' in graph):
         from caseloop.stages.augment.practice import questions_in
 

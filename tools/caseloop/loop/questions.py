@@ -119,7 +119,7 @@ class Rounds:
         return sorted(self._rounds.get(iteration, ()), key=lambda each: (each.case or "", each.query))
 
     def is_full(self, iteration: int) -> bool:
-        """Whether this round and the earlier ones each have half as many scored questions as the first.
+        """Return whether each round up to this one has half as many scored questions as the first.
 
         A thinner one would stand for only the few cases that have most questions.
         """

@@ -119,7 +119,10 @@ class Run:
             self.close()
 
     def decision(self, iteration: int) -> Decision | None:
-        """The decision on disk. One that is missing or damaged is None, and its stop check is stale."""
+        """Return the decision on disk.
+
+        One that is missing or damaged is None, and its stop check is stale.
+        """
         if self.halt and iteration >= self.halt[0].iteration:
             return None
         try:
@@ -132,7 +135,7 @@ class Run:
         return decision is not None and not decision.stops
 
     def decisions(self) -> list[Decision]:
-        """The decisions on disk, from the first up to one that stops or is missing."""
+        """Return the decisions on disk, from the first up to one that stops or is missing."""
         found: list[Decision] = []
         while len(found) < self.plan.settings.loop.max_iters and (latest := self.decision(len(found) + 1)):
             found.append(latest)
@@ -255,7 +258,7 @@ class Run:
             show_failure(Failed(self.plan, str(failure)), self._page, self.open())
 
     def _spend(self, iterations: int) -> dict[str, Spend]:
-        """By each stage that spends tokens: in these iterations, and in one that was cut short."""
+        """Return what each stage that uses tokens spent, in these iterations and one that was cut short."""
         stages = self.plan.engine_stages
         spend = {stage: Spend() for stage in stages if self._engines.cost(stage) == "tokens"}
         halted = self.halt[0] if self.halt else None
@@ -269,7 +272,10 @@ class Run:
         return spend
 
     def _why_blocked(self, step: Step) -> str | None:
-        """Why the step's iteration may not run. Without this, naming a step could run it past the stop."""
+        """Return why the step's iteration may not run.
+
+        Without this, naming a step could run it past the stop.
+        """
         if step.iteration == 1:
             return None
         decision = self.decision(step.iteration - 1)
@@ -315,7 +321,7 @@ class Run:
         )
 
     def _edited_meanwhile(self, step: Step, before: Fingerprint) -> list[str]:
-        """Some engines read files as they go. The others have their inputs from the start."""
+        """Return the inputs that changed while the step ran, if its engine reads files as it goes."""
         if step.stage not in ENGINE_STAGES or not self._engines[step.stage].reads_deps:
             return []
         now = self._engines[step.stage].fingerprint(step.iteration)

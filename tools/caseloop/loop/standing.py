@@ -57,7 +57,7 @@ class Standing(msgspec.Struct, frozen=True):
 
 
 def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
-    """Each condition of acceptance that is not met."""
+    """Return each condition of acceptance that is not met."""
     scores, tally = standing.scores, standing.tally
     if scores is None:
         unmet = [] if standing.practice else ["no case was judged"]
@@ -106,7 +106,7 @@ def trend_measure(first: Standing, latest: Standing) -> tuple[str, Tally, Tally]
 
 
 def mean_scores(verdicts: Sequence[Verdict]) -> Scores | None:
-    """A mean is rounded down to two decimals, so that rounding never lifts it to a threshold."""
+    """Return the mean scores, rounded down to two decimals so that none is lifted to a threshold."""
 
     def mean(scores: Sequence[float]) -> float:
         return scores[0] if len(scores) == 1 else sum(map(exact, scores)) * 100 // len(scores) / 100
@@ -122,7 +122,7 @@ def mean_scores(verdicts: Sequence[Verdict]) -> Scores | None:
 
 
 def percent(part: int, whole: int) -> str:
-    """Rounded down, so that 100% means all."""
+    """Return a share as a percentage, rounded down so that 100% means all."""
     return f"{part * 1000 // whole / 10:.1f}%"
 
 
@@ -141,7 +141,7 @@ def exact(score: float) -> Fraction:
 def standing_of(
     iteration: int, verdicts: Mapping[str, Verdict], feedback: Feedback, goal: Thresholds, *, is_corpus: bool
 ) -> Standing:
-    """Derived queries count only where no case has its own. A case with an unrelated query never passes."""
+    """Return how an iteration did. Derived queries count only where no case has a query of its own."""
     derived = {case for case, lesson in feedback.per_case.items() if lesson.derived}
     counted = {case: each for case, each in verdicts.items() if case not in derived} or verdicts
     passed = {case for case, each in counted.items() if passes(each, goal)}.difference(feedback.unrelated)

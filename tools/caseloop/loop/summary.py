@@ -60,8 +60,9 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    """`caveats` are the conditions that the best iteration misses, and `missing` is what its judge missed.
+    """A run's result.
 
+    `caveats` are conditions that its best iteration misses, and `missing` the judge's gaps.
     `best_iter` is 0 if the budget ran out before there was any graph. `spend` is by stage, for those that
     ask a language model. The scores are `derived` if no case has a query of its own.
     `practice` has the iterations that were tested on practice questions. The graph has learnt `questions`.

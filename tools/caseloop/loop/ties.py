@@ -9,7 +9,7 @@ from caseloop.loop.plan import Plan
 
 
 def with_tie_broken(last: Decision, decisions: Sequence[Decision], plan: Plan) -> Decision:
-    """The stop check keeps the earliest. A plan may prefer the smallest change, or else the latest."""
+    """Return the decision with the plan's choice of tied iterations: earliest, least changed or latest."""
     if plan.prefer_earlier or not decisions:
         return last
     from caseloop.formats.diff import read_diff

@@ -33,7 +33,7 @@ _T = TypeVar("_T")
 
 
 class ConditionResult(NamedTuple):
-    """`holds` is None when the query does not say. `statement` is the part of the query that decided."""
+    """Whether a condition `holds`, or None if the query does not say, and the `statement` that decided."""
 
     holds: bool | None
     statement: Statement | None = None
@@ -71,7 +71,7 @@ class Condition:
             self._test = _TESTS[SIGNS[side]]
 
     def check(self, seen: Observations, metrics: Container[Key]) -> ConditionResult:
-        """`metrics` are the names that the graph knows: a reading of one is not taken for another."""
+        """Test the condition. A reading of one of the graph's other `metrics` is never taken for this one."""
         if self._phrase:
             found = seen.phrases.get(self._key) if len(self._phrase) <= LONGEST_PHRASE else self._find(seen)
             return (
@@ -89,7 +89,7 @@ class Condition:
         return ConditionResult(True, _signal(required[0], seen)) if required else self._quote(seen)
 
     def triggers(self) -> Iterable[str] | None:
-        """The query is silent on the condition unless it has one of these phrases. None if it never is."""
+        """Return phrases of which a query must have one to bear on the condition, or None if all do."""
         if self._phrase:
             is_short = len(self._phrase) <= LONGEST_PHRASE
             return None if self.absent else [self._key if is_short else self._phrase[0]]
@@ -176,7 +176,7 @@ def metric_key(name: str, observer: Observer) -> Key:
 
 
 def number_in(item: Entity | Relation, key: str, default: float) -> float:
-    """A numeric attribute. People edit these, so anything else is an error that names the item."""
+    """Return a numeric attribute. People edit these, so any other value is an error that names the item."""
     value = item.attributes.get(key)
     if value is None:
         return default
@@ -189,7 +189,7 @@ def number_in(item: Entity | Relation, key: str, default: float) -> float:
 
 
 def _readings_like(metric: Key, seen: Observations, metrics: Container[Key]) -> list[StatedMeasure]:
-    """Readings whose name has a word or two more or less than the metric's."""
+    """Return readings whose name has a word or two more or less than the metric's."""
     for name, readings in seen.readings.items():
         if (name < metric or metric < name) and name not in metrics:
             short, long = sorted((name, metric), key=len)

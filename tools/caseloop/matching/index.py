@@ -29,8 +29,9 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 @dataclass(frozen=True)
 class Index:
-    """`rows` has a row for each text. Its columns are terms, in the order of their `hashes`.
+    """A TF-IDF index.
 
+    `rows` has a row for each text. Its columns are terms, in the order of their `hashes`.
     `spread` is the number of texts that have each term.
     """
 
@@ -44,7 +45,7 @@ class Index:
 
     @classmethod
     def of_terms(cls, texts: Iterable[Terms], padding: float = 0) -> "Index":
-        """Each text counts as `padding` rare terms longer, so that one word cannot match a short one well."""
+        """Return an index. Each text counts as `padding` rare terms longer, so short ones match less."""
         hashes, weights, ends = [np.zeros(0, np.uint32)], [np.zeros(0)], [0]
         for own_hashes, own_weights in texts:
             hashes.append(np.frombuffer(own_hashes, np.uint32))
@@ -61,7 +62,7 @@ class Index:
         return cls(known, spread, rows)
 
     def query(self, counts: Counts) -> tuple[NDArray[np.intp], Floats]:
-        """The columns and weights of a unit vector.
+        """Return the columns and weights of a unit vector.
 
         Unknown words lengthen it, since they show that the query is about something else. Unknown numbers
         and identifiers do not, as every incident has its own, and nor does what is denied.

@@ -41,7 +41,7 @@ _HIGHEST_BAR = 1.4  # log-odds of 80%: a sure answer is never withheld
 
 
 class Nearness(NamedTuple):
-    """`causes` have scores, and `cases` a figure from 0 to 1. Both are best first.
+    """How like a query the causes (as scores) and the cases (from 0 to 1) are, both best first.
 
     The agent answers if the causes together lead "none of these" by `bar`. That is None where cases vote.
     """
@@ -53,6 +53,8 @@ class Nearness(NamedTuple):
 
 
 class Likeness:
+    """Compares queries with the past cases of one graph."""
+
     def __init__(
         self,
         topology: Topology,
@@ -81,7 +83,7 @@ class Likeness:
         return Asked(self._observer.observe(query).statements, self.index, self._observer, self._encoder)
 
     def of(self, statements: Sequence[Statement], without: str = "") -> Nearness:
-        """`without` is a case to leave out, as if it had not been learnt."""
+        """Return how near each cause and case is. The case `without` counts as never learnt."""
         asked = Asked(statements, self.index, self._observer, self._encoder)
         if self._topology.is_pooled or (asked.is_story and self.votes.are_worded_alike):
             cosines = self._cosines(asked.whole if asked.is_story else asked.counts, without)
@@ -104,7 +106,7 @@ class Likeness:
         return chances_of([each.features for each in candidates], shipped(), is_fitted=self._is_fitted)
 
     def _found(self, asked: Asked, without: str) -> Nearness:
-        """The scores are such that a softmax with "none of these" gives back the fitted chances."""
+        """Return scores such that a softmax with "none of these" gives back the fitted chances."""
         if not (candidates := self.candidates(asked, without)):
             return Nearness(bar=0)
         found = self._chances(candidates)
@@ -121,8 +123,9 @@ class Likeness:
         return Nearness(_best_first(scores), _best_first(cases), max(found.bar, self._own_bar))
 
     def _by_one_line(self, asked: Asked, first: Candidate, found: Chances, without: str) -> Chances:
-        """In a log or an alert, one line may tell of the incident and the others of nothing.
+        """Return the chances by the query's best line, if they are higher.
 
+        A log may have only one that matters.
         That line counts if it leads to the same case. Its odds are divided by the number of lines, as any of
         them might have matched by chance.
         """

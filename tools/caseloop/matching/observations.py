@@ -48,7 +48,7 @@ class Statement:
         return found
 
     def wording(self, phrase: str) -> str:
-        """The words that gave one of `phrases`."""
+        """Return the words that gave one of `phrases`."""
         start, length = self.phrases[phrase]
         spans = dict.fromkeys((word.start, word.end) for word in self.words[start : start + length])
         return " ".join(self.text[begin:end] for begin, end in spans)
@@ -60,6 +60,8 @@ class StatedMeasure(NamedTuple):
 
 
 class Observations:
+    """The statements of one query, with their terms, phrases and measurements."""
+
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.statements = statements
         self.readings: dict[Key, list[StatedMeasure]] = {}
@@ -106,7 +108,7 @@ class Observer:
 
 
 def compare(known: Statement, seen: Statement, *, tolerance: float) -> bool | None:
-    """True if the two say the same, False if they contradict, None if they are about different things.
+    """Return True if the two say the same, False if they contradict, None if they are about different things.
 
     Two readings agree when neither is more than `tolerance` times the other.
     """
@@ -152,7 +154,7 @@ def _near(one: float, other: float, tolerance: float) -> bool:
 
 
 def _within(measures: Sequence[Measure], limits: Sequence[Limit]) -> bool:
-    """Whether the sentence gives a reading together with a limit that it keeps."""
+    """Return whether the sentence gives a reading together with a limit that it keeps."""
     pairs = [(limit, measure) for limit in limits if limit.faulty for measure in measures]
     return bool(pairs) and not any(limit.crossed or limit.side_of(measure) for limit, measure in pairs)
 

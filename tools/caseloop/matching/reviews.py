@@ -26,7 +26,7 @@ class Review(NamedTuple):
 
 
 class Heeded(NamedTuple):
-    """`chance` is that the query in hand is about the same problem as the review's. It is 1 for the same."""
+    """A review that applies to a query, with the `chance` that both are about one problem."""
 
     review: Review
     chance: float

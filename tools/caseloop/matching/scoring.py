@@ -48,6 +48,8 @@ class Indicator(NamedTuple):
 
 
 class Hit(msgspec.Struct, frozen=True, gc=False):
+    """An indicator that a query bears on, with the statement that does so."""
+
     node: Entity
     weight: float
     statement: Statement | None
@@ -60,7 +62,7 @@ class Hit(msgspec.Struct, frozen=True, gc=False):
 
 @dataclass(slots=True)
 class Assessment:
-    """`barred` is what excludes the cause: a rule-out that holds, or required limits that are all kept."""
+    """The evidence on one cause. `barred` has the rule-outs that hold, or its limits if all are kept."""
 
     score: float = 0
     resemblance: float = 0
@@ -77,6 +79,8 @@ class Assessment:
 
 
 class Scorer:
+    """Scores the causes of one graph against observations."""
+
     def __init__(self, topology: Topology, observer: Observer, likeness: Likeness | None = None) -> None:
         """Without a `likeness`, one by words alone is made when it is first needed."""
         self.topology, self.observer = topology, observer
@@ -163,7 +167,7 @@ class Scorer:
             each.score = _total(each)
 
     def _review(self, found: dict[str, Assessment], near: Nearness) -> None:
-        """A confirmation takes its chance from all else in proportion, so it never leads to an abstention."""
+        """Apply people's reviews. A confirmation takes from all others alike, so it causes no abstention."""
         records = self.topology.records
         confirming = [each for each in near.reviews if each.review.confirms]
         confirmed = {cause for each in confirming for cause in records[each.review.case][1]}
@@ -186,7 +190,7 @@ class Scorer:
         return Condition(node, self.observer).check(seen, self.metrics)
 
     def record(self, cause: str) -> list[Statement]:
-        """The observations that confirmed the cause in earlier cases."""
+        """Return the observations that confirmed the cause in earlier cases."""
         if cause not in self._records:
             self._records[cause] = self._read(
                 islice(self.topology.sources(cause, "CONFIRMS"), _LONGEST_RECORD)
@@ -194,7 +198,7 @@ class Scorer:
         return self._records[cause]
 
     def recurring(self, cause: str, seen: Observations) -> dict[Statement, bool]:
-        """The statements that repeat (True) or contradict (False) something in the cause's record."""
+        """Return the statements that repeat (True) or contradict (False) something in the cause's record."""
         record, verdicts = self.record(cause), {}
         for statement in seen.statements:
             for known in record:
@@ -205,7 +209,7 @@ class Scorer:
         return verdicts
 
     def _worth(self, sign: Condition) -> float:
-        """Of an indicator with no weight. Words that many causes' write-ups use tell little."""
+        """Return a weight for an indicator that has none. It is less if many write-ups use its words."""
         if sign.metric:
             return _STATED
         spread = self.likeness.index.spread_of(self.observer.vocabulary.terms(sign.entity.label))
@@ -224,7 +228,7 @@ def scorer_of(graph: Graph, vocabulary: Vocabulary, encoder: Encoder | None, pro
 
 
 def shares(scores: Mapping[str, float]) -> dict[str, float]:
-    """A softmax over the causes and "none of these"."""
+    """Return a softmax over the causes and "none of these"."""
     top = max(NO_CAUSE, *scores.values(), 0)
     weights = {cause: math.exp(score - top) for cause, score in scores.items()}
     total = math.fsum(weights.values()) + math.exp(NO_CAUSE - top)
@@ -238,7 +242,7 @@ def log_total(scores: Sequence[float]) -> float:
 
 
 def _is_incidental(sign: Relation, cases: int) -> bool:
-    """What few of a cause's write-ups state is no rule for all of them."""
+    """Return whether too few of a cause's write-ups state the sign for it to be a rule for all."""
     is_ruled = sign.attributes.keys() & {"weight", "pinned", "curated", "learnt"}
     return not is_ruled and 0 < len(cited_cases(sign)) < _TYPICAL * cases
 

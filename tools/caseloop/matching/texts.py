@@ -17,7 +17,7 @@ _WEIGHTS: dict[Role, float] = {
 
 
 class Text(NamedTuple):
-    """`causes` are ids, the chief one first. `cases` are those that gave the weighted `passages`."""
+    """Weighted `passages`, with the ids of their `causes`, the chief one first, and of their `cases`."""
 
     causes: tuple[str, ...]
     cases: tuple[str, ...]
@@ -25,7 +25,7 @@ class Text(NamedTuple):
 
 
 def texts_of(topology: Topology, hidden: Mapping[str, str]) -> Iterator[Text]:
-    """Each write-up, each case's own query, and what else the graph says about each cause.
+    """Yield each write-up, each case's own query, and what else the graph says about each cause.
 
     `hidden` has a query for each of some cases. They are given without it, as a test of the rest.
     """

@@ -17,6 +17,8 @@ _MOSTLY = 0.8
 
 
 class Topology:
+    """A graph's nodes and edges, indexed for walking from a cause."""
+
     def __init__(self, entities: Sequence[Entity], relations: Sequence[Relation]) -> None:
         self.entities = {entity.id: entity for entity in entities}
         self.causes = [entity for entity in entities if entity.type == "RootCause"]
@@ -76,7 +78,7 @@ class Topology:
         return (self.entities[each.target] for each in self._out_of.get(source, ()) if each.type in types)
 
     def steps(self, cause: str) -> list[Relation]:
-        """The causal edges downstream of a cause, nearest first.
+        """Return the causal edges downstream of a cause, nearest first.
 
         Where chains cross, the edges that the cause's own cases taught are followed.
         """
@@ -96,7 +98,7 @@ class Topology:
         return self._steps[cause]
 
     def surroundings(self, cause: str) -> list[Entity]:
-        """The cause, its effects, and every node that speaks for it or about it."""
+        """Return the cause, its effects, and every node that speaks for it or about it."""
         about = ("CONFIRMS", "INDICATES", "ASSOCIATED_WITH", "PREVENTS", "CAUSES")
         nodes = [self.entities[cause], *self.sources(cause, *about), *self.targets(cause, "ASSOCIATED_WITH")]
         nodes += (self.entities[step.target] for step in self.steps(cause))

@@ -85,7 +85,7 @@ def _encode_all(texts: dict[str, Sequence[str]], encoder: Encoder) -> Iterator[t
 
 @lru_cache(_REPEATED)
 def _encoded(sentence: str, encoder: Encoder) -> tuple[Vectors, bytes]:
-    """It is remembered between calls, as validation asks for some write-ups again without a passage."""
+    """Return a sentence's vector and its words' bits. Validation asks for many again, so they are cached."""
     encoded = encoder.encode(sentence)
     return encoded.sentence, _bits(encoded.by_word)
 
@@ -95,7 +95,7 @@ def _bits(vectors: Vectors) -> bytes:
 
 
 def _cosines(bits: bytes, vectors: Vectors) -> Vectors:
-    """The signs of a unit vector's n entries have a product of about √(2n/π) with it."""
+    """Estimate cosines from sign bits. A unit vector's n signs have a product of about √(2n/π) with it."""
     size = vectors.shape[1]
     packed: NDArray[np.uint8] = np.frombuffer(bits, np.uint8).reshape(-1, -(-size // 8))
     ones = np.unpackbits(packed, axis=1, count=size).astype(np.float32)
@@ -103,7 +103,7 @@ def _cosines(bits: bytes, vectors: Vectors) -> Vectors:
 
 
 def _read(keys: set[str]) -> dict[str, Meaning]:
-    """A cache that cannot be read counts as empty, since no answer depends on it."""
+    """Return the cached meanings that have these keys. A cache that cannot be read counts as empty."""
     found = {}
     with suppress(sqlite3.Error, OSError, msgspec.DecodeError), closing(_open()) as cache, cache:
         unused = []

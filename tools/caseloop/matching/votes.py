@@ -78,7 +78,7 @@ class Votes:
 
 
 def _wording(cause: Entity) -> Passages:
-    """A user's label means exactly itself, so a word of its own stands for it."""
+    """Return the text by which causes are compared. A user's label gets a word that nothing else has."""
     own = f"x{zlib.crc32(cause.id.encode())}"
     if cause.attributes.get("labelled"):
         return ((own, 1),)

@@ -48,7 +48,7 @@ class Runbooks:
         )
 
     def _at(self, address: str) -> list[tuple[Runbook, Procedure]]:
-        """An address names a section or a file. Among files of one name, its folders choose."""
+        """Return the runbooks at an address, by its section or file. Its folders decide between namesakes."""
         path, _, section = unquote(address).partition("#")
         parts = [_key(_EXTENSION.sub("", part)) for part in path.partition("?")[0].split("/") if part]
         parts = [part for part in parts if part not in ("index", "readme")]

@@ -51,7 +51,7 @@ class Dask(msgspec.Struct, frozen=True):
 
 
 def _worker_entry() -> Callable[..., tuple[str | None, Any]]:
-    """A nested function is pickled by value. So it runs where caseloop is absent, and can say so."""
+    """Return the function that workers call. It is pickled by value, so it runs even without caseloop."""
 
     def enter(version: str, action: str = "", *arguments: object) -> tuple[str | None, Any]:
         from importlib import import_module
@@ -125,7 +125,7 @@ class _Cluster:
             self._end(name)
 
     def tell(self, workers: list[str] | None, *message: object) -> None:
-        """A worker that has just died is passed over."""
+        """Run a message on these workers, or on all. One that has just died is passed over."""
         with self.reaching():
             answers = self.client.run(
                 _worker_entry(), __version__, *message, workers=workers, on_error="return"
@@ -168,7 +168,7 @@ class _Cluster:
         await self.client.run(*message, on_error="ignore")
 
     def _start_local(self) -> str:
-        """In processes of its own, so that neither its log nor its answer to Ctrl-C reaches the terminal."""
+        """Start a cluster and return its address. It has its own processes, so it never prints here."""
         folder = self._undo.enter_context(TemporaryDirectory(prefix="caseloop-", ignore_cleanup_errors=True))
         process = self._undo.enter_context(Interpreters()).start("caseloop.parallel.local_cluster", folder)
         assert process.stdout
@@ -260,7 +260,7 @@ class _Pass(Generic[Item, Result]):
         return result  # type: ignore[no-any-return]
 
     def _count_threads(self) -> bool:
-        """Returns whether it was time to."""
+        """Count the workers' threads if that is due, and return whether it was."""
         if (now := time.monotonic()) - self._counted < _COUNT_SECONDS:
             return False
         had_threads, self._threads, self._counted = self._threads, self._cluster.threads(), now
@@ -284,7 +284,7 @@ _connecting = threading.Lock()
 
 
 def _connect(address: str | None) -> _Cluster:
-    """Threads that waited while another failed to connect share its error, and do not each try in turn."""
+    """Return the shared connection. Threads that waited while another failed to connect share its error."""
     asked = time.monotonic()
     with _connecting:
         if address in _refusals and _refusals[address][0] > asked:

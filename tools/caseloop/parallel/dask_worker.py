@@ -30,7 +30,7 @@ def begin(name: str, start: bytes) -> None:
 
 
 def work(name: str, item: bytes) -> bytes | None:
-    """None if the pass has not begun here, or is over."""
+    """Return the pickled result for an item, or None if its pass has not begun here or is over."""
     if (served := _passes.get(name)) is None:
         return None
     served.used = float("inf")
@@ -50,6 +50,6 @@ def work(name: str, item: bytes) -> bytes | None:
 
 
 def end(name: str) -> None:
-    """Commands that are still running for the pass are stopped."""
+    """End a pass, and stop the commands that are still running for it."""
     if served := _passes.pop(name, None):
         served.over.set()

@@ -26,7 +26,7 @@ class Demand:
 
 
 def patience(client: Any) -> float | None:
-    """The seconds to wait for a first worker, if there is a reason to think that one will come."""
+    """Return the seconds to wait for a first worker, if there is a reason to think that one will come."""
     import dask.config
     from dask.utils import parse_timedelta
 

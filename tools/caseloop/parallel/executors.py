@@ -20,7 +20,7 @@ Start = Callable[[], Callable[[Item], Result]]
 
 class Executor(Protocol):
     def map(self, start: Start[Item, Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Results as they finish. Each worker calls `start` once, and applies that function to its items.
+        """Yield results as they finish. Each worker calls `start` once, and applies that to its items.
 
         An item is drawn only when a worker is free for it, so the caller stops the pass by giving no more.
         """
@@ -87,7 +87,7 @@ class Batches(msgspec.Struct, frozen=True):
 
 
 def cores() -> int:
-    """Those that this process may use."""
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

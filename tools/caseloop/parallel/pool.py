@@ -74,7 +74,7 @@ def _ask(process: "subprocess.Popen[bytes]", question: object) -> object:
 
 
 def _serve() -> None:
-    """The first question starts the work, and each of the others is an item."""
+    """Answer pickled messages on standard input. The first starts the work, and the others are items."""
     answers, work = os.fdopen(os.dup(1), "wb"), None
     os.dup2(2, 1)  # a stray print must not pass for an answer
     with suppress(EOFError):

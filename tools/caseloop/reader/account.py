@@ -17,7 +17,7 @@ _PLAIN_NAMING = 20  # words; a longer sentence that names the cause has more to 
 
 
 class Account:
-    """`told` has the sentences by their index among all the lines. Output, prompts and bylines are not in it.
+    """The sentences that the writer states, in `told` by line index, without output, prompts or bylines.
 
     `named` has what each sentence calls the cause. A write-up `is_note` if it is too short to have asides.
     """

@@ -113,7 +113,7 @@ def _owner_in(text: str) -> str:
 
 
 def _marked(text: str) -> bool | None:
-    """A status counts only where it is set apart: "Alert when a job is done" is not done."""
+    """Return a status that is set apart in the text, if any. "Alert when a job is done" has none."""
     pieces = re.split(r"\s[-–—]+\s|[:：]\s*|\.\s|。|→|->", _URL.sub("", text))
     shouted = re.findall(r"^[A-Z ]{4,}\b|\b[A-Z ]{4,}$", text)
     for piece in map(folded, (*_ASIDE.findall(text), pieces[0], pieces[-1], *shouted)):

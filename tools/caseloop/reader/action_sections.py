@@ -83,7 +83,7 @@ def block_tree(markdown: str) -> list[Node]:
 
 
 def _paragraphs(text: str) -> list[Node]:
-    """Plain text has no blank line before a label, so a line that opens with one starts a paragraph."""
+    """Split text into paragraphs. A line that opens with a label starts one, even with no blank line."""
     nodes: list[Node] = []
     for line in text.split("\n"):
         if (
@@ -158,7 +158,7 @@ def _is_entry(label: str, is_nested: bool) -> bool:
 
 
 def _end(nodes: Sequence[Node], start: int, opener: Node) -> int:
-    """A heading's section ends at the next heading of its rank, and a label's at the next label too."""
+    """Return where a section ends: at the next heading of its rank, or for a label at the next label too."""
     rank = opener.rank or LABEL_RANK
     for place in range(start, len(nodes)):
         node = nodes[place]

@@ -65,7 +65,7 @@ def _is_checklist(section: Sequence[Node]) -> bool:
 
 
 def _in_section(section: Section, *, is_hint: bool = False) -> Iterator[Action | None]:
-    """In a section that only hints at follow-ups, an item counts if it is worded as one."""
+    """Yield a section's actions. If it only hints at follow-ups, an item must be worded as one."""
     title, nodes = section
     has_items = any(node.kind in ("item", "table") for node in nodes)
     above: list[Node] = []
@@ -118,7 +118,7 @@ def _texts(nodes: Sequence[Node]) -> list[str]:
 
 
 def _listed(node: Node, done: bool | None) -> Iterator[Action | None]:
-    """An item's sub-items are its details, unless they have boxes or it is only a name for their group."""
+    """Yield the actions of an item or table. Sub-items are details, unless boxed or under a group's name."""
     if node.kind == "table":
         yield from _in_table(node.rows, done)
         return
@@ -195,7 +195,7 @@ def _pledged(nodes: Sequence[Node]) -> Iterator[Action | None]:
 
 
 def _strays(nodes: Sequence[Node], *, boxes: bool) -> Iterator[Action | None]:
-    """A box outside a section counts if it is an instruction: forms have boxes too, as for a severity."""
+    """Yield the TODO lines outside any section, and with `boxes` the task boxes that give an instruction."""
     for node in nodes:
         if todo := TODO_LINE.match(node.text):
             yield action_of(todo[1], done=False if "TODO" in node.text[:8] else None)

@@ -67,7 +67,7 @@ class Report(NamedTuple):
 
 
 def parse_report(markdown: str, case_id: str) -> Diagnosis:
-    """What any agent's report claims. Its evidence stays in the Markdown."""
+    """Return what any agent's report claims. Its evidence stays in the Markdown."""
     report = read_agent_report(markdown)
     chains = [tuple(re.split(r" ?(?:→|->) ?", line)) for line in report.lines("chain")]
     causes = tuple(
@@ -120,7 +120,7 @@ def _plain(text: str) -> str:
 
 
 def _claims(blocks: list[Block]) -> list[Claim]:
-    """A line is a claim, unless it is indented under one or is prose that goes on from one."""
+    """Return a claim for each line, but for one that is indented under a claim or goes on from it."""
     claims: list[Claim] = []
     depth, is_title = 0, False
     for block in blocks:

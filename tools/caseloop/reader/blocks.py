@@ -68,14 +68,14 @@ def read_blocks(markdown: str) -> Iterator[Block]:
 
 
 def _is_code(kind: str, content: str) -> bool:
-    """People indent sentences too."""
+    """Return whether an indented block is code, and not a sentence that someone indented."""
     return kind == "code_block" and (
         not _SENTENCES.fullmatch(content.strip()) or bool(_OUTPUT.match(content.strip()))
     )
 
 
 def _is_heading(markup: str, content: str) -> bool:
-    """A rule right below a paragraph was not meant to underline it."""
+    """Return whether this is a heading, and not a paragraph with a rule right below it."""
     is_underlined = markup in ("=", "-") and "\n" not in content and not content.endswith((".", "。"))
     return markup.startswith("#") or is_underlined
 

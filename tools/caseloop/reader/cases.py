@@ -30,7 +30,7 @@ _SHOWN_SKIPPED = 10
 
 
 class Corpus(msgspec.Struct, frozen=True):
-    """`skipped` has the files that could not be read first. `named` are the ids that files' names gave.
+    """The cases of a file or folder. `skipped` lists failures first, and `named` ids come from file names.
 
     `keys` are those of the tickets, by id. The `numbered` tickets have none, and are named by position.
     """
@@ -82,7 +82,7 @@ def read_cases(path: Path) -> tuple[Case, ...]:
 def read_corpus(
     path: Path, ignored: Collection[Path] = (), columns: Columns | None = None, cache: FileCache | None = None
 ) -> Corpus:
-    """The cases of a file or a folder. The `ignored` files of a folder are neither read nor listed."""
+    """Return the cases of a file or a folder. The `ignored` files of a folder are neither read nor listed."""
     problems: list[str] = []
     secrets: set[Path] = set()
     if path.is_dir():
@@ -197,12 +197,12 @@ def _case(document: Document, file: Path, source: str, *, need_query: bool) -> C
 
 
 def _cited(file: Path) -> PurePosixPath:
-    """A file that is given alone is cited from the working folder, or else from the folder above its own."""
+    """Return how a lone file is cited: from the working folder, or else from the folder above its own."""
     full = Path(os.path.abspath(file))  # noqa: PTH100 - `resolve` would follow links
     start = Path.cwd() if full.is_relative_to(Path.cwd()) else full.parent.parent
     return PurePosixPath(_as_text(full.relative_to(start).as_posix()))
 
 
 def _as_text(name: str) -> str:
-    """A file's name need not be valid Unicode, but an id must be."""
+    """Return a file's name as valid Unicode, which an id must be."""
     return name.encode(errors="replace").decode()

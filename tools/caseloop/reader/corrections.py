@@ -36,7 +36,7 @@ def read_corrections_text(path: Path) -> str:
 
 
 def parse_corrections(text: str, source: str) -> tuple[Correction, ...]:
-    """Every value is text, so that the case 007 is not 7, and the case 2024-03-01 is not a date."""
+    """Return a file's corrections. Values stay text, so the case 007 is not 7, nor 2024-03-01 a date."""
     root = compose_yaml(text, source, MAX_BYTES)
     if root is None or root.tag.endswith(":null"):
         return ()
@@ -57,7 +57,7 @@ def parse_corrections(text: str, source: str) -> tuple[Correction, ...]:
 
 
 def checked(correction: Correction, source: str) -> Correction:
-    """The correction with its texts tidied and masked, if it says exactly one thing."""
+    """Return the correction with its texts tidied and masked, if it says exactly one thing."""
     correction = msgspec.structs.replace(
         correction,
         cause=" ".join(masked(tidy(correction.cause)).split()),

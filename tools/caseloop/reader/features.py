@@ -30,6 +30,8 @@ class _Group(NamedTuple):
 
 
 class Describer:
+    """Gives each sentence of an account its features as a cause, a part of a quote, or a fix."""
+
     def __init__(self, account: Account) -> None:
         self.account, self._told = account, account.told
 

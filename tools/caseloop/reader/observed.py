@@ -16,12 +16,15 @@ _CHANCE = 250  # a report with this many terms would have most of any query's co
 
 
 def observed_in(sentences: Sequence[Sentence]) -> list[str]:
-    """Everything that is told, with the conclusions left out."""
+    """Return everything that is told, with the conclusions left out."""
     return list(dict.fromkeys(each.text for each in sentences if each.role in OBSERVED))
 
 
 def derived_query(sentences: Sequence[Sentence], most: int = _MOST_ASKED) -> str:
-    """The observations that tell most, symptoms before the rest. Empty if the write-up only concludes."""
+    """Return the observations that tell most, symptoms before the rest.
+
+    Empty if the write-up only concludes.
+    """
     worth = {
         each.text: min(len(each.text.encode()), _ENOUGH_BYTES) * (_SYMPTOM if each.role == "symptom" else 1)
         for each in sentences
@@ -32,7 +35,7 @@ def derived_query(sentences: Sequence[Sentence], most: int = _MOST_ASKED) -> str
 
 
 def held_out_query(sentences: Sequence[Sentence]) -> str:
-    """At most half of the observations, so that the rest are left to recognise the write-up by."""
+    """Return at most half of the observations, so that the rest are left to recognise the write-up by."""
     return derived_query(sentences, min(_MOST_ASKED, len(observed_in(sentences)) // 2))
 
 
@@ -41,7 +44,7 @@ def is_asked(sentence: str, query: str) -> bool:
 
 
 def is_related(query: str, report: str, vocabulary: Vocabulary) -> bool:
-    """Whether they share more terms, identifiers or numbers than any two texts of their sizes would."""
+    """Return whether they share more terms and numbers than any two texts of their sizes would."""
     asked, told = set(vocabulary.terms(query)), set(vocabulary.terms(report))
     if len(told) > _TERSE:
         asked = {term for term in asked if not (term.isdigit() and len(term) < 3)}

@@ -77,7 +77,7 @@ class WebhookBody(msgspec.Struct, rename="camel"):
 
 
 def parse_query(text: str, source: str) -> str:
-    """What was observed, given alone or as the query of a whole case file."""
+    """Return what was observed, given alone or as the query of a whole case file."""
     if not (query := query_part(text, source)) or not without_comments(query).strip():
         raise InputError(f"{source}: no observations to diagnose.")
     return observations(query)
@@ -101,7 +101,7 @@ def private(text: str) -> str:
 
 
 def _alerts(query: str) -> list[Alert] | None:
-    """The alerts of a webhook's body, of the list that Alertmanager's API gives, or one alone."""
+    """Return the alerts of a webhook's body, of the list that Alertmanager's API gives, or one alone."""
     if not query.startswith(("{", "[")):
         return None
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
@@ -136,7 +136,7 @@ def _runbook_of(alert: Alert) -> str:
 
 
 def _line(key: str, value: str) -> str:
-    """The value is masked beside its key, which may be all that shows it to be a credential."""
+    """Return a field's value as a line. It is masked beside its key, which may show it to be a secret."""
     line = masked(f"{key}: {private(tidy(value))}").partition(": ")[2]
     line = _URL.sub("", line).strip()
     return _WORD_BREAK.sub(" ", line) if key == "alertname" else line
@@ -147,7 +147,7 @@ def _shortened(query: str) -> str:
 
 
 def _condensed(log: str) -> str:
-    """The first and last of the lines that differ only in numbers. If too many are left, trouble is kept."""
+    """Return the first and last of each set of lines that differ only in numbers, keeping errors first."""
     lines = [
         piece
         for line in log.split("\n")

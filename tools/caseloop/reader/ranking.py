@@ -13,8 +13,9 @@ NONE = -1  # stands among the sentences' indexes for the answer that none of the
 
 
 class Models(NamedTuple):
-    """`cause` and `fix` choose a sentence, and `complement` chooses the second sentence of a quote.
+    """The reader's fitted models.
 
+    `cause` and `fix` choose a sentence, and `complement` chooses the second sentence of a quote.
     `certainty` gives the log odds that the label or the quote does state the cause.
     """
 

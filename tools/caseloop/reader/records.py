@@ -55,7 +55,7 @@ def read_records(
 
 
 def read_queries(path: Path) -> tuple[Query, ...]:
-    """The `id` and `query` of each record. Nothing else is read."""
+    """Return the `id` and `query` of each record. Nothing else is read."""
     problems, queries = [], []
     for place, line in _lines(path):
         try:

@@ -104,7 +104,10 @@ def _heads(label: str, kind: str) -> bool:
 
 
 def _declares(name: str) -> bool:
-    """ "Runbook: Disk full" and "Disk runbook" declare one, and "A stale runbook misled us" does not."""
+    """Return whether a name says that it is a runbook's.
+
+    "Disk runbook" does, and "A runbook misled us" not.
+    """
     words = folded(name)
     return any(
         x.start() == 0 or x.end() == len(words) for x in pattern("sentences", "runbook").finditer(words)
@@ -125,12 +128,12 @@ def _alert_in(title: str) -> str:
 
 
 def _states_cause(label: str) -> bool:
-    """A heading such as "Cause" does, and "Possible causes" does not."""
+    """Return whether a heading gives a cause as a fact. "Cause" does, and "Possible causes" does not."""
     return _heads(label, "cause") and not mentions(label, "headings", "hedge")
 
 
 def _sentences(text: str) -> list[str]:
-    """A line that opens with a capital starts a sentence, since steps are often typed one to a line."""
+    """Return the prose's sentences. A line that opens with a capital starts one, as typed steps do."""
     prose = re.sub(r"\n[ \t]*(?=[a-z(])", " ", re.sub(r"(?m)^#.*", "", text))
     lines = (
         re.sub(r"^[\s>-]*\*\*[^*]{1,40}(?::\*\*|\*\*:)|^[\W\d_]+", "", line) for line in prose.split("\n")

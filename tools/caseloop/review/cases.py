@@ -30,7 +30,7 @@ Kind = Literal["incident", "runbook"]
 
 
 class CaseSummary(msgspec.Struct, frozen=True, kw_only=True):
-    """`causes` are labels, the chief one first. They are `doubtful` if the write-up does not establish them.
+    """One case in a list. Its `causes` are labels, chief first, and `doubtful` if they are only guesses.
 
     `quote` is the writer's own words for the chief cause, and is empty if a person gave the cause.
     """
@@ -71,7 +71,7 @@ class CorrectionEntry(msgspec.Struct, frozen=True):
 
 
 class CaseDetail(msgspec.Struct, frozen=True, kw_only=True):
-    """`text` is the write-up as written, in Markdown, and `sections` has its plain sentences.
+    """All that a graph holds of a case. `text` is its Markdown, and `sections` has its plain sentences.
 
     A graph of version 0.1 holds neither, and one that was learnt before 0.2 has only `sections`.
     A runbook's `text` is its steps.
@@ -216,7 +216,7 @@ class Cases:
         return str(self._blame(case, cause).get("quote") or _sentence(self._entities[cause], case))
 
     def _is_doubtful(self, case: str) -> bool:
-        """Another write-up may be sure of the cause at which this one guesses."""
+        """Return whether this write-up only guesses at its causes, even if another is sure of them."""
         return (
             case not in self._given
             and case not in self.runbooks

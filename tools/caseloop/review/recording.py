@@ -26,7 +26,7 @@ from caseloop.text.decoding import read_bytes
 
 
 class Recorded(msgspec.Struct, frozen=True, kw_only=True):
-    """`case` is as it now stands. `notes` tell of the corrections in `file` that have no effect.
+    """The result of correcting a `case`. `notes` tell of the corrections in `file` that have no effect.
 
     `corrections` are the entries that were added, which leave out what had been said already.
     """
@@ -98,5 +98,5 @@ def record(ckg: Path, *corrections: Correction) -> Recorded:
 
 
 def _is_said(correction: Correction, listed: Sequence[Correction], roster: Roster) -> bool:
-    """Saying it again adds nothing, unless something that was said since may have overruled it."""
+    """Return whether the correction is listed already, with nothing after it that may overrule it."""
     return correction in resolved(listed if correction.ignore else listed[-1:], roster)

@@ -31,7 +31,7 @@ from caseloop.stages.augment.correcting.subjects import followed, ignored_in
 
 
 class Undone(msgspec.Struct, frozen=True, kw_only=True):
-    """`corrections` were taken back, and `case` is as it now stands.
+    """The `corrections` that were taken back, and their `case` as it now stands.
 
     `case` is None if the graph lacks it. `notes` then say how to learn it again.
     """
@@ -113,7 +113,7 @@ def _write_up(name: str, roster: Roster, ckg: Path) -> Case:
 
 
 def _cited_as(case: Case, source: str) -> Case:
-    """A file that is given alone is cited from the working folder, which may be another one by now."""
+    """Return the case with the source that it had before, as the working folder may have changed since."""
     _, comma, ticket = case.source.partition(", ")
     return replace(case, source=source.partition(", ")[0] + comma + ticket)
 

@@ -38,7 +38,7 @@ class Firing:
 
 
 class Notification(NamedTuple):
-    """`group` tells one group from another. `notes` say which of its alerts are missing from it."""
+    """One webhook's alerts. `group` identifies their group, and `notes` say which are missing from it."""
 
     firing: list[Firing]
     resolved: frozenset[bytes]
@@ -77,5 +77,5 @@ def digest(*values: object) -> bytes:
 
 
 def _identity(alert: Alert) -> bytes:
-    """The annotations are left out, as they may quote a reading that changes while the alert fires."""
+    """Return a digest of an alert's labels and start. Its annotations may change while it fires."""
     return digest(alert.labels, alert.starts_at)

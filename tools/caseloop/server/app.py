@@ -59,7 +59,7 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
         return as_json(live.current().diagnose(question.query))
 
     async def alertmanager(request: Request) -> Response:
-        """A sender never repeats a group that gets 413, so a body of any size is answered."""
+        """Answer a body of any size, because a sender never repeats a group that gets 413."""
         arrival, body = time.monotonic(), bytearray()
         try:
             async for piece in request.stream():
@@ -107,7 +107,7 @@ def make_app(live: LiveGraph, token: str | None = None, chat: Chat | None = None
 
 
 def route(method: str, path: str, handler: Handler) -> Route:
-    """The handler runs on a thread, so that a slow one holds up no other request."""
+    """Return a route whose handler runs on a thread, so that a slow one holds up no other request."""
 
     async def endpoint(request: Request) -> Response:
         try:
@@ -120,7 +120,7 @@ def route(method: str, path: str, handler: Handler) -> Route:
 
 
 async def _body(request: Request) -> bytes:
-    """Starlette's own limit would answer with a bare status, which does not say what to do."""
+    """Return the body, or refuse a long one with advice, which Starlette's own limit would not give."""
     body, stated = bytearray(), request.headers.get("content-length", "")
     if stated.isdecimal() and int(stated) > asking.MAX_BODY_BYTES:
         raise HTTPException(413, asking.TOO_LONG)

@@ -29,14 +29,14 @@ _log = logging.getLogger(__name__)
 
 
 class Message(NamedTuple):
-    """`alerts` are the identities that count as told on the strength of this text."""
+    """A text for the chat, with the identities of the `alerts` that it tells of."""
 
     text: str
     alerts: list[bytes]
 
 
 class _Refusal(NamedTuple):
-    """`status` is None if there was no answer, and `wait` is how many seconds the chat asks for."""
+    """Why a post failed. `status` is None without an answer, and `wait` is the seconds asked for."""
 
     reason: str
     status: int | None = None
@@ -98,7 +98,10 @@ class Chat:
                 self._changed.notify_all()
 
     def _deliver(self, message: Message) -> None:
-        """A rate limit uses up no try, since the next message would only meet it too."""
+        """Post a message, with retries.
+
+        A rate limit uses up no try, as the next message would meet it too.
+        """
         failures, backoff = 0, _FIRST_WAIT
         while refusal := self._send(message.text):
             failures += refusal.status != 429

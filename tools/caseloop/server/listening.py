@@ -28,7 +28,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
-    """It logs no requests, since an address may hold a query."""
+    """Return the server. It logs no requests, since an address may hold a query."""
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -68,7 +68,7 @@ class LoadedGraph:
 
 
 class LiveGraph:
-    """`problem` says why the file's newest version is not the one in use, and is otherwise empty."""
+    """A graph that follows its file. `problem` says why the newest version is not in use, if it is not."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
         _share_one_heap()
@@ -79,7 +79,7 @@ class LiveGraph:
         self._loaded = self._load()
 
     def current(self, *, wait: bool = False) -> LoadedGraph:
-        """Whoever first sees a new file loads it. The others keep the last version, unless they `wait`."""
+        """Return the graph. The first caller to see a new file loads it, and others get the old or `wait`."""
         if self._version != self._version_on_disk() and self._loading.acquire(blocking=wait):
             try:
                 self._reload()
@@ -113,13 +113,13 @@ class LiveGraph:
 
 
 def _share_one_heap() -> None:
-    """With a heap for each thread, every thread that loads a graph would keep room for one."""
+    """Make all threads share one heap, or each that loads a graph would keep room for one."""
     with suppress(AttributeError):  # another C library
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _release_memory() -> None:
-    """An old agent has cycles, and glibc keeps what is freed until it is told otherwise."""
+    """Give an old graph's memory back to the system, which glibc does only when it is asked."""
     gc.collect()
     with suppress(AttributeError):  # another C library
         ctypes.CDLL(None).malloc_trim(0)

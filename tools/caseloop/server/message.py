@@ -62,7 +62,7 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
 
 
 def _remembered(diagnosis: Diagnosis) -> Iterator[str]:
-    """A runbook is only named: a command that was cut short or defused here could be pasted by mistake."""
+    """Yield the lines on recurrence, actions and runbooks. Steps are left out, as cut commands are unsafe."""
     if diagnosis.recurrence:
         yield diagnosis.recurrence.text
     shown, others = diagnosis.open_actions[:_MOST_CASES], len(diagnosis.open_actions[_MOST_CASES:])

@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 class _Outcome(NamedTuple):
-    """`error` says why there is no diagnosis. One that `is_late` may still come."""
+    """A diagnosis of some alerts, or the `error` that prevented it. One that `is_late` may still come."""
 
     alerts: Firing
     diagnosis: Diagnosis | None = None
@@ -65,7 +65,7 @@ class Webhook:
         return {"diagnoses": diagnoses, **more}, 200
 
     def _start(self, alerts: Firing, loaded: LoadedGraph) -> Future[Diagnosis]:
-        """A query that is still being diagnosed for an earlier notification is not asked again."""
+        """Return the alerts' future diagnosis. A query that is still under way is not asked again."""
         query, future = alerts.query, Future[Diagnosis]()
         if alerts.is_monitoring_failure or not query.query:
             reason = message.MONITORING_FAILED if alerts.is_monitoring_failure else "The alert has no text."
@@ -95,7 +95,7 @@ class Webhook:
         settle()
 
     def _tell_late(self, alerts: Firing, loaded: LoadedGraph, future: Future[Diagnosis]) -> None:
-        """An alert that has resolved meanwhile is forgotten, and must not be marked as told again."""
+        """Post a late diagnosis, unless its alerts have resolved in the meantime."""
         if self._chat and self._chat.told.any_known(alerts.identities):
             self._tell([_outcome(alerts, future)], loaded, [])
 

@@ -11,11 +11,11 @@ Progress = Callable[[int, int], None]
 
 
 def no_progress(done: int, total: int) -> None:
-    """For when nobody is watching."""
+    """Ignore a report of progress."""
 
 
 class Call(msgspec.Struct):
-    """`fix_db` is the file that the given fixes came from. A paid engine adds to `spend`.
+    """The context of one call. `fix_db` is the file of the given fixes, and a paid engine adds to `spend`.
 
     Without a `scratch` folder and a `log`, an engine that needs them uses temporary ones, and adds what it
     logged to `output`. A `fresh` call takes nothing from a cache. `readings` is the file in which the

@@ -112,7 +112,7 @@ class Command(msgspec.Struct, frozen=True):
 
 
 def _file_name(case_id: str) -> str:
-    """The id itself if a file can bear it. No two ids get the same name."""
+    """Return the id itself if a file can bear it. No two ids get the same name."""
     plain = re.sub(r"^\W|[^\w.-]", "_", case_id).encode()[:200].decode(errors="ignore")
     return plain if plain == case_id else f"{plain}-{digest_value(case_id)[:10]}"
 

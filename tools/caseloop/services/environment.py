@@ -11,12 +11,15 @@ FILE_NAME = ".env"
 
 
 def secret(name: str, folder: Path) -> str | None:
-    """None if it is unset or blank. What the file holds is never exported, so no child process sees it."""
+    """Return a variable of the environment or `.env`, or None if it is blank.
+
+    No child process gets `.env`.
+    """
     return first_secret([name], folder)[1]
 
 
 def first_secret(names: Sequence[str], folder: Path) -> tuple[str, str | None]:
-    """The name and value of the first that is set. Any in the environment beats all in the file."""
+    """Return the name and value of the first that is set. Any in the environment beats all in the file."""
     return _first(names, os.environ) or _first(names, _file(folder / FILE_NAME)) or (names[0], None)
 
 

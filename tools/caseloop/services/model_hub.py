@@ -19,7 +19,7 @@ _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.on
 
 
 class ModelFiles(NamedTuple):
-    """`name` is the model's name on the hub, or its folder as the user wrote it."""
+    """An encoder's files. `name` is the model's name on the hub, or its folder as the user wrote it."""
 
     name: str
     tokenizer: Path
@@ -74,7 +74,7 @@ def _digest(path: Path, changed: int) -> str:
 
 
 def _download(name: str, file: str, seconds: float) -> None:
-    """The hub's client retries for minutes and cannot be cancelled, so a thread that is too slow is left."""
+    """Download a file, or time out. The hub's client cannot be cancelled, so a slow thread is left behind."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 

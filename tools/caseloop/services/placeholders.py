@@ -23,7 +23,7 @@ _ALONE = re.compile(r"(?:-[\w-]+=)?\{\w+\}")
 
 
 def check_template(template: Template, stage: str, source: str) -> None:
-    """Braces inside a longer argument, such as a line of code, are left alone unless the name is ours."""
+    """Refuse an unknown, forbidden or missing placeholder. Other braces inside an argument are left alone."""
     offered = _OFFERED[stage] + _ALWAYS
     for argument in _arguments(template):
         for name in _PLACEHOLDER.findall(argument):
@@ -43,7 +43,7 @@ def mentions(template: Template, name: str) -> bool:
 
 
 def fill(template: Template, values: Mapping[str, str | None]) -> list[str]:
-    """A nested list is dropped if a value in it is None. Elsewhere such a value is empty."""
+    """Return the command's arguments. A value of None drops its nested list, and elsewhere is empty."""
     absent = [name for name, value in values.items() if value is None]
     kept = [
         part for part in template if isinstance(part, str) or not any(mentions(part, name) for name in absent)

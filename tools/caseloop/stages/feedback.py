@@ -29,7 +29,7 @@ def make_feedback(
     pass_rate: float = 1,
     regressions: Sequence[Regression] = (),
 ) -> Feedback:
-    """The mappings are by case id, and a case may lack its diagnosis. `pass_rate` of them must pass."""
+    """Return the feedback on these verdicts and diagnoses, by case id. `pass_rate` of the cases must pass."""
     first = next(iter(verdicts.values()), None)
     passed = sum(passes(verdict, thresholds) for verdict in verdicts.values())
     is_enough = bool(verdicts) and passed >= Decimal(str(pass_rate)) * len(verdicts)

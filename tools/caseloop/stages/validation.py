@@ -71,12 +71,12 @@ def validate(
 
 
 def _sample(cases: Iterable[BankedCase], most: int) -> list[BankedCase]:
-    """The choice depends on the ids alone, so an edit or another iteration is tested on the same cases."""
+    """Return a sample that depends on the ids alone, so that each iteration is tested on the same cases."""
     return nsmallest(most, cases, key=lambda case: digest(case.id.encode()))
 
 
 def _nearest(query: str, scorer: Scorer) -> str:
-    """Only likeness is asked, as the signs of a cause with one case were read from the hidden passage too."""
+    """Return the nearest cause by likeness alone, as a lone case's signs came from the hidden passage too."""
     return next(iter(scorer.likeness.of(scorer.observer.observe(query).statements).causes), "")
 
 

@@ -45,7 +45,7 @@ def runnable_tasks(session: Session, run: Run) -> Iterator[Task]:
 
 
 def described_tasks(run: Run, *, overview: bool) -> Iterator[Task]:
-    """Every planned stage, for the commands that only look, such as `list` and `info`.
+    """Yield a task for every planned stage, for the commands that only look, such as `list` and `info`.
 
     An overview has one: the first that is not done, or else the one that ended the loop.
     """

@@ -61,7 +61,10 @@ class _WakingQueue(Queue[Any]):
 
 
 def take_over() -> Invocation:
-    """Called while doit loads tasks. From then on, receipts answer for the tasks that have a `Staleness`."""
+    """Let receipts answer for tasks with a `Staleness`, and return what doit was asked.
+
+    Call it on loading.
+    """
     frame = _command_frame()
     command, options = frame.f_locals["self"], frame.f_locals.get("params", {})
     if options.get("num_process"):
@@ -89,14 +92,14 @@ def use_reporter(reporter: type) -> None:
 
 
 def fail_unfinished(json_reporter: Any) -> None:
-    """doit's JSON reporter raises on a task that started and never ended."""
+    """Mark as failed each task that started and never ended, on which doit's JSON reporter would raise."""
     for task in json_reporter.t_results.values():
         if task.result is None and task._started_on is not None:
             task.set_result("fail", "interrupted")
 
 
 def run_side_by_side(count: int) -> None:
-    """As `-n` does, unless it was given."""
+    """Run up to `count` tasks at once, as `-n` does, unless that was given."""
     options = _command_frame().f_locals["params"]
     if count > 1 and not options.get("num_process"):
         options["num_process"] = count
@@ -104,13 +107,13 @@ def run_side_by_side(count: int) -> None:
 
 
 def placeholders(names: Sequence[str], after: str, create: Callable[[], Iterator[Task]]) -> Iterator[Task]:
-    """Stand-ins that `create` replaces, if one of them is needed once the task `after` has run."""
+    """Return stand-in tasks, which `create` replaces if one is needed once the task `after` has run."""
     loader = DelayedLoader(create, executed=after)
     return (Task(name, None, loader=loader) for name in names)
 
 
 def _use_threads(options: dict[str, Any]) -> None:
-    """A run's lock and terminal belong to one process, and doit's process pool can hang on Ctrl-C."""
+    """Make doit use threads. A run's lock belongs to one process, and doit's pool can hang on Ctrl-C."""
     options["par_type"] = "thread"
     MThreadRunner.Queue = _WakingQueue
 
@@ -132,7 +135,7 @@ def _command_frame() -> FrameType:
 
 
 def _consult_receipts(manager: Any) -> None:
-    """doit's own check would call every `file_dep` changed, as its database starts empty."""
+    """Make doit ask the receipts. Its own database starts empty, so it would call every file changed."""
     ask_database = manager.get_status
 
     def get_status(task: Task, tasks: dict[str, Task], get_log: bool = False) -> Any:

@@ -21,7 +21,7 @@ from caseloop.tasks.internals import Invocation
 
 
 class Session:
-    """`runs` are by case: those that were asked for, then those that they start from.
+    """One doit command's `runs`, by case: those that were asked for, then those that they start from.
 
     With the JSON reporter, output and errors are `held` for it, as nothing else may be printed.
     """
@@ -38,7 +38,7 @@ class Session:
         self._failure_status = 0
 
     def action(self, work: Callable[[], object]) -> Callable[[], object]:
-        """`work` as a doit action. An expected error is shown here, and not again by doit."""
+        """Return `work` as a doit action. An expected error is shown here, and not again by doit."""
 
         def act() -> object:
             try:
@@ -77,7 +77,7 @@ class Session:
         return is_stage or task_name == "case_loop" or task_name.startswith("_loop.")
 
     def command(self, plan: Plan, *arguments: str) -> str:
-        """A command for this run that works when pasted where the present one was typed."""
+        """Return a command for this run that works when pasted where the present one was typed."""
         program = _program(may_use_launcher=not self._location)
         return shlex.join([*program, *self._location, *arguments, f"run_id={plan.run_id}"])
 

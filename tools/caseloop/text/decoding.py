@@ -19,7 +19,7 @@ _ENCODINGS = (
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """The file's content, or an error that says why it cannot be had."""
+    """Return the file's content, or an error that says why it cannot be had."""
     try:
         with path.open("rb") as file:
             too_large = path.stat().st_size > limit
@@ -41,7 +41,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def decode(data: bytes, source: str) -> str:
-    """Text in composed form (NFC), with no byte order mark, and with `\\n` ending each line."""
+    """Return text in composed form (NFC), with no byte order mark, and with `\\n` ending each line."""
     encoding = "utf-8" if _is_utf8(data) else _detect(data)
     try:
         text = data.decode(encoding) if encoding else "\0"
@@ -55,12 +55,12 @@ def decode(data: bytes, source: str) -> str:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Nearly every file is, and loading the detector takes longer than most commands do."""
+    """Return whether the data is valid UTF-8. Most is, and this saves loading the slow detector."""
     return b"\0" not in data and (data.isascii() or len(data.decode(errors="ignore").encode()) == len(data))
 
 
 def _detect(data: bytes) -> str | None:
-    """None for binary data."""
+    """Return the likeliest encoding, or None for binary data."""
     import chardet
 
     # Only what is not ASCII tells the legacy encodings apart, and a long English text would drown it.

@@ -9,7 +9,7 @@ _MARKUP = re.compile(r"(\\*)(<(?=[A-Za-z/!?])|`|\](?=\()|^[#>])")
 
 
 def printable(text: str) -> str:
-    """Each control character but the tab and the line feed is spelt out, as `\\x1b`."""
+    """Return the text with each control character but the tab and the line feed spelt out, as `\\x1b`."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -25,5 +25,5 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def markdown_line(text: str) -> str:
-    """A backslash before markup is doubled, or it would undo the escape."""
+    """Return the text as one line with its markup escaped. A backslash before markup is doubled."""
     return _MARKUP.sub(r"\1\1\\\2", printable(" ".join(text.split())))

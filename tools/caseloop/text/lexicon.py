@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def table(name: str) -> dict[str, dict[str, str]]:
-    """The sections of a file in tables/."""
+    """Return the sections of a file in tables/."""
     return tomllib.loads((Path(__file__).parent / "tables" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
@@ -18,7 +18,7 @@ def phrases(text: str) -> tuple[str, ...]:
 
 
 def synonyms(section: dict[str, str]) -> tuple[tuple[str, ...], ...]:
-    """Rows of phrases that mean the same, the plainest first."""
+    """Return rows of phrases that mean the same, the plainest first."""
     return tuple((plain, *phrases(others)) for plain, others in section.items())
 
 

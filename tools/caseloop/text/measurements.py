@@ -34,8 +34,9 @@ _REACH = 5  # how many tokens before a number can make it a limit
 
 
 class Measure(NamedTuple):
-    """`name` holds the terms of `label`. `start:end` is the value with the words that lead to it.
+    """A number with its unit, and the name of what it measures.
 
+    `name` holds the terms of `label`. `start:end` is the value with the words that lead to it.
     A range gives two measures with one span. A `change` is how far a value moved, and not the value.
     """
 
@@ -61,7 +62,7 @@ class Limit(NamedTuple):
     crossed: bool
 
     def side_of(self, reading: Measure) -> Side | None:
-        """The side on which the reading breaks this limit, if it does."""
+        """Return the side on which the reading breaks this limit, if it does."""
         unit = self.bound.unit or implied_unit(self.bound.value, reading.unit)
         value = convert(reading.value, reading.unit, unit)
         if value is None or value == self.bound.value:
@@ -110,7 +111,7 @@ def read_measures(text: str, tokens: Sequence[Token]) -> tuple[list[Measure], li
 
 
 def without_readings(text: str, vocabulary: Vocabulary, keep: Container[float] = ()) -> str:
-    """The text without one incident's readings. Limits, and numbers that are part of a name, stay."""
+    """Return the text without one incident's readings. Limits, and numbers that are part of a name, stay."""
     if not any(map(str.isdigit, text)):
         return text
     tokens = vocabulary.tokens(text)
@@ -137,7 +138,7 @@ def threshold_label(metric: str, sign: str, threshold: float, unit: str) -> str:
 
 
 def _join_ranges(text: str, tokens: Sequence[Token]) -> tuple[list[Token], dict[int, list[Token]]]:
-    """The tokens with each range as one number, and the two ends of each range, by where it ends."""
+    """Return the tokens with each range as one number, and the two ends of each range, by where it ends."""
     joined: list[Token] = []
     ranges: dict[int, list[Token]] = {}
     last = -3
@@ -154,7 +155,7 @@ def _join_ranges(text: str, tokens: Sequence[Token]) -> tuple[list[Token], dict[
 
 
 def _range(text: str, lead: Sequence[Token], second: Token) -> list[Token]:
-    """`lead` ends with the first number. "10-20 ms", "between 10 and 20 ms" and "15 ± 5 ms" are alike."""
+    """Return the ends of a range such as "10-20 ms" or "15 ± 5 ms", if any. `lead` ends with the first."""
     first = lead[-1]
     link = fold(text[first.end : second.start]).strip()
     before = lead[-2].raw if len(lead) > 1 else ""
@@ -177,7 +178,7 @@ def _range(text: str, lead: Sequence[Token], second: Token) -> list[Token]:
 
 
 def _is_former(clause: Sequence[Token], index: int) -> bool:
-    """The first number of "from 10 to 20"."""
+    """Return whether the number is an earlier value, as the first in "from 10 to 20" is."""
     return (
         0 < index < len(clause) - 2
         and clause[index - 1].raw in NUMBER_WORDS["formers"]
@@ -186,7 +187,7 @@ def _is_former(clause: Sequence[Token], index: int) -> bool:
 
 
 def _is_remainder(lead: Sequence[Token], number: Token) -> bool:
-    """The number in "an hour and 30 minutes", which is only a part of the value."""
+    """Return whether the number is only a part of a value, as in "an hour and 30 minutes"."""
     if len(lead) < 3 or lead[-1].raw != "and" or lead[-3].raw not in ("a", "an", "one") or not number.unit:
         return False
     return convert(1, lead[-2].raw, number.unit) is not None
@@ -210,7 +211,7 @@ def _names(token: Token) -> bool:
 
 
 def _qualifies(clause: Sequence[Token], index: int, last: int) -> bool:
-    """Whether a number is part of a name, as in "zone 2 pressure is 3 bar"."""
+    """Return whether a number is part of a name, as in "zone 2 pressure is 3 bar"."""
     if index == last:
         rest = clause[index + 1 : index + 2]
         return index > 0 and _names(clause[index - 1]) and any(t.raw in ("is", "was", ":") for t in rest)
@@ -218,7 +219,7 @@ def _qualifies(clause: Sequence[Token], index: int, last: int) -> bool:
 
 
 def _trailing(tail: Sequence[Token], complete: bool) -> list[Token]:
-    """Words after the number that belong to its name: "3 retries", "80% usage"."""
+    """Return words after the number that belong to its name: "3 retries", "80% usage"."""
     words: list[Token] = []
     for token in tail[:_TRAILING_WORDS]:
         if not _names(token) or (complete and words):
@@ -244,7 +245,7 @@ def _measure(text: str, words: Sequence[Token], lead: Sequence[Token], number: T
 
 
 def _value(text: str, words: Sequence[Token], lead: Sequence[Token], number: Token) -> tuple[float, str]:
-    """The value and its unit, as the words around the number settle them."""
+    """Return the value and its unit, as the words around the number settle them."""
     value, unit = float(number.raw), number.unit
     if not unit:
         rate = _PER_TIME.match(text, number.end)
@@ -261,7 +262,7 @@ def _value(text: str, words: Sequence[Token], lead: Sequence[Token], number: Tok
 
 
 def _limit_words(lead: Sequence[Token], tail: Sequence[Token]) -> list[str]:
-    """The comparators, negators and words of expectation around a number, in the order of English."""
+    """Return the comparators, negators and words of expectation around a number, in the order of English."""
     near = lead[-_REACH:]
     if _LIMIT_WORDS.isdisjoint([token.raw for token in (*near, *tail[:2])]):
         return []
@@ -286,7 +287,7 @@ def _limit_words(lead: Sequence[Token], tail: Sequence[Token]) -> list[str]:
 
 
 def _range_limits(ends: Sequence[Measure], words: Sequence[str]) -> list[Limit]:
-    """Both ends of an allowed range are limits. "Above 10-20" has one, at the far end."""
+    """Return the limits of a range: both ends of an allowed one, or the far end for "above 10-20"."""
     low, high = ends
     above, below = (not side.isdisjoint(words) for side in (lexicon.ABOVE, lexicon.BELOW - {"within"}))
     if above or below:

@@ -19,7 +19,7 @@ _UNKNOWN = re.compile(
 
 
 def is_unknown(name: str) -> bool:
-    """Whether the words say that no cause was found."""
+    """Return whether the words say that no cause was found."""
     return bool(_UNKNOWN.match(fold(name)))
 
 
@@ -30,7 +30,7 @@ def key_of(name: str, vocabulary: Vocabulary) -> Key:
 
 
 def spellings(name: str) -> list[str]:
-    """The ways in which a name says the same: "E4: pump stalled (no flow)" says it in three."""
+    """Return the ways in which a name says the same: "E4: pump stalled (no flow)" says it in three."""
     main = _REMARK.sub("", name).strip() or name
     code = _CODE.match(main)
     parts = [main[code.end() :], code[0].strip(" :：")] if code else [main]
@@ -38,12 +38,12 @@ def spellings(name: str) -> list[str]:
 
 
 def remarks(name: str) -> list[str]:
-    """What the name has in parentheses."""
+    """Return what the name has in parentheses."""
     return _REMARK.findall(name)
 
 
 def same(one: Key, other: Key) -> bool:
-    """Equal, or one is the other with a little more detail that does not change what is meant."""
+    """Return whether the names are equal, or one only adds a little detail that keeps the meaning."""
     short, long = sorted((one, other), key=len)
     return short == long or (len(short) >= _SHARED * len(long) and refines(long, short))
 
@@ -53,7 +53,7 @@ def refines(long: Key, short: Key) -> bool:
 
 
 def opposed(one: Key, other: Key) -> bool:
-    """Whether the two differ by a word and its opposite, or by one number or identifier for another."""
+    """Return whether the names differ by a word and its opposite, or by one identifier for another."""
     left, right = one - other, other - one
     numbered = {_shape(term) for term in left if has_digit(term)}
     if opposite_words(one, other) or (numbered and not numbered.isdisjoint(map(_shape, right))):
@@ -77,7 +77,7 @@ def reverses(one: Key, other: Key) -> bool:
 
 
 def _with_prefix(term: str, others: Key) -> bool:
-    """Whether the others have the term's negative: "unlocked", for "locked"."""
+    """Return whether the others have the term's negative: "unlocked", for "locked"."""
     return len(term) > 3 and any(prefix + term in others for prefix in lexicon.NEGATIVE_PREFIXES)
 
 

@@ -51,7 +51,7 @@ class _Scope(NamedTuple):
 
 
 def denials(text: str) -> list[Denial]:
-    """The denials in a sentence, by character."""
+    """Return the denials in a sentence, by character."""
     tokens = _vocabulary().tokens(text)
     return [
         Denial(tokens[span[0]].start, tokens[span[-1]].end, tokens[cue[0]].start, tokens[cue[-1]].end, firm)
@@ -61,7 +61,7 @@ def denials(text: str) -> list[Denial]:
 
 
 def is_denied(text: str, start: int, end: int) -> bool:
-    """Whether words outside `text[start:end]` deny it. A "not" inside it is part of what it names."""
+    """Return whether words outside `text[start:end]` deny it. A "not" inside it is part of what it names."""
     tokens = _vocabulary().tokens(text)
     inside = [index for index, token in enumerate(tokens) if token.start < end and start < token.end]
     head = next((index for index in inside if tokens[index].kind in (WORD, NUMBER)), None)
@@ -71,7 +71,7 @@ def is_denied(text: str, start: int, end: int) -> bool:
 
 
 def denied_tokens(tokens: Sequence[Token]) -> set[int]:
-    """The indices of the tokens that are denied, and of the words that deny them."""
+    """Return the indices of the tokens that are denied, and of the words that deny them."""
     return {index for scope in _scopes(tokens) for span in (scope.covered, scope.cue) for index in span}
 
 
@@ -92,7 +92,7 @@ def _scopes(tokens: Sequence[Token]) -> Iterator[_Scope]:
 
 
 def _cue_at(tokens: Sequence[Token], start: int) -> tuple[str, int]:
-    """The role of the longest cue that starts here, and where it ends."""
+    """Return the role of the longest cue that starts here, and where it ends."""
     found, phrase = ("", start + 1), ""
     for index in range(start, len(tokens)):
         raw = tokens[index].raw
@@ -156,7 +156,7 @@ def _after_fillers(tokens: Sequence[Token], start: int) -> tuple[str, int]:
 
 
 def _gives_verdict(tokens: Sequence[Token], cue: range, end: int) -> bool:
-    """ "X did not cause Y" and "X is not the problem" do. "X did not issue Y" and "no cause" do not."""
+    """Return whether a negation clears its subject, as "X did not cause Y" does and "no cause" does not."""
     negator, last = tokens[cue.start].raw, tokens[end - 1].raw
     if negator in ("no", "without", "neither", "nor") or _is_pronoun(tokens, cue.start):
         return negator == "no" and last in ("problem", "issue") and _closes(tokens, end)
@@ -166,7 +166,7 @@ def _gives_verdict(tokens: Sequence[Token], cue: range, end: int) -> bool:
 
 
 def _is_pronoun(tokens: Sequence[Token], before: int) -> bool:
-    """Whether the speaker is the subject: "we did not cause it"."""
+    """Return whether the speaker is the subject: "we did not cause it"."""
     return any(token.raw in ("we", "i", "我们") for token in tokens[max(0, before - 2) : before])
 
 
@@ -190,7 +190,7 @@ def _terms(tokens: Sequence[Token]) -> list[Token]:
 
 
 def _is_item(tokens: Sequence[Token]) -> bool:
-    """Whether the words name a thing, and say nothing of it."""
+    """Return whether the words name a thing, and say nothing of it."""
     terms = _terms(tokens)
     return (
         0 < len(terms) <= _LONGEST_ITEM
@@ -200,7 +200,7 @@ def _is_item(tokens: Sequence[Token]) -> bool:
 
 
 def _dismissal(tokens: Sequence[Token], cue: range) -> _Scope | None:
-    """The subject before the cue: a list, or what "it" or "which" stands for."""
+    """Return the subject before the cue: a list, or what "it" or "which" stands for."""
     start = _clause_start(tokens, cue.start)
     own = tokens[start : cue.start]
     if any(token.raw in _WORDS["conditions"] for token in own):
@@ -231,7 +231,7 @@ def _list_start(tokens: Sequence[Token], start: int, *, is_clearing: bool) -> in
 
 
 def _all_clear(tokens: Sequence[Token], index: int) -> _Scope | None:
-    """ "X is normal", and "X is within its normal range"."""
+    """Return the scope of a statement such as "X is normal" or "X is within its normal range", if any."""
     end = next((end for end in range(index + 1, index + 4) if _closes(tokens, end)), None)
     if end is None or (tokens[index].raw == "none" and end > index + 1):
         return None
@@ -246,7 +246,7 @@ def _all_clear(tokens: Sequence[Token], index: int) -> _Scope | None:
 
 
 def _following(tokens: Sequence[Token], start: int, *, whole: bool) -> range:
-    """What a cue denies after it. `whole`: all of its object, and not only the next few terms."""
+    """Return what a cue denies after it: the next few terms, or with `whole` all of its object."""
     is_clause = any(token.raw in ("that", "it", "the") for token in tokens[start : start + 1]) and (
         tokens[start].raw == "that" or tokens[start - 1].raw in ("think", "believe", "because")
     )
@@ -278,7 +278,10 @@ def _ends_subject(token: Token) -> bool:
 
 
 def _goes_on(tokens: Sequence[Token], index: int, *, whole: bool) -> bool:
-    """Whether a list goes on at this comma or "and". It must close with "or", or with "and" if `whole`."""
+    """Return whether a list goes on at this comma or "and".
+
+    It must close with "or", or with "and" if `whole`.
+    """
     is_closed = False
     for _ in range(_LONGEST_LIST):
         if index >= len(tokens) or tokens[index].raw not in _JOINERS:

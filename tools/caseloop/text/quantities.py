@@ -48,7 +48,7 @@ _UNIT_WORDS = re.compile(
 
 
 class Quantity(NamedTuple):
-    """`digits` is the value as `float` reads it. Without digits, the text is a code, or is ambiguous."""
+    """A number and its unit. `digits` is as `float` reads it, or empty for a code or an ambiguous number."""
 
     digits: str
     unit: str
@@ -56,7 +56,7 @@ class Quantity(NamedTuple):
 
 
 def read_quantity(text: str, folded: str, start: int) -> Quantity | None:
-    """The quantity whose first digit is at `start`. None if the digits only begin a word."""
+    """Return the quantity whose first digit is at `start`. None if the digits only begin a word."""
     if simple := _SIMPLE.match(folded, start):
         digits, end = simple[0], simple.end()
     else:
@@ -73,7 +73,7 @@ def read_quantity(text: str, folded: str, start: int) -> Quantity | None:
 
 
 def _numeral(text: str, folded: str, start: int) -> Quantity:
-    """Digits that a separator joins to more digits."""
+    """Read digits that a separator joins to more digits, as in "1,500" or "1.500,25"."""
     if match := _DOTTED.match(folded, start):
         return Quantity(match[0].replace(".", "").replace(",", "."), "", match.end())
     if (match := _MIXED.match(folded, start)) and _unit_at(text, folded, match.end())[0]:
@@ -97,7 +97,7 @@ def _numeral(text: str, folded: str, start: int) -> Quantity:
 
 
 def _grouped(text: str, folded: str, match: re.Match[str]) -> Quantity | None:
-    """An ordinary space may as well part two numbers: "pump 2 300 rpm"."""
+    """Read digits in groups of three. A plain space may also part two numbers, as in "pump 2 300 rpm"."""
     start, end = match.span()
     if match[1] == "_" and folded[start - 1 : start] in ("_", "-"):
         return None
@@ -157,7 +157,7 @@ def _scaled(digits: str, power: int) -> str:
 
 
 def _duration(text: str, folded: str, digits: str, end: int) -> Quantity | None:
-    """A time in parts, each in a smaller unit than the last: "1h30m", "2 days and 3 hours"."""
+    """Read a time in parts, each in a smaller unit than the last, as in "1h30m" or "2 days and 3 hours"."""
     unit, end = _time_at(text, folded, end)
     total, parts = float(digits), 1
     while unit and (part := _NEXT_PART.match(folded, end)):
@@ -182,7 +182,7 @@ def _time_at(text: str, folded: str, start: int) -> tuple[str, int]:
 
 
 def _unit_at(text: str, folded: str, start: int, *, before_digits: bool = False) -> tuple[str, int]:
-    """The longest unit that starts here or after one space, and where it ends."""
+    """Return the longest unit that starts here or after one space, and where it ends."""
     begin = start + folded.startswith(" ", start)
     if not (match := _UNIT_WORDS.match(folded, begin)):
         return "", start

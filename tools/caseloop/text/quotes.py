@@ -14,7 +14,7 @@ _BREAKS = ("\n#", "\n\n", "。", ". ", "\n", " ")
 
 
 def gist(text: str) -> str:
-    """Equal for two copies of the same words."""
+    """Return a text's letters, digits and signs of value, so that two copies of it compare equal."""
     return "".join(_KEPT.findall(fold(text)))
 
 
@@ -24,11 +24,13 @@ def adds_to(quote: str, label: str) -> bool:
 
 
 def numbers_in(text: str) -> set[float]:
-    """Those inside identifiers too."""
+    """Return the numbers in a text, with those inside identifiers."""
     return set(map(float, _NUMBER.findall(_THOUSANDS.sub("", fold(text)))))
 
 
 class Source:
+    """A text in which quotations are looked up, whatever their case, spacing and markup."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         kept = list(_KEPT.finditer(fold(text)))
@@ -36,12 +38,12 @@ class Source:
         self._places = [match.start() for match in kept]
 
     def find(self, quote: str) -> str | None:
-        """The source's own words for the quotation."""
+        """Return the source's own words for the quotation."""
         span = self.span(quote)
         return " ".join(self.text[span[0] : span[1]].split()) if span else None
 
     def lines(self, quote: str) -> list[str]:
-        """The whole lines that the quotation is from."""
+        """Return the whole lines that the quotation is from."""
         if not (span := self.span(quote)):
             return []
         start, end = self.text.rfind("\n", 0, span[0]) + 1, self.text.find("\n", span[1])
@@ -59,7 +61,7 @@ class Source:
 
 
 def passages(text: str, longest: int) -> list[str]:
-    """Parts that add up to the text. Each ends at the strongest break in its second half."""
+    """Return parts that add up to the text. Each ends at the strongest break in its second half."""
     parts, start = [], 0
     while len(text) - start > longest:
         found = (text.rfind(mark, start + longest // 2, start + longest) + 1 for mark in _BREAKS)

@@ -10,7 +10,7 @@ _ID = re.compile(r"[a-f]|.-")
 
 
 def distinct_lines(text: str) -> list[str]:
-    """Each line once, in order. Of a long log's lines of one form, only those that add something.
+    """Return each line once, in order. Of a long log's lines of one form, keep those that add something.
 
     A line adds something if it is the first with a code, or has the highest or lowest of a reading.
     """
@@ -32,7 +32,7 @@ def distinct_lines(text: str) -> list[str]:
 
 
 def _rows_worth_reading(values: Sequence[str]) -> Iterable[int]:
-    """The rows worth reading for one place in a line."""
+    """Return the rows worth reading for one place in a line."""
     first = dict(zip(reversed(values), range(len(values) - 1, -1, -1), strict=True))
     if len(first) <= _MOST_CODES or any("," in value for value in first):  # a comma's meaning needs its line
         return first.values()

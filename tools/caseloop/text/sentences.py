@@ -14,7 +14,7 @@ _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.[A-Z]|e\.g|i\.e|vs|Mr|Mrs|Ms|Dr|St|appr
 
 
 def split_sentences(text: str) -> list[str]:
-    """A text that opens in lower case may have no capitals to go by."""
+    """Return the text's sentences. If it opens in lower case, a sentence need not start with a capital."""
     sentences, start = [], 0
     first = mark.start() if (mark := _MARK.search(text)) else len(text)  # far quicker to find than an end
     for end in (_ANY_END if _UNCAPITALISED.match(text) else _END).finditer(text, first):

@@ -37,7 +37,7 @@ _stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
 
 
 class Token(NamedTuple):
-    """`raw` is the folded text at `start:end`. A number's is its digits, and its unit stands apart."""
+    """A word, number or mark. `raw` is its folded text, or a number's digits without the `unit`."""
 
     term: str
     kind: int
@@ -63,7 +63,7 @@ _PLAIN_FORMS = _PlainForms(str.maketrans(dict(zip("’ʼ−‐‑‒–º˚〜",
 
 
 def fold(text: str) -> str:
-    """Lower case, Simplified and narrow, with each character where it was."""
+    """Return the text in lower case, Simplified and narrow, with each character where it was."""
     if text.isascii():
         return text.lower()
     text = text.translate(_PLAIN_FORMS)
@@ -71,7 +71,7 @@ def fold(text: str) -> str:
 
 
 def alternation(phrases: Iterable[str]) -> str:
-    """A pattern for any of the phrases, the longest first. Latin words match only whole."""
+    """Return a pattern for any of the phrases, the longest first. Latin words match only whole."""
     ordered = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
     escaped = "|".join(re.escape(phrase).replace(r"\ ", r"\s+") for phrase in ordered)
     return f"(?:{_EDGE}(?:{escaped}){_EDGE})"
@@ -81,7 +81,7 @@ _EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"
 
 
 class _Phrases(NamedTuple):
-    """`hint` is quick to search for, and is in any text that has a match of `pattern`."""
+    """Phrases to fold. `hint` is quick to search for, and is in any text that has a match of `pattern`."""
 
     hint: re.Pattern[str]
     pattern: re.Pattern[str]
@@ -111,7 +111,7 @@ class Vocabulary:
         return tokens
 
     def _table(self, only_ascii: bool) -> _Phrases:
-        """English text has a table of its own, so that reading it loads no Chinese dictionary."""
+        """Build the table of phrases. English has its own, so that reading it loads no Chinese dictionary."""
         folds = {phrase: row[0] for row in lexicon.SYNONYMS for phrase in row if " " in phrase}
         for group in self.glossary:
             for phrase in (phrase for phrase in group if phrase.isascii() or not only_ascii):
@@ -126,7 +126,7 @@ class Vocabulary:
         return self._tables[only_ascii]
 
     def terms(self, text: str) -> tuple[str, ...]:
-        """The words and numbers that carry meaning, in order."""
+        """Return the words and numbers that carry meaning, in order."""
         if text not in self._terms:
             if len(self._terms) >= _REMEMBERED:
                 self._terms.clear()
@@ -145,7 +145,7 @@ def term_of(word: str) -> str:
 
 @cache
 def fault_terms() -> frozenset[str]:
-    """The terms that say what is wrong with a thing."""
+    """Return the terms that say what is wrong with a thing."""
     return frozenset(map(term_of, lexicon.FAULTS))
 
 
@@ -189,7 +189,7 @@ def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
 
 
 def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens: list[Token]) -> Token | None:
-    """`start:digit` holds the sign and the decimal point that come before the first digit."""
+    """Return the number that starts here, if any. `start:digit` holds its sign and decimal point."""
     is_negative = folded[start] == "-"
     quantity = read_quantity(text, folded, start + is_negative)
     if quantity is None:
@@ -217,7 +217,10 @@ def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens:
 
 @cache
 def _patterns(only_ascii: bool) -> tuple[_Finder, _Finder]:
-    """The classes of other scripts are slow to compile, so plain English goes without them."""
+    """Return the finders of tokens and words.
+
+    English goes without other scripts, which are slow to compile.
+    """
     token, word = (
         each.replace(_LETTER, "a-z0-9").replace(_EAST_ASIAN, "") if only_ascii else each
         for each in (_TOKEN, _WORD)
@@ -227,7 +230,10 @@ def _patterns(only_ascii: bool) -> tuple[_Finder, _Finder]:
 
 @cache
 def _whole_terms(phrase: str) -> tuple[str, ...]:
-    """A glossary's Chinese term is one word, whatever the segmenter would make of it."""
+    """Return a glossary phrase's terms.
+
+    A Chinese one is one word, whatever the segmenter would make of it.
+    """
     folded = fold(phrase)
     if all(map(HAN.match, folded)):
         return (term_of(folded),)

@@ -41,13 +41,13 @@ def unit_named(name: str) -> Unit | None:
 
 
 def implied_unit(bare: float, beside: str) -> str:
-    """The unit of a bare number that is compared with one in `beside`, if it is not that unit."""
+    """Return the unit of a bare number that is compared with one in `beside`, if it is not that unit."""
     known = unit_named(beside) if bare >= _SURELY_BYTES else None
     return "B" if known and known.dimension == "data" else ""
 
 
 def convert(value: float, unit: str, to: str) -> float | None:
-    """The value in another unit, or None if the two measure different things. No unit fits any."""
+    """Return the value in another unit, or None if the two measure different things. No unit fits any."""
     if unit == to or not to:
         return value
     if not unit:

@@ -6,7 +6,7 @@ _WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ％＿\u3000\u00a0]|(?<=[0-9０-９])�
 
 
 def narrow(text: str) -> str:
-    """The text with ASCII digits, letters and spaces. Chinese punctuation stays."""
+    """Return the text with ASCII digits, letters and spaces. Chinese punctuation stays."""
     return text if text.isascii() else _WIDE.sub(_narrowed, text)
 
 

@@ -36,8 +36,9 @@ _LONGEST_PHRASE = 5  # words; a longer name is a clause, in which each word has 
 
 
 class Wording(NamedTuple):
-    """`things` and `states` split the terms of `key`, each in its order. "A of B" is ordered as "B A".
+    """A cause's name, parsed for comparison.
 
+    `things` and `states` split the terms of `key`, each in its order. "A of B" is ordered as "B A".
     `head` is the thing at fault: "seal", in "pump seal failure". `route` has "from A" and "to B".
     `participles` may stand on either side of their thing: "a patched hose", "the hose was patched".
     """
@@ -81,7 +82,7 @@ def read_wording(name: str, vocabulary: Vocabulary) -> Wording:
 
 
 def same_roles(one: Wording, other: Wording) -> bool:
-    """Whether the terms that the two share play the same parts: "oil in water" is not "water in oil"."""
+    """Return whether shared terms play the same parts: "oil in water" is not "water in oil"."""
     if any((not is_origin, place) in other.route - one.route for is_origin, place in one.route):
         return False
     fixed = (one.key & other.key) - one.participles - other.participles
@@ -93,7 +94,7 @@ def same_roles(one: Wording, other: Wording) -> bool:
 
 
 def adds_detail(short: Wording, long: Wording) -> bool:
-    """Whether `long` is `short` with a word more: the same thing, with the same thing wrong."""
+    """Return whether `long` is `short` with a word more: the same thing, with the same thing wrong."""
     added = long.key - short.key
     return (
         not long.is_clause
@@ -105,7 +106,7 @@ def adds_detail(short: Wording, long: Wording) -> bool:
 
 
 def identifies(term: str) -> bool:
-    """Whether the term picks one of several alike: a number, a letter, a symbol or a side."""
+    """Return whether the term picks one of several alike: a number, a letter, a symbol or a side."""
     is_letter = len(term) == 1 and not HAN.match(term)
     return (
         is_letter
@@ -158,7 +159,7 @@ def _kept(terms: Sequence[str], wanted: Key) -> list[str]:
 
 @cache
 def _phrases(only_ascii: bool) -> tuple[re.Pattern[str], dict[str, str]]:
-    """Phrases and Chinese words are found in the text itself. Single English words go by stem."""
+    """Return a pattern for phrases and Chinese words, and their plain forms. English words go by stem."""
     folds = {
         phrase: row[0]
         for row in _ROWS

@@ -166,7 +166,10 @@ class Harness:
             self._mark("SKIP" if skipped else "PASS", note, since)
 
     def _refusal(self) -> Exception:
-        """It tells of the later checkpoints too, so that one edit can be enough."""
+        """Return the error for a faulty spec.
+
+        It tells of later checkpoints too, so one edit can be enough.
+        """
         spec = self.spec
         if spec.is_bare:
             needs = still_needed(spec)
@@ -256,7 +259,7 @@ class Harness:
         return standing_approval(self.spec, self._bundle.event_log, self._file_states)
 
     def _mark(self, status: CheckpointStatus, note: str, since: tuple[int, float]) -> None:
-        """One that did no work `since` it began, and has nothing new to say, adds no row."""
+        """Log the checkpoint's status, unless it did no work `since` it began and has nothing new to say."""
         event_log, name, (serial, started) = self._bundle.event_log, self._at, since
         last = event_log.latest(Marked, name)
         is_same = last is not None and (last.row.status, last.row.note) == (status, note)

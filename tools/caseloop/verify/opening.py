@@ -26,7 +26,7 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
 def harness_for(
     given: str, run_id: str | None, terminal: Terminal, *, approve: bool = False, enter: bool = False
 ) -> Harness:
-    """With `enter`, the user is in another folder, so a printed command must lead to this one."""
+    """Return the harness for a spec or a task. With `enter`, printed commands first change to this folder."""
     name = None if run_id is None else check_name(run_id, "the run id")
     if _is_task(given):
         task = " ".join(printable(given).split())
@@ -41,7 +41,7 @@ def harness_for(
 
 
 def _is_task(given: str) -> bool:
-    """What could be a mistyped path is not, so that it gets an error."""
+    """Return whether the argument is a task in words. What could be a mistyped path is not."""
     words = given.split()
     if not words or os.path.lexists(given) or "/" in words[0]:
         return False
@@ -49,7 +49,7 @@ def _is_task(given: str) -> bool:
 
 
 def _spec_of(task: str, criteria: Path) -> Spec:
-    """A bare task's spec is the criteria.md of its run, which the harness drafts."""
+    """Return a bare task's spec, which is the criteria.md of its run once the harness has drafted that."""
     if not criteria.exists():
         return parse_spec({"task": task}, str(criteria))
     spec = read_spec(criteria)
@@ -77,7 +77,7 @@ def _default_name(path: Path) -> str:
 
 
 def _program() -> list[str]:
-    """PATH is no guide in a checkout, where the launcher has added to it."""
+    """Return the command that runs this caseloop. PATH alone is no guide, as the launcher adds to it."""
     own = Path(sys.executable).with_name("caseloop")
     if not own.exists():
         return [sys.executable, "-m", "caseloop"]

@@ -43,7 +43,10 @@ class Bundle:
         self._deps = {stage: self._add_deps(engines[stage]) for stage in stages}
 
     def unpack(self) -> Settings:
-        """Into a folder that lasts as long as this bundle. `.env` and the cache are the worker's own."""
+        """Write the files to a temporary folder, and return settings for it.
+
+        `.env` stays the worker's own.
+        """
         for name, digest in self._expected.items():
             if digest_path(Path(name)) != digest:
                 raise InputError(
@@ -67,7 +70,7 @@ class Bundle:
         return replace(self._settings, folder=folder, home=Path.cwd(), stages=stages)
 
     def _add_deps(self, engine: Engine) -> tuple[str, ...]:
-        """The deps of an engine that reads no file only say when it is stale."""
+        """Add the files that the engine reads, and return their names. Other deps only make it stale."""
         deps = tuple(
             dep for dep in engine.deps if engine.reads_deps and Path(dep).name != environment.FILE_NAME
         )

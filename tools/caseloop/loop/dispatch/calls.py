@@ -61,11 +61,11 @@ class Calls:
         self._owes_failures = False  # those in the journal count once, however many passes a stage makes
 
     def map(self, job: Job[Item, Result], items: Mapping[str, Item]) -> dict[str, Result]:
-        """The job's result for each case, by id. No call depends on another."""
+        """Return the job's result for each case, by id. No call depends on another."""
         return dict(self.stream(job, items))
 
     def stream(self, job: Job[Item, Result], items: Mapping[str, Item]) -> Iterator[tuple[str, Result]]:
-        """As `map`, with each result as soon as those before it are in.
+        """Yield each case's id and result in order, as soon as those before it are in.
 
         After a failure or the end of the budget no call is begun, and those under way are finished and kept.
         """
@@ -104,7 +104,7 @@ class Calls:
         yield from ((name, ready[name]) for name in names[turn:])
 
     def fold(self, job: Job[tuple[Result, Case], Result], cases: Sequence[Case], start: Result) -> Result:
-        """For calls that each build on the last one's result, so that only the latest need be kept."""
+        """Return the result of calls that each build on the one before. Only the latest is journalled."""
         keys = list(accumulate(cases, lambda key, case: digest_value((key, case)), initial=self._key))
         kept = self._journal.read(type(start)) if self._journal else {}
         done = next((count for count, key in enumerate(keys) if key in kept), 0)
@@ -127,14 +127,14 @@ class Calls:
         return result
 
     def forget(self) -> None:
-        """For a pass whose results proved worthless together. What it spent is still owed."""
+        """Drop the results of a pass that proved worthless, and keep a record of what it spent."""
         if self._journal:
             self._journal.replace(Entry(unique_name("failed"), self._call.spend, None))
 
     def _run(
         self, job: Job[Item, Result], items: Iterator[tuple[str, Item]], executor: Executor
     ) -> Iterator[_Outcome[Result]]:
-        """A call that runs beside others brings its output back, so that the log has it in one piece."""
+        """Yield the calls' outcomes, and add each one's output to the log in one piece."""
         log, scratch = self._call.log, self._call.scratch
         shared = replace(self._call, progress=no_progress)
         if not isinstance(executor, InPlace):
@@ -151,7 +151,7 @@ class Calls:
         return bool(self._budget and spent_limits(self._spent, self._budget.loop))
 
     def _pay(self, spend: Spend) -> Spend:
-        """Calls overlap, so each is given the time since the last one ended. The step times itself."""
+        """Add a call's spend, and return it with the time since the last call ended, as calls overlap."""
         before, self._clock = self._clock, time.monotonic()
         self._call.spend += spend
         spend = replace(spend, seconds=self._clock - before)

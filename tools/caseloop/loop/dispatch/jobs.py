@@ -24,7 +24,7 @@ def plain_calls(engines: Engines, stage: str, call: Call) -> Calls:
 
 
 def agent_job(engines: Engines, graph: Graph, fixes: Sequence[Fix] = ()) -> Job[Query, Answer]:
-    """The agent never sees the case bank, which holds the answers."""
+    """Return the job that diagnoses queries. Its graph lacks the case bank, which holds the answers."""
     engine = engines["agent"]
     return Job(engine, type(engine).agent, Answer, (replace(graph, cases=None), tuple(fixes)))
 
@@ -37,7 +37,7 @@ def judge_job(engines: Engines) -> Job[Submission, Judged]:
 def diagnose_all(
     settings: Settings, graph: Graph, queries: Sequence[Query], fixes: Sequence[Fix], call: Call
 ) -> Iterator[Answer]:
-    """The answers come in the order of the queries, whose ids may repeat."""
+    """Return the answers in the order of the queries, whose ids may repeat."""
     engines = Engines(settings)
     if len(queries) < 2 and engines.is_free("agent"):
         engines = Engines(replace(settings, executor=LOCAL))  # it is answered sooner than Dask is loaded

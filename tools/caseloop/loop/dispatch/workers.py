@@ -25,7 +25,7 @@ class Workers(msgspec.Struct, frozen=True):
     stages: Sequence[str]
 
     def executor(self, count: int, *, in_turn: bool = False) -> Executor:
-        """`in_turn` is for calls that each need the last one's result."""
+        """Return where `count` calls run. `in_turn` is for calls that each need the last one's result."""
         settings, costs = self.engines.settings, set(map(self.engines.cost, self.stages))
         most = 1 if in_turn else settings.concurrency(self.stages)
         if settings.uses_dask:
@@ -44,7 +44,7 @@ class Workers(msgspec.Struct, frozen=True):
         return Threads(most or (cores() if costs == {"time"} else _MODEL_REQUESTS))
 
     def pack(self, job: Job[Item, Result]) -> Callable[[Call], Callable[[Item], Result]]:
-        """What starts the job where `executor` puts it."""
+        """Return what starts the job where `executor` puts it."""
         settings = self.engines.settings
         if not settings.uses_dask:
             return job.start

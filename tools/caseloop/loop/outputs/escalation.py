@@ -11,7 +11,7 @@ THRESHOLDS_CRITERION = "AC-1"
 
 
 class Escalation(msgspec.Struct, frozen=True, kw_only=True):
-    """`checkpoint` says how far the work got, and `unmet` are the criteria that are still open."""
+    """A request to a person. `checkpoint` says how far the work got, and `unmet` are the open criteria."""
 
     task: str
     lane: str
@@ -21,7 +21,7 @@ class Escalation(msgspec.Struct, frozen=True, kw_only=True):
     question: str
 
     def render(self) -> str:
-        """Always five lines, whatever the fields hold."""
+        """Return the request as five lines, whatever the fields hold."""
         lines = (
             f"ESCALATED — {self.task}",
             f"Lane: {self.lane} | Last CP: {self.checkpoint}",

@@ -28,7 +28,7 @@ class Publication(msgspec.Struct, frozen=True):
 
 
 def due_publication(plan: Plan, result: Result, delivered: Path | None) -> Publication | None:
-    """What the run has yet to publish. `delivered` is where the user finds its graph."""
+    """Return what the run has yet to publish. `delivered` is where the user finds its graph."""
     template = plan.settings.neo4j_graph
     if not template or plan.settings.dry_run or result.escalation or not result.graph or not delivered:
         return None
@@ -67,7 +67,10 @@ def publish(due: Publication, plan: Plan, result: Result, say: Callable[[str], N
 def push_file(
     path: Path, name: str, folder: Path, layout: Layout, say: Callable[[str], None]
 ) -> tuple[int, int]:
-    """Returns the numbers of entities and relations. Edits made in Cypher are first saved in `layout`."""
+    """Push a graph, and return its numbers of entities and relations.
+
+    Edits made in Cypher are saved first.
+    """
     from caseloop.services.neo4j.schema import check_graph_name
     from caseloop.services.neo4j.writing import push
 

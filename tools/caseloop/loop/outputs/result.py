@@ -22,11 +22,10 @@ ESCALATED_STATUS = 4
 
 
 class Result(msgspec.Struct, frozen=True):
-    """`explanation` is why the loop stopped, and `comments` is the last verdict in full.
-    `change` gives the figures behind the summary's trend.
+    """How a run ended. `explanation` is why it stopped, and `change` has the figures behind its trend.
 
-    For a corpus, they are the verdicts on the cases that the best iteration fails. `graphs` has one path for
-    each finished iteration. `graph` is the best, and None if the budget ran out before there was any.
+    `comments` is the last verdict in full, or for a corpus those on the cases that the best iteration fails.
+    `graphs` has a path for each finished iteration. `graph` is the best, or None if there was none.
     """
 
     summary: Summary
@@ -50,8 +49,9 @@ def conclude(
     spend: dict[str, Spend],
     questions: int,
 ) -> Result:
-    """`last` is the last of the `decisions`, or the one that cut the next iteration short.
+    """Return the result of a run that has stopped.
 
+    `last` is the last of the `decisions`, or the one that cut the next iteration short.
     `questions` counts the practice questions that the delivered graph is to have.
     """
     layout, best = plan.layout, plan.layout.iteration(last.best.iter)
@@ -100,7 +100,7 @@ def conclude(
 
 
 def dump_best(plan: Plan, summary: Summary, root: Path) -> bytes:
-    """`root` is the absolute path of the run's folder."""
+    """Return the content of best.json. `root` is the absolute path of the run's folder."""
     files = plan.layout.iteration(summary.best_iter)
     row = next((row for row in summary.scores if row.iter == summary.best_iter), None)
     paths = {
@@ -122,7 +122,7 @@ def dump_best(plan: Plan, summary: Summary, root: Path) -> bytes:
 
 
 def has_only_moved(plan: Plan, summary: Summary, best: bytes) -> bool:
-    """Whether `best` is this result's best.json as written in another place, and so not worth keeping."""
+    """Return whether `best` is this result's best.json from before the run's folder was moved."""
     try:
         graph = Path(msgspec.json.decode(best)["paths"]["ckg"])
         depth = len(delivered_graph(plan.layout, summary).relative_to(plan.layout.root).parts)
@@ -156,7 +156,7 @@ def _ranking(row: ScoreRow) -> dict[str, float | None]:
 
 
 def _failures(plan: Plan, artifacts: Artifacts, best: Standing) -> tuple[Failure, ...]:
-    """The worst first."""
+    """Return the cases that miss a threshold, the worst first."""
     from caseloop.stages.feedback import passes
 
     files, goal = plan.layout.iteration(best.iter), thresholds(plan.settings.loop)

@@ -117,7 +117,7 @@ class Terminal:
         notes: Sequence[str] = (),
         kept_in: Path | None = None,
     ) -> None:
-        """Notes that are `kept_in` a file are shown once, and only the first few."""
+        """Show a step's result. Of notes that are `kept_in` a file, only the first few new ones are shown."""
         headline = clipped(headline, _HEADLINE_LENGTH)
         aside = f"  {spend.seconds:.1f} s" if spend and spend.seconds >= 1 else ""
         aside += f"  {spend.bill()}" if spend and spend.tokens else ""
@@ -264,7 +264,10 @@ class Terminal:
         return [f"    {self._paint('note:', _YELLOW)} {self._paint(note)}" for note in notes]
 
     def _paint(self, text: str, style: str = "") -> str:
-        """Users' text passes through here, so that it cannot carry terminal commands."""
+        """Return the text in a style, and without control characters.
+
+        All of users' text passes through here.
+        """
         text = CONTROL.sub("\ufffd", text)
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text
 

@@ -97,7 +97,7 @@ class AgentStep(Step):
         return () if self._inputs.practice.is_given else self._inputs.unasked
 
     def _derived_queries(self) -> dict[str, str]:
-        """Taken from the graph's records, where the corpus's template is already set aside.
+        """Return a query made of each case's own observations, which the graph's records hold.
 
         They show only that a write-up can be found, so of a large corpus a fixed sample is enough.
         """

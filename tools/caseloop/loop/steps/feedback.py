@@ -86,7 +86,7 @@ class FeedbackStep(Step):
         return self._is_corpus and not self._plan.settings.dry_run
 
     def _validation(self, call: Call) -> Validation | None:
-        """Practice questions are a better test than a write-up's own words, and take their place."""
+        """Validate a corpus's graph. With practice questions, cases that lack a query are left out."""
         if not self._validates:
             return None
         from caseloop.engines.encoding import encoder_of
@@ -97,7 +97,7 @@ class FeedbackStep(Step):
         return validate(graph, self._engines.glossary, encoder, unasked=unasked, progress=call.progress)
 
     def _has_more_questions(self) -> bool:
-        """An examiner writes the next iteration's only when that has begun."""
+        """Return whether the next iteration will have questions, from the file or from an examiner."""
         return (self._plan.examines and not self._engines.examiner_lacks) or bool(self._questions(ahead=1))
 
     def _may_regress(self) -> bool:

@@ -59,7 +59,7 @@ class Step(ABC):
 
     @abstractmethod
     def fingerprint(self) -> Fingerprint:
-        """Everything that can change what `produce` returns."""
+        """Return everything that can change what `produce` returns."""
 
     @abstractmethod
     def produce(self, call: Call) -> Product: ...
@@ -82,11 +82,11 @@ class Step(ABC):
         return rounds.of(iteration) if rounds.all and rounds.is_full(iteration) else []
 
     def _each(self, name: str) -> str:
-        """What a person calls an input that each case has."""
+        """Return what a person calls an input that each case has."""
         return f"{'a' if self._is_corpus else 'the'} {name}"
 
     def _calls(self, call: Call, shared: Fingerprint) -> "Calls":
-        """`shared` is all that decides a call's result, apart from its case."""
+        """Return the runner of this step's calls. `shared` is all that decides a result, but its case."""
         from caseloop.loop.dispatch.calls import Budget, Calls
         from caseloop.loop.dispatch.workers import Workers
 

@@ -68,7 +68,7 @@ class Site:
 
 
 class Visit:
-    """`fields` are those of the address or the form. `carried` are the ones that take the query along."""
+    """One request. `fields` are those of its address or form, and the `carried` ones pass the query on."""
 
     def __init__(self, site: Site, fields: dict[str, str]) -> None:
         self.site, self.fields, self.loaded = site, fields, site.live.current()

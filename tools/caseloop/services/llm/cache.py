@@ -31,7 +31,7 @@ class Cache:
         self._folder = project / FOLDER_NAME
 
     def turn(self, key: str) -> AbstractContextManager[object]:
-        """Of the threads that have the same request, one makes it while the others wait to read its reply."""
+        """Return a request's lock, so that one thread makes it while the others wait to read its reply."""
         with _turns_lock:
             return _turns.setdefault(key, threading.Lock())
 
@@ -43,7 +43,7 @@ class Cache:
         return None
 
     def prepare(self) -> None:
-        """A folder that cannot be made is better found out before the reply is paid for."""
+        """Make the folder now, so that a failure to do so comes before a reply is paid for."""
         hide_from_git(self._folder)
 
     def write(self, key: str, reply: object) -> None:

@@ -45,7 +45,7 @@ class Client:
         self._cache = Cache(model.folder)
 
     def ask(self, prompt: str, material: Mapping[str, object], kind: type[T], sample: int = 0) -> T:
-        """`prompt` is a prompt's name. The `material` goes as JSON, so no text of it can pass for our own."""
+        """Return the answer to the named `prompt`. `material` goes as JSON, so none passes for our words."""
         request = self._request(prompt, material, kind)
         key = self._key(request, sample)
         with self._cache.turn(key):
@@ -58,7 +58,7 @@ class Client:
         return answer
 
     def forget(self, requests: Iterable[str]) -> None:
-        """For answers that fitted their schema, and proved worthless later."""
+        """Drop cached answers that fitted their schema, and later proved worthless."""
         for key in requests:
             self._cache.remove(key)
 
@@ -114,7 +114,7 @@ class Client:
             raise Overflow(message)
 
     def _proves_cut(self, request: Request, read: int) -> bool:
-        """A prompt is not tested if one at least as long, in characters and in tokens, was read whole."""
+        """Test whether the server cut the prompt, unless it has read one at least as long in full."""
         size = len(request.system) + sum(map(len, request.turns))
         whole = _read_whole.setdefault((self._endpoint.address, self._model.name), [])
         if any(size <= characters and read <= tokens for characters, tokens in whole):
@@ -145,5 +145,5 @@ def _visible(material: object) -> object:
 
 
 def _tokens(count: int | None, *texts: str) -> int:
-    """An estimate if the server gives no count, or a budget would never run out."""
+    """Return the server's count of tokens, or else an estimate, so that a budget still runs out."""
     return count if count and count > 0 else sum(len(text.encode()) for text in texts) // _BYTES_A_TOKEN

@@ -33,7 +33,7 @@ _BAD_GATEWAY = 502
 
 
 class Complaint(msgspec.Struct, frozen=True):
-    """`wait` is how many seconds the server asks for, and `should_retry` is its own advice, if any."""
+    """A server's error. `wait` is the seconds that it asks for, and `should_retry` its own advice, if any."""
 
     status: int
     text: str
@@ -78,7 +78,7 @@ def complaint_of(status: int, body: object, headers: Mapping[str, str]) -> Compl
 
 
 def complaint_within(body: bytes, headers: Mapping[str, str]) -> Complaint | None:
-    """A gateway such as OpenRouter sends status 200 before its provider has answered, and any error after."""
+    """Return an error inside a reply of status 200, which a gateway such as OpenRouter may send."""
     try:
         document = msgspec.json.decode(body)
     except (msgspec.DecodeError, UnicodeError, RecursionError):

@@ -28,7 +28,7 @@ PROVIDERS = {
 
 
 class Endpoint:
-    """`address` is the base URL without its login and query, and so the only form of it fit to be shown.
+    """Where requests go. `address` is the base URL without its login and query, so it may be shown.
 
     It `is_providers` if its host is the provider's own, or the one that the provider's URL variable names.
     """
@@ -72,7 +72,7 @@ class Endpoint:
         return "auth_token" if is_token else "api_key"
 
     def check(self) -> None:
-        """A server of the user's own may need no key."""
+        """Refuse a missing SDK or a bad key. A server of the user's own may need no key."""
         if find_spec(self.provider) is None:
             raise InputError(
                 f'the {self.provider} engine needs its SDK. Install caseloop\'s "{self.provider}" extra, '
@@ -97,7 +97,7 @@ class Endpoint:
             )
 
     def redact(self, text: str, shortest: int = 4) -> str:
-        """Servers echo what they were sent."""
+        """Return the text without the key and login, as servers echo what they were sent."""
         for each in self._secrets:
             if len(each) >= shortest:
                 text = text.replace(each, _HIDDEN)
@@ -105,5 +105,5 @@ class Endpoint:
 
 
 def _host(url: str) -> str:
-    """With its port, and without any login."""
+    """Return a URL's host with its port, and without any login."""
     return url.partition("://")[2].partition("/")[0].partition("?")[0].rpartition("@")[2].lower()

@@ -10,7 +10,7 @@ PROMPTS = Path(__file__).with_name("prompts")
 
 
 class Parameters(msgspec.Struct, frozen=True):
-    """A `temperature` of None leaves it to the server."""
+    """What is asked of a model beside the prompt. A `temperature` of None leaves it to the server."""
 
     temperature: float | None
     max_output_tokens: int

@@ -9,7 +9,7 @@ from caseloop.services.llm.schema import schema_of
 
 
 class Request(msgspec.Struct, frozen=True):
-    """The `turns` alternate, the user's first. `kind` is the type of the answer."""
+    """A prompt. Its `turns` alternate, the user's first, and `kind` is the type of the answer."""
 
     system: str
     turns: tuple[str, ...]
@@ -32,7 +32,7 @@ class Reply(msgspec.Struct, frozen=True):
 
 
 class Dialect(Protocol):
-    """`optional` are the parameters that a model may reject, each with the pattern of its complaint.
+    """One provider's protocol. `optional` has parameters that a model may reject, with their complaints.
 
     The SDKs are typed as Any, because an installation may have neither.
     """
@@ -41,7 +41,10 @@ class Dialect(Protocol):
     optional: ClassVar[dict[str, str]]
 
     def parameters(self, request: Request, limit: int, rejected: Collection[str]) -> dict[str, Any]:
-        """The part of the request's body that differs between the protocols. `limit` is for the reply."""
+        """Return the part of the request's body that differs between the protocols.
+
+        `limit` is for the reply.
+        """
 
     def resource(self, client: Any) -> Any: ...
 

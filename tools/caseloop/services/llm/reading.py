@@ -15,7 +15,7 @@ _SHORTEST = 400  # characters; if so little does not fit, the report is not what
 
 
 def read_in_parts(client: Client, prompt: str, report: str, kind: type[T], **more: object) -> Iterator[T]:
-    """One answer, or if the request or its reply proves too long, one for each smaller part."""
+    """Yield one answer, or if the request or its reply proves too long, one for each smaller part."""
     try:
         yield client.ask(prompt, {"report": report, **more}, kind)
     except TooLong:

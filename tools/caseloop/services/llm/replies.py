@@ -24,7 +24,7 @@ class InvalidReply(Exception):
 
 
 def parse_reply(text: str, kind: type[T]) -> T:
-    """The last answer is the only one. If it is invalid, an earlier draft does not stand in for it."""
+    """Return the reply's last answer. If that is invalid, an earlier draft does not stand in for it."""
     try:
         answer = msgspec.convert(
             without_nulls(_last_answer(text, kind.__struct_fields__)), kind, strict=False
@@ -40,7 +40,10 @@ def parse_reply(text: str, kind: type[T]) -> T:
 
 
 def _last_answer(text: str, keys: Collection[str]) -> object:
-    """Objects are stepped over whole, so a tag inside one of their strings is only text."""
+    """Return the last JSON object with one of the keys, after any reasoning.
+
+    A tag in a string is only text.
+    """
     if not text.strip():
         raise InvalidReply("is empty")
     answer: object = None

@@ -10,12 +10,12 @@ _WHOLE = "x-whole"  # msgspec would overwrite a "type" of ours
 
 
 def at_most(**bounds: int) -> msgspec.Meta:
-    """Keeps a model from running on for ever, where the server enforces it. A longer reply is still valid."""
+    """Return bounds that keep a model from running on, where they are enforced. A longer reply is valid."""
     return msgspec.Meta(extra_json_schema=bounds)
 
 
 def whole_number(low: int, high: int) -> msgspec.Meta:
-    """Some servers enforce the bounds of no other kind of number. A fraction in the range is still valid."""
+    """Return the bounds of an integer, which are all that some servers enforce. A fraction is valid too."""
     return msgspec.Meta(ge=low, le=high, extra_json_schema={_WHOLE: True})
 
 
@@ -29,7 +29,7 @@ Probability = Annotated[float, msgspec.Meta(ge=0, le=1, extra_json_schema={"enum
 
 @cache
 def schema_of(kind: type, *, bounded: bool = True) -> dict[str, Any]:
-    """Every key is required and no other is allowed. Anthropic refuses a schema that is `bounded`."""
+    """Return a schema that requires every key and allows no other. Anthropic refuses a `bounded` one."""
     document = msgspec.json.schema(kind)
     dropped = ("title", "description", "default", *(() if bounded else _BOUNDS))
 

@@ -71,7 +71,10 @@ class Transport:
         self._quirks = _quirks.setdefault((model.provider, endpoint.address, model.name), _Quirks())
 
     def send(self, request: Request) -> Reply:
-        """Unless `retries` is set, a rate limit is tried until its window must have passed."""
+        """Return the reply, after any retries.
+
+        By default, a rate limit is tried until its window has passed.
+        """
         retries = _RETRIES if self._model.retries is None else self._model.retries
         failures, timeouts, waited = 0, 0, 0.0
         while True:
@@ -90,12 +93,12 @@ class Transport:
                 waited += wait
 
     def excerpt(self, text: str) -> str:
-        """A server's words, fit to be shown."""
+        """Return a server's words, fit to be shown."""
         text = self._endpoint.redact(text).encode(errors="replace").decode()
         return f'"{clipped(text, _SHOWN)}"'
 
     def _negotiate(self, request: Request) -> Reply:
-        """Gives up each parameter that the model rejects, and any room for the reply that it lacks."""
+        """Return the reply, having given up each parameter that the model rejects, and any room it lacks."""
         limit, quirks = self._model.parameters.max_output_tokens, self._quirks
         while True:
             if quirks.context and limit >= quirks.context:
@@ -154,7 +157,7 @@ class Transport:
             ) from None
 
     def _blamed(self, complaint: Complaint, rejected: frozenset[str]) -> str | None:
-        """The parameter that the complaint is about, if the next request can do without it."""
+        """Return the parameter that the complaint is about, if the next request can do without it."""
         if complaint.status not in (400, 422) or complaint.is_overflow:
             return None
         optional = ((name, words) for name, words in self._dialect.optional.items() if name not in rejected)
@@ -210,7 +213,7 @@ _Pairs = tuple[tuple[str, str], ...]
 def _client(
     provider: str, address: str, key: _Pairs, headers: _Pairs, query: _Pairs, withheld: tuple[str, ...]
 ) -> tuple[Any, Any]:
-    """Threads share a client and its connections. Given no key, an SDK would look for other credentials."""
+    """Return the SDK and a client that threads share. It always gets a key, or it would look for another."""
     sdk = import_module(provider)
     http_client = sdk.DefaultHttpxClient(follow_redirects=False)  # a redirect would take the headers along
     # An SDK reads these variables as its client is made, and has no argument that tells it not to.

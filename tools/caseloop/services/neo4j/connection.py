@@ -22,7 +22,7 @@ _ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://([^/:?#]+|\[.+\])(:\d{1,5})?(
 
 @contextmanager
 def connect(folder: Path) -> Iterator["Session"]:
-    """A session on NEO4J_DATABASE, or else the user's home database. `folder` is where `.env` may be."""
+    """Open a session on NEO4J_DATABASE, or else the user's home database. `folder` is where `.env` may be."""
     try:
         import neo4j
         from neo4j import exceptions
@@ -73,7 +73,7 @@ def connect(folder: Path) -> Iterator["Session"]:
 
 
 def _address(folder: Path) -> str:
-    """NEO4J_URI, once it is known to be fit to show."""
+    """Return NEO4J_URI, once it is known to be fit to show."""
     uri = secret("NEO4J_URI", folder)
     if uri is None:
         raise InputError(f"NEO4J_URI is not set. {_SET_ADDRESS}")

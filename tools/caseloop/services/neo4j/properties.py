@@ -23,8 +23,9 @@ _Place = tuple[str | None, str]
 
 
 class Shape(msgspec.Struct, frozen=True):
-    """`fields` are properties under their own names. `structure` is told by labels and links instead.
+    """How one kind of item is stored as properties.
 
+    `fields` are properties under their own names. `structure` is told by labels and links instead.
     Any other property belongs in the object `others`, or in the item itself if that is None.
     """
 
@@ -77,7 +78,7 @@ def from_properties(rest: Json, properties: Mapping[str, Any], structure: Json, 
 
 
 def _lifted(item: Json, shape: Shape) -> dict[str, _Place]:
-    """The values that fit a property, and whose property's name leads back to them."""
+    """Return the values that fit a property, and whose property's name leads back to them."""
     found = {}
     for holder, prefix in ((None, ""), ("attributes", ""), ("causal_effect", _EFFECT)):
         values = item.get(holder) if holder else item

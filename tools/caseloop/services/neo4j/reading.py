@@ -39,7 +39,7 @@ _READ_ONLY = (".Forbidden", ".ForbiddenOnReadOnlyDatabase", ".WriteOnReadOnlyAcc
 
 
 class Pulled(msgspec.Struct, frozen=True):
-    """`strays` counts the nodes that seem to be meant for the graph, but lack its label or its name."""
+    """A graph from Neo4j. `strays` counts nodes that seem meant for it, but lack its label or its name."""
 
     document: Json
     strays: int
@@ -66,7 +66,7 @@ class Reader:
         self._name = name
 
     def read(self, tx: "ManagedTransaction", head: Mapping[str, Any]) -> Json:
-        """`head` has the properties of the graph's own node."""
+        """Return the stored graph as a document. `head` has the properties of the graph's own node."""
         check_version(head.get("format_version"), FORMAT_VERSION, self.source)
         document = self._rest(head, "its CaseloopGraph node")
         document["entities"] = [self._entity(*row) for row in tx.run(_ENTITIES, name=self._name)]

@@ -34,7 +34,7 @@ def check_graph_name(name: str, source: str) -> str:
 
 
 def ensure_schema(session: "Session") -> None:
-    """The constraint is what makes two first pushes of one name wait for each other."""
+    """Create the indexes, and the constraint that makes two first pushes of one name wait for each other."""
     from neo4j.exceptions import Neo4jError
 
     for rule in _RULES:

@@ -28,7 +28,7 @@ _NODE = "MATCH (n) WHERE elementId(n) = row.node"
 
 
 def push(document: Json, source: str, name: str, folder: Path, keep: Callable[[bytes], None]) -> None:
-    """If the stored graph was edited since its last push, `keep` is given it before it is replaced."""
+    """Replace the named graph. If it was edited since its last push, `keep` is given it first."""
     parse_graph(document, source)
     with connect(folder) as session:
         ensure_schema(session)
@@ -65,7 +65,10 @@ def _replace(tx: "ManagedTransaction", document: Json, name: str, keep: Callable
 
 
 def _write_entities(tx: "ManagedTransaction", entities: Sequence[Json], name: str) -> dict[str, str]:
-    """An entity that stays keeps its node, and so its links to other data. Returns each id's node."""
+    """Write the entities and return each id's node.
+
+    One that stays keeps its node, and so its outside links.
+    """
     found = tx.run("MATCH (n:CaseloopEntity {graph: $name}) RETURN n.id, elementId(n)", name=name).values()
     ids = {entity["id"] for entity in entities}
     nodes = {entity: node for entity, node in found if isinstance(entity, str) and entity in ids}

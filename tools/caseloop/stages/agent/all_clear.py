@@ -16,7 +16,7 @@ _LONGEST_QUERY = 600  # characters; a story or a dump of readings is no one's re
 def says_all_is_well(
     seen: Observations, record: Sequence[Statement], familiar: Set[str], observer: Observer
 ) -> bool:
-    """Each clause on the subject is called normal, denies a sign, or reads far below the incident.
+    """Return whether each clause on the subject is called normal, denies a sign, or reads far too low.
 
     A clause is on the subject if it has a word of the `record`, or several of the graph's `familiar` ones.
     """
@@ -68,7 +68,10 @@ def _is_called_normal(clause: Statement, observer: Observer) -> bool:
 
 
 def _denies_a_sign(clause: Statement, known: Sequence[Statement], observer: Observer) -> bool:
-    """An inability is a fault, and so is a lack that the incident had too."""
+    """Return whether the clause denies a sign.
+
+    An inability is a fault, as is a lack that the incident had.
+    """
     raw = {token.raw for token in observer.vocabulary.tokens(clause.text)}
     denied = {term.removeprefix(DENIED) for term in clause.terms if term.startswith(DENIED)}
     if not denied or raw & (lexicon.INABILITIES | lexicon.GOING_WELL | lexicon.ALL_CLEAR):
@@ -83,7 +86,7 @@ def _denies_a_sign(clause: Statement, known: Sequence[Statement], observer: Obse
 
 
 def _reads_far_off(clause: Statement, known: Sequence[Statement], *, either_way: bool) -> bool:
-    """A higher reading may be a worse one, unless the symptom is said to be gone."""
+    """Return whether the readings are far below the incident's, or with `either_way` also far above."""
     pairs = [
         sorted((abs(value), abs(old.value)))
         for new in clause.measures

@@ -44,7 +44,7 @@ class Upstream:
 def chain_of(
     cause: Entity, topology: Topology, seen: Observations, crossed: Set[str], vocabulary: Vocabulary
 ) -> tuple[str, ...]:
-    """The labels along the path that the observations bear out best. `crossed` are ids of limits."""
+    """Return the labels along the path that the observations bear out best. `crossed` are ids of limits."""
     effects: dict[str, list[Entity]] = {}
     for step in topology.steps(cause.id):
         effects.setdefault(step.source, []).append(topology.entities[step.target])

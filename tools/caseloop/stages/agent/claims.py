@@ -22,6 +22,8 @@ _MOST_CLAIMS = 4
 
 
 class Claims:
+    """Decides which of the scored causes the agent puts forward."""
+
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
 
@@ -50,7 +52,7 @@ class Claims:
     def further(
         self, first: str, found: Mapping[str, Assessment], seen: Observations, near: Nearness
     ) -> list[str]:
-        """Other faults at the same time: each explains observations that the causes before it do not."""
+        """Return the other causes to claim. Each explains observations that those before it do not."""
         entities = self._scorer.topology.entities
         companions = {each for each in self.companions(first) if not is_doubtful(entities[each])}
         claimed = [first]
@@ -82,13 +84,13 @@ class Claims:
         return claimed[1:_MOST_CLAIMS]
 
     def companions(self, cause: str) -> list[str]:
-        """The causes that a write-up gives together with this one."""
+        """Return the causes that a write-up gives together with this one."""
         topology = self._scorer.topology
         linked = (*topology.targets(cause, "CORRELATES_WITH"), *topology.sources(cause, "CORRELATES_WITH"))
         return [each.id for each in linked if each.type == "RootCause"]
 
     def explained(self, cause: str, assessment: Assessment, seen: Observations) -> list[Statement]:
-        """The statements that speak for the cause, the weightiest first."""
+        """Return the statements that speak for the cause, the weightiest first."""
         repeated = (each for each, agrees in self._scorer.recurring(cause, seen).items() if agrees)
         weights = {
             each: 0.0
@@ -101,7 +103,7 @@ class Claims:
         return sorted(weights, key=lambda statement: -weights[statement])
 
     def _signs(self, cause: str) -> list[Statement]:
-        """What was seen when the cause struck, and what the writer says that it led to."""
+        """Return what was seen when the cause struck, and what the writer says that it led to."""
         topology, read = self._scorer.topology, self._scorer.observer.statements
         effects = (topology.entities[step.target].label for step in topology.steps(cause))
         seen = (each for name in (cause, *self.companions(cause)) for each in self._scorer.record(name))
@@ -114,7 +116,7 @@ class Claims:
         return [*seen, *(each for label in (*effects, *told) for each in read(label))]
 
     def _is_borne_out(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
-        """By a limit that the expert stated, or by most of what was seen when the cause last struck."""
+        """Return whether the query crosses a stated limit, or repeats most of the cause's known signs."""
         if any(hit.is_limit for hit in assessment.hits):
             return True
         record = self._scorer.record(cause)

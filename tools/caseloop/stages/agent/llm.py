@@ -51,6 +51,8 @@ class Opinion(msgspec.Struct, frozen=True):
 
 
 class Agent:
+    """Diagnoses by asking a model about the causes that rank highest offline."""
+
     def __init__(
         self,
         client: Client,

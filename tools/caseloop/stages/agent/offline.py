@@ -40,6 +40,8 @@ _TEMPER = 0.9  # where cases vote, weights fit the learnt cases better than they
 
 
 class Agent:
+    """Diagnoses queries from one graph, with no language model."""
+
     def __init__(
         self,
         graph: Graph,
@@ -106,7 +108,10 @@ class Agent:
         )
 
     def _assess(self, seen: Observations) -> tuple[Nearness, dict[str, Assessment]]:
-        """What speaks against the nearest case may be what made it the nearest, so try the rest alone."""
+        """Score the causes.
+
+        If statements speak against the nearest, the others are also scored without them.
+        """
         near = self._scorer.likeness.of(seen.statements)
         found = self._scorer.assess(seen, near)
         nearest = next(iter(near.causes), "")
@@ -125,8 +130,9 @@ class Agent:
     def _confidences(
         self, found: Mapping[str, Assessment], shown: Sequence[str], claimed: Sequence[str], temper: float
     ) -> dict[str, float]:
-        """Faults that come together are no rivals, and nor are two wordings of one fault.
+        """Return each shown cause's confidence.
 
+        Causes that come together, or are worded alike, are no rivals.
         Where cases vote, a cause that scores below "none of these" is a part of that, unless it is `shown`.
         """
         rivals = heapq.nlargest(_RIVALS, found, key=lambda cause: found[cause].score)
@@ -180,7 +186,7 @@ class Agent:
         confidence: float,
         explained: Sequence[Statement] | None,
     ) -> Cause:
-        """Only a claimed cause has `explained`."""
+        """Return a ranked cause as the diagnosis gives it. `explained` is None unless it is claimed."""
         entity, closest = self._topology.entities[name], self._closest(name, near)
         hits = sorted((hit for hit in assessment.hits if hit.weight > 0), key=lambda hit: -hit.weight)
         evidence = explained or [hit.statement for hit in hits if hit.statement]
@@ -230,7 +236,7 @@ class Agent:
     def _findings(
         self, seen: Observations, found: Mapping[str, Assessment], causes: Sequence[Cause]
     ) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
-        """What the observations rule out, and what else they point to."""
+        """Return what the observations rule out, and what else they point to."""
         entities = self._topology.entities
         pairs: dict[str, list[tuple[str, Statement | None]]] = {"RULES_OUT": [], "INDICATES": []}
         for sign, edge in self._signs.touched_by(seen):

@@ -17,7 +17,7 @@ def find_regressions(
     progress: Progress = no_progress,
     encoder: Encoder | None = None,
 ) -> tuple[Regression, ...]:
-    """A retracted case is none. The offline agent tests both graphs, so the check is free and repeatable."""
+    """Return the cases that the offline agent gets right from `base` and wrong from `candidate`."""
     banked = {case.id: case for case in candidate.cases or ()}
     labels = {entity.id: entity.label for entity in candidate.entities}
     before, after = (Agent(graph, (), glossary, encoder) for graph in (base, candidate))

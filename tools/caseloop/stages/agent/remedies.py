@@ -21,7 +21,7 @@ class Remedies:
             )
 
     def of(self, cause: Entity, closest: Sequence[str] = ()) -> tuple[str, ...]:
-        """The graph's actions, those of the `closest` cases first, and then the fix DB's."""
+        """Return the graph's actions, those of the `closest` cases first, and then the fix DB's."""
         ranks = {case: rank for rank, case in enumerate(closest)}
         actions = [node for node in self._topology.sources(cause.id, "PREVENTS") if node.type == "Action"]
         actions.sort(key=lambda node: min((ranks.get(c, len(ranks)) for c in cited_cases(node)), default=0))

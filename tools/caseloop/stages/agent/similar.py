@@ -27,7 +27,10 @@ class Citer:
     def similar(
         self, seen: Observations, scores: Mapping[str, float], claimed: Collection[str] = ()
     ) -> tuple[Similar, ...]:
-        """The closest cases, best first. The closest that has a `claimed` cause is always among them."""
+        """Return the closest cases, best first.
+
+        The closest that has a `claimed` cause is always among them.
+        """
         records = self._scorer.topology.records
         known = list(filter(records.__contains__, scores))
         sources = islice((case for case in known if any(c in claimed for c in records[case][1])), 1)
@@ -36,19 +39,19 @@ class Citer:
         return tuple(self._cite(records[case][0], scores[case], rarity) for case in cited)
 
     def rarities(self, seen: Observations) -> dict[str, float]:
-        """What each of the query's terms is worth in a match."""
+        """Return what each of the query's terms is worth in a match."""
         terms = sorted({term.removeprefix(DENIED) for term in seen.terms})
         return dict(zip(terms, self._scorer.likeness.index.rarity_of(terms).tolist(), strict=True))
 
     def passages(self, case: str) -> dict[Sentence, frozenset[str]]:
-        """The terms of each sentence of a write-up."""
+        """Return the terms of each sentence of a write-up."""
         if case not in self._passages:
             sentences = self._scorer.topology.records[case][0].sentences
             self._passages[case] = {each: self._terms(each.text) for each in sentences}
         return self._passages[case]
 
     def _terms(self, text: str) -> frozenset[str]:
-        """Plain words are enough to choose a passage by, and are read ten times as fast."""
+        """Return a passage's terms. English is split into plain words, which is ten times as fast."""
         if (plain := fold(text)).isascii():
             return frozenset(map(term_of, _WORD.findall(plain)))
         return frozenset(self._scorer.observer.vocabulary.terms(text))
@@ -66,7 +69,7 @@ class Citer:
         return Similar(record.id, record.title, record.source, record.date, excerpt, round(score, 3))
 
     def _window(self, text: str, rarity: Mapping[str, float]) -> str:
-        """Of a long passage, the part around its rarest matching word."""
+        """Return a short passage whole, and of a long one the part around its rarest matching word."""
         if len(text) <= _LONGEST_EXCERPT:
             return text
         tokens = self._scorer.observer.vocabulary.tokens(text)

@@ -52,7 +52,7 @@ class Backing(msgspec.Struct, frozen=True):
 
 
 class Subgraph(msgspec.Struct, frozen=True):
-    """`causes` are by id, the likeliest first. `others` are edges to things that are not causes.
+    """What a model is shown: `causes` by id, the likeliest first, and `others`, the edges to other things.
 
     The model is not shown the `backing`.
     """

@@ -23,7 +23,7 @@ class _Conflicts(msgspec.Struct):
 
 
 def twins(cases: Sequence[Case]) -> tuple[str, ...]:
-    """Only the user's labels can tell: what a command takes a report's cause to be is its own affair."""
+    """Return a conflict for each case that has an earlier case's query, but other labelled causes."""
     first: dict[str, Case] = {}
     return tuple(
         f"{case.id} and {twin.id} have the same query but different causes."
@@ -34,7 +34,7 @@ def twins(cases: Sequence[Case]) -> tuple[str, ...]:
 
 
 def feedback_on(case: Case, feedback: Feedback) -> Feedback:
-    """Of a corpus's feedback, a call gets its own case's part."""
+    """Return the part of a corpus's feedback that is about this case."""
     if len(feedback.per_case) <= 1:
         return feedback
     lesson = feedback.per_case.get(case.id)

@@ -34,6 +34,8 @@ class Citation(NamedTuple):
 
 
 class Draft:
+    """A graph that is being edited, with its nodes, edges and case bank in dictionaries."""
+
     def __init__(self, base: Graph) -> None:
         self._base = base
         self.entities = {entity.id: entity for entity in base.entities}
@@ -91,7 +93,7 @@ class Draft:
         self.remove(lambda item: isinstance(item, Entity) and entities[item.id] is None)
 
     def remove(self, unwanted: Callable[[Entity | Relation], bool]) -> None:
-        """A node stays while an edge that is kept needs it, unless that edge is only derived."""
+        """Remove the unwanted items that are not pinned. A node stays while a kept, stated edge needs it."""
         self.settle()
         kept = [edge for edge in self.relations.values() if is_pinned(edge) or not unwanted(edge)]
         needed = {end for edge in kept + self._repeats if not is_derived(edge) for end in edge.key[:2]}
@@ -129,7 +131,7 @@ class Draft:
             )
 
     def learnt_cases(self) -> list[BankedCase]:
-        """The banked cases whose causes are all in the graph, by id."""
+        """Return the banked cases whose causes are all in the graph, by id."""
         cases = (self.bank[name] for name in sorted(self.bank))
         return [case for case in cases if case.causes and all(c in self.entities for c in case.causes)]
 
@@ -146,13 +148,13 @@ class Draft:
 
 
 def node_id(prefix: str, label: str, identity: str) -> str:
-    """An id that a person can recognise, and that the same thing gets in any graph."""
+    """Return an id that a person can recognise, and that the same thing gets in any graph."""
     slug = "_".join(re.findall("[a-z0-9]+", label.lower()))[:24].strip("_")
     return "_".join(filter(None, (prefix, slug, hashlib.sha256(identity.encode()).hexdigest()[:10])))
 
 
 def is_derived(item: Entity | Relation) -> bool:
-    """Whether learning works it out afresh from the case bank each time."""
+    """Return whether learning works it out afresh from the case bank each time."""
     return bool(item.attributes.get("learnt")) and not is_pinned(item)
 
 
@@ -202,7 +204,7 @@ def _citation(entry: object) -> tuple[str, str]:
 
 
 def _uncited(item: Item, cases: Container[str]) -> Item | None:
-    """The item without these cases' citations, or None if nothing else vouches for it."""
+    """Return the item without these cases' citations, or None if nothing else vouches for it."""
     entries = provenance(item)
     left = [entry for entry in entries if _citation(entry)[0] not in cases]
     if len(left) == len(entries) or is_pinned(item):
@@ -219,7 +221,7 @@ def _uncited(item: Item, cases: Container[str]) -> Item | None:
 
 
 def _unworded(entity: Entity, before: list[Any], left: list[Any]) -> Entity:
-    """Without the other names that it had from sentences which it no longer cites."""
+    """Return the entity without the aliases and description that came from sentences it no longer cites."""
     said, still_said = ("\n".join(_citation(e)[1] for e in entries).casefold() for entries in (before, left))
 
     def is_lost(wording: object) -> bool:

@@ -15,7 +15,7 @@ from caseloop.text.terms import Vocabulary
 def causes_of(
     cases: Sequence[Case], graph: Graph, glossary: Glossary, read: Reader = read_offline
 ) -> dict[str, tuple[Entity, ...]]:
-    """By case id. A cause that the graph lacks is a new entity. A case that names no cause has none."""
+    """Return each case's causes, by id. One that the graph lacks is a new entity."""
     draft, vocabulary = Draft(graph), Vocabulary(glossary.groups)
     merger = Merger(draft, Observer(vocabulary), glossary)
     found = {}

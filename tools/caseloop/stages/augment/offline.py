@@ -60,7 +60,7 @@ def augment(
     read: Reader = read_offline,
     progress: Progress = no_progress,
 ) -> Augmented:
-    """A case that the bank holds unchanged is not read again. An edited one replaces what it taught.
+    """Return the graph with these cases learnt. Unchanged ones are skipped, and edited ones replaced.
 
     With `withhold` the queries are tests: a case is learnt from its report until feedback speaks of it.
     """
@@ -131,7 +131,7 @@ def fresh_cases(
     feedback: Feedback | None = None,
     withhold: bool = True,
 ) -> list[Case]:
-    """Those that `augment` will read: the new, the edited, and those that feedback has something for."""
+    """Return the cases that `augment` will read: the new, the edited, and those that feedback is about."""
     base = uncorrected(base)
     recorded = records_in(base.entities)
     bank = {case.id: case for case in base.cases or () if case.id in recorded}
@@ -161,18 +161,18 @@ def _derive(draft: Draft, observer: Observer, progress: Progress, *, checked: bo
 
 
 def _is_unrelated(case: Case, vocabulary: Vocabulary) -> bool:
-    """A label vouches for its query."""
+    """Return whether a query has next to nothing in common with its report. A labelled case's never has."""
     return bool(case.query) and not case.root_causes and not is_related(case.query, case.report, vocabulary)
 
 
 def in_corpus(readings: Mapping[str, Reading], learnt: Iterable[Entity]) -> dict[str, Reading]:
-    """The readings without the template that they share with each other and with the `learnt` cases."""
+    """Return the readings without the template that they share with each other or the `learnt` cases."""
     earlier = {case: Reading(record.sentences) for case, record in records_in(learnt).items()}
     return without_template(earlier | dict(readings))
 
 
 def _mark_doubt(draft: Draft) -> None:
-    """A cause is doubtful while each write-up that gives it only guesses at it."""
+    """Mark as doubtful each cause at which all of its write-ups only guess, and unmark the others."""
     draft.settle()
     guesses: dict[str, list[bool]] = {}
     for edge in draft.relations.values():

@@ -81,7 +81,7 @@ def _holding(entity: Entity, record: Record) -> Entity:
 
 
 def _with_records(graph: Graph, cases: Collection[str | None]) -> Graph:
-    """A case that a command or an older release learnt has no record, and gets an empty one."""
+    """Return the graph with an empty record for each case that a command or an old release left without."""
     recorded, causes = records_in(graph.entities), causes_by_case(graph)
     if not (bare := sorted(case for case in causes if case in cases and case not in recorded)):
         return graph
@@ -92,7 +92,7 @@ def _with_records(graph: Graph, cases: Collection[str | None]) -> Graph:
 
 
 def _with_leading_key(graph: Graph, key: str, value: Collection[str]) -> Graph:
-    """These keys come first, so that their place does not depend on when they were added."""
+    """Set a key of the metadata. It comes first, so its place does not depend on when it was added."""
     rest = with_metadata(graph, key, value).metadata
     own = {name: rest[name] for name in (UNEXPLAINED, MOVED) if name in rest}
     return replace(graph, metadata=own | rest)

@@ -7,7 +7,7 @@ from caseloop.formats.graph import Graph
 
 
 class Augmented(msgspec.Struct, frozen=True):
-    """`notes` are for the terminal. `fix_db` is the DB that a command wrote, with any tables of its own."""
+    """What augment learnt. `notes` are for the terminal, and `fix_db` is the DB that a command wrote."""
 
     graph: Graph
     fixes: tuple[Fix, ...]

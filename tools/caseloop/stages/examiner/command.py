@@ -11,7 +11,7 @@ from caseloop.text.decoding import MEGABYTE, read_text
 
 
 def examine(command: Command, brief: Brief, call: Call) -> Written:
-    """A command is given one write-up at a time, so it writes no questions that no case explains."""
+    """Return a command's questions. It sees one write-up, so it writes none that no case explains."""
     if brief.case is None:
         return Written(())
     wanted = {"count": brief.count, "already_asked": brief.known, "missed": brief.missed}

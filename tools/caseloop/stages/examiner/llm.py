@@ -15,7 +15,7 @@ class Questions(msgspec.Struct, frozen=True):
 
 
 def examine(client: Client, brief: Brief) -> Written:
-    """Of a long write-up the model gets the start, where the symptoms are told."""
+    """Return a model's questions. It gets only the start of a long write-up, where the symptoms are told."""
     text = without_comments(brief.report)[: client.parameters.max_input_chars]
     material: dict[str, object] = {
         "write_up" if brief.case else "known_incidents": text,

@@ -14,7 +14,7 @@ from caseloop.stages.judge.result import Judged
 
 
 def judge(command: Command, case: Case, agent_report: str, call: Call, scale: float | None = None) -> Judged:
-    """`scale` is the command's highest score, if that is not 10."""
+    """Return a command's verdict. `scale` is its highest score, if that is not 10."""
     inputs = {
         "human_report": text_file(case.report),
         "prompt": text_file(case.query) if case.query else None,
@@ -35,7 +35,7 @@ def _read(scale: float | None, path: Path) -> Judged:
 
 
 def _rescale(part: object, scale: float, path: Path) -> None:
-    """In decimals, so that 0.57 becomes exactly 5.7. The parser refuses what is not a number."""
+    """Put a verdict's scores on a scale of 10, in decimals, so that 0.57 becomes exactly 5.7."""
     if not isinstance(part, dict):
         return
     for key in ("composite_score", "score", "weighted_score"):

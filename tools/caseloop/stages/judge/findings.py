@@ -110,7 +110,10 @@ def _findings(
     excluded: Iterable[str],
     fixes: Iterable[str],
 ) -> Findings:
-    """Each step has its cause, its effect and whether it is inferred. An inferred dead end is left out."""
+    """Return findings from `steps` of cause, effect and whether inferred.
+
+    An inferred dead end is left out.
+    """
     sources = {cause for cause, _, _ in steps}
     links = tuple((cause, effect) for cause, effect, inferred in steps if not inferred or effect in sources)
     reached = [] if is_guess else list(dict.fromkeys(cause.label for cause in causes))

@@ -50,7 +50,7 @@ class Excerpts(msgspec.Struct, frozen=True):
 
 
 def judge(client: Client, case: Case, agent_report: str) -> Judged:
-    """Each dimension's score is the median of the samples."""
+    """Return a model's verdict, in which each dimension's score is the median of the samples."""
     samples, remark = _samples(client, case, agent_report)
     scored = [sample.dimensions() for sample in samples]
     dimensions = tuple(map(_median, zip(*scored, strict=True)))
@@ -92,7 +92,7 @@ def _samples(client: Client, case: Case, agent_report: str) -> tuple[list[Marks]
 
 
 def _excerpts(client: Client, report: str) -> str:
-    """The sentences that matter, from every part of the report."""
+    """Return the sentences that matter, from every part of the report."""
     found: list[str | None] = []
     earlier = len(client.answered)
     for part in filter(str.strip, passages(without_comments(report), client.parameters.max_input_chars)):
@@ -109,14 +109,14 @@ def _excerpts(client: Client, report: str) -> str:
 
 
 def _median(samples: Sequence[Dimension]) -> Dimension:
-    """With the comments of the sample that is nearest to it."""
+    """Return the median score, with the comments of the sample that is nearest to it."""
     score = round(median(each.score for each in samples), 6)
     near = min(samples, key=lambda each: abs(each.score - score))
     return rubric.dimension(near.name, score, near.explanation, near.matched_elements, near.missing_elements)
 
 
 def _claimed(names: Sequence[str], agent_report: str) -> tuple[str, ...]:
-    """The agent's claims that the names refer to, in its own words: feedback finds a cause by its label."""
+    """Return the named claims in the agent's own words, as feedback finds a cause by its label."""
     claims = {gist(claim.text): claim.text for claim in read_agent_report(agent_report).claims}
     found = (
         claims.get(name) or next((text for key, text in claims.items() if name in key or key in name), None)

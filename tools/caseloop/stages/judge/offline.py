@@ -112,7 +112,10 @@ def _accuracy(expert: Expert, answer: Answer, stance: Stance, numbers: Numbers) 
 
 
 def _chain(expert: Expert, answer: Answer, share: float) -> Dimension:
-    """`share`, here and below, is that of the expert's causes which the answer has."""
+    """Score the causal chain.
+
+    `share`, here and below, is that of the expert's causes which the answer has.
+    """
     steps = expert.findings.effects
     matched = expert.mentioned(steps, (*answer.chain, *answer.claims, *answer.prose))
     if steps:

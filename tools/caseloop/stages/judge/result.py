@@ -10,13 +10,13 @@ from caseloop.formats.verdict import Verdict
 
 
 class Judged(msgspec.Struct, frozen=True):
-    """`original` is the JSON that a command wrote, which may have keys of its own."""
+    """A verdict. `original` is the JSON that a command wrote, which may have keys of its own."""
 
     verdict: Verdict
     original: bytes = b""
 
     def dump(self, case_name: str, human_report_path: str, agent_report_path: str) -> bytes:
-        """The verdict's file, with what only the caller knows filled in."""
+        """Return the verdict's file, with what only the caller knows filled in."""
         document: dict[str, Any] = (
             msgspec.json.decode(self.original) if self.original else msgspec.to_builtins(self.verdict)
         )

@@ -29,7 +29,7 @@ Number = tuple[float, str]
 
 
 class Tracer:
-    """`quotes` and `numbers` count what has been looked at."""
+    """Traces quotes and numbers to their sources. `quotes` and `numbers` count those that it has checked."""
 
     def __init__(self, graph: Graph, fixes: Sequence[Fix]) -> None:
         self.quotes = self.numbers = 0
@@ -44,7 +44,7 @@ class Tracer:
         self._knowledge = list(dict.fromkeys(filter(None, texts)))
 
     def untraced(self, report: str, diagnosis: Diagnosis | None, query: str) -> Iterator[str]:
-        """Evidence must be from the query. Anything else may be knowledge, such as a limit or a past fix."""
+        """Yield what has no source. Evidence must be from the query, and the rest may be from the graph."""
         asked = _bare(query)
         for line in dict.fromkeys(_evidence(diagnosis) if diagnosis else ()):
             self.quotes += 1
@@ -87,7 +87,7 @@ def _evidence(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _is_from(token: Token, sources: set[Number]) -> bool:
-    """The same quantity, in any unit, and perhaps rounded a little."""
+    """Return whether a source has the same quantity, in any unit and perhaps rounded a little."""
     value = float(token.raw)
     if (value, token.unit) in sources:
         return True

@@ -20,7 +20,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Ending(msgspec.Struct, frozen=True):
-    """`status` is None if the command never gave one. `how` completes "the command ..."."""
+    """How a command ended. `status` is None if it gave none, and `how` completes "the command ..."."""
 
     status: int | None
     how: str
@@ -28,7 +28,10 @@ class Ending(msgspec.Struct, frozen=True):
 
 
 def scripts(command: Command) -> list[str]:
-    """The code that the command runs, as far as its words tell. Those of `sh -c` and `python -m` count."""
+    """Return the code that the command runs, as far as its words tell.
+
+    Those of `sh -c` and `python -m` count.
+    """
     words = [word for argument in command for word in (argument, *_WORD.findall(argument))]
     found = [word for word in words if _SCRIPT.search(word)]
     found += [word for word in command[:1] if "/" in word and within(word, ".") and ".venv/" not in word]
@@ -37,7 +40,7 @@ def scripts(command: Command) -> list[str]:
 
 
 def named_paths(command: Command) -> list[str]:
-    """Its scripts, and the files and folders of the project that are among its arguments."""
+    """Return its scripts, and the files and folders of the project that are among its arguments."""
     words = [part for each in command[1:] for part in (each, each.partition("=")[2], each.partition("::")[0])]
     paths = (word for word in (*words, *_modules(command)) if word and within(word, "."))
     found = (os.path.relpath(path) for path in paths if os.path.exists(path))  # noqa: PTH110 - may be too long

@@ -42,18 +42,18 @@ class FileStates:
         self._digests: dict[tuple[str, Stamp], str] = {}
 
     def stamps(self, paths: Iterable[str]) -> Stamps:
-        """Every file that is, or is in, one of the paths."""
+        """Return every file that is, or is in, one of the paths."""
         return {name: stamp for path in paths for name, stamp in self._walk(path, os.path.realpath(path))}
 
     def settled(self, paths: Iterable[str]) -> Stamps:
-        """Stamps that any later write will change. Two writes in one tick of the clock get the same time."""
+        """Return stamps that any later write will change, having waited out the file clock's tick."""
         stamps = self.stamps(paths)
         age = time.time_ns() - max((stamp.changed for stamp in stamps.values()), default=0)
         time.sleep(min(max(_CLOCK_TICK_NS - age, 0), _CLOCK_TICK_NS) / 1e9)
         return stamps
 
     def digest(self, path: str, without: Collection[str] = ()) -> str | None:
-        """None if it is missing. A plain file's digest is its SHA-256."""
+        """Return a path's digest, or None if it is missing. A plain file's is its SHA-256."""
         stamps = self.stamps([path])
         if path in stamps:
             return self._file(path, stamps[path])
@@ -112,18 +112,18 @@ class FileStates:
 
 
 def written(before: Stamps, after: Stamps) -> list[str]:
-    """The files that were made, removed or written to, even if they were then put back as they were."""
+    """Return the files that were made, removed or written to, even if they were then put back."""
     return sorted(printable(name) for name in before | after if before.get(name) != after.get(name))
 
 
 def within(path: str, folder: str) -> bool:
-    """Whether the path is the folder or is in it, going by their names."""
+    """Return whether the path is the folder or is in it, going by their names."""
     inner, outer = os.path.abspath(path), os.path.abspath(folder)  # noqa: PTH100
     return inner == outer or inner.startswith(outer.rstrip("/") + "/")
 
 
 def printable(name: str) -> str:
-    """A file's name need not be valid Unicode."""
+    """Return a file's name as valid Unicode."""
     return os.fsencode(name).decode(errors="replace")
 
 

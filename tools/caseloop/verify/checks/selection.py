@@ -28,7 +28,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def with_default_criterion(spec: Spec) -> Spec:
-    """A tiny task may state no criteria. What it says that it changes is still observed."""
+    """Return a tiny spec that has no criteria with one added: that its deliverables exist."""
     if spec.lane != "tiny" or spec.criteria or not spec.deliverables:
         return spec
     command = ("ls", "-ld", "--", *spec.deliverables)

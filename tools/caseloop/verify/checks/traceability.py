@@ -24,7 +24,7 @@ from caseloop.verify.spec.model import Spec
 def current_record(
     spec: Spec, bundle: Bundle, verifier: Verifier, reached: Sequence[CheckpointRow]
 ) -> Record:
-    """The run as it stands. The caller knows its outcome, and fills that in."""
+    """Return the record of the run as it stands, for the caller to add its outcome to."""
     on_lane = [name for name in CHECKPOINTS if not why_skipped(name, spec.lane, len(spec.tasks))]
     checks = [check for name in on_lane for check in checks_at(name, spec)]
     holding = [verifier.latest(check) for check in checks if verifier.holds(check)]
@@ -68,7 +68,7 @@ def current_record(
 
 
 def open_criteria(record: Record) -> tuple[str, ...]:
-    """Those that fail, or that have no PASS on the deliverables as they are."""
+    """Return the criteria that fail, or that have no PASS on the deliverables as they are."""
     passed = {row.criterion for row in record.evidence if row.current and row.passed}
     return tuple(each.id for each in record.criteria if each.status == "failed" or each.id not in passed)
 

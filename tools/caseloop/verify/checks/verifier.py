@@ -30,7 +30,7 @@ class Verifier:
         return self._bundle.event_log.latest(Checked, check.name)
 
     def why_outdated(self, check: Check) -> list[str]:
-        """Why the latest result, pass or fail, says nothing of the files as they are."""
+        """Return why the latest result, pass or fail, says nothing of the files as they are."""
         if (last := self.latest(check)) is None:
             return why_stale(None, {}, ())
         if not check.deliverables and check.name not in self._ran:
@@ -39,12 +39,12 @@ class Verifier:
         return why_stale(last.receipt, self._fingerprint(check, last.writes), sorted(kept))
 
     def why_stale(self, check: Check) -> list[str]:
-        """A failure is always tried again, as its cause may have been a service that is now back."""
+        """Return why a check must run. A failure is always tried again, as a service may now be back."""
         last = self.latest(check)
         return self.why_outdated(check) or ([] if last and last.rows[0].passed else ["it failed last time"])
 
     def holds(self, check: Check) -> bool:
-        """Whether the latest result counts. One from this process does, until its deliverables change."""
+        """Return whether the latest result counts. This process's own does, until its deliverables change."""
         if check.name not in self._ran or (last := self.latest(check)) is None:
             return not self.why_outdated(check)
         given = self._given(check, self._file_states.digest_all(check.deliverables))
@@ -99,7 +99,7 @@ class Verifier:
         return event
 
     def _left_by_verifier(self, check: Check, whole: str) -> str:
-        """Or a verifier that mends what it finds would pass its own work the second time."""
+        """Return why a check may not run on files that its verifier changed: it would pass its own work."""
         last = self.latest(check)
         if not last or last.left != whole:
             return ""
@@ -117,7 +117,7 @@ class Verifier:
         return ""
 
     def _collect(self, check: Check) -> tuple[Path | None, str]:
-        """A copy of the artifact, or else what is wrong with it."""
+        """Return a copy of the artifact, or else what is wrong with it."""
         name = check.artifact
         if not name:
             return None, ""
@@ -156,7 +156,7 @@ class Verifier:
         }
 
     def _named(self, check: Check) -> list[str]:
-        """The paths in its command, but for those that count in another way."""
+        """Return the paths in a check's command, but for its deliverables and its artifact."""
         others, code = (*check.deliverables, *filter(None, [check.artifact])), scripts(check.command)
         names = named_paths(check.command)
         return [name for name in names if name in code or not any(within(name, each) for each in others)]

@@ -44,7 +44,7 @@ class Work:
                 self._build(task)
 
     def fix(self, failing: Sequence[Evidence], attempt: str) -> None:
-        """Its exit status decides nothing: the verifiers will say whether it worked."""
+        """Run the fix command. Its exit status decides nothing, as the verifiers will say if it worked."""
         bundle, spec = self._bundle, self._spec
         if not shutil.which(spec.fix[0]):
             raise InputError(f'{spec.source}: fix: cannot start "{spec.fix[0]}". Check the command.')
@@ -90,7 +90,7 @@ class Work:
         self._say(f"{task.id} built {', '.join(task.deliverables)}".rstrip() + why)
 
     def _keep_edits(self, task: Task, last: Built | None) -> None:
-        """A file that was edited since it was built is about to be replaced."""
+        """Keep a copy of each deliverable that was edited since it was built, before it is replaced."""
         for name, digest in last.receipt.outputs.items() if last and last.receipt else ():
             if (
                 name in task.deliverables
@@ -116,12 +116,12 @@ class Work:
         return found | {"its command": digest_value((task.run, task.deliverables))}
 
     def _named(self, task: Task) -> list[str]:
-        """The project's folder is no input, or any new file would rebuild everything."""
+        """Return the paths in a task's command that are its inputs. The project's folder is not one."""
         names = (name for name in named_paths(task.run) if name != ".")
         return [name for name in names if not any(within(name, each) for each in self._own(task))]
 
     def _own(self, task: Task) -> list[str]:
-        """What this task and the later ones make cannot be its input."""
+        """Return what this task and the later ones make, none of which can be its input."""
         tasks = self._spec.tasks
         return [name for each in tasks[tasks.index(task) :] for name in each.deliverables]
 
@@ -130,7 +130,7 @@ class Work:
 
     @contextmanager
     def _watching_verifiers(self, who: str) -> Iterator[None]:
-        """A script that is a deliverable, or that also builds, is the worker's to edit."""
+        """Watch the verifiers' scripts for edits, but for those that are deliverables or also build."""
         spec = self._spec
         theirs = [*spec.deliverables, *(name for task in spec.tasks for name in scripts(task.run))]
         names = [name for command in spec.verifiers for name in scripts(command)]

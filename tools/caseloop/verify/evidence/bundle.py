@@ -56,14 +56,14 @@ class Bundle:
         return self.evidence / f"{checkpoint}-{_PAGES[checkpoint]}.md"
 
     def new_file(self, folder: str, name: str) -> Path:
-        """A free place for a file of the next event. What a killed command left there moves to history."""
+        """Return a free path for a file of the next event. What a killed command left moves to history."""
         safe = re.sub(r"[^A-Za-z0-9.-]+", "-", name)[-100:]
         path = self.evidence / folder / f"{self.event_log.serial + 1:04d}-{safe}"
         self.open().retire(path)
         return path
 
     def publish(self, files: Mapping[Path, bytes]) -> None:
-        """What is replaced goes to history, unless it is only added to or is this process's own draft."""
+        """Write files. An old one goes to history, unless it is only added to or is this process's draft."""
         for path, data in files.items():
             with disk_errors(path):
                 is_kept = path in self._drafts or data.startswith(read_if_present(path) or b"")
@@ -72,7 +72,7 @@ class Bundle:
 
 
 def add_to_loop_ledger(header: bytes, row: bytes) -> None:
-    """All runs share the file, and may end at the same time."""
+    """Append a row under a lock, as all runs share the file and may end at the same time."""
     with disk_errors(LOOP_LEDGER), LOOP_LEDGER.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         if size := file.seek(0, 2):

@@ -13,12 +13,12 @@ _ENTITY = re.compile(r"&(?=#?\w+;)")
 
 
 def as_markdown(text: str) -> str:
-    """One line, which cannot end a cell or open a tag, a link or a code span."""
+    """Return one line, which cannot end a cell or open a tag, a link or a code span."""
     return _one_line(_ENTITY.sub("&amp;", _MARKUP.sub(r"\\\g<0>", text)).replace("<", "&lt;"))
 
 
 def as_field(text: str) -> str:
-    """One field of a TSV file, which a spreadsheet will not take for a formula or an open quote."""
+    """Return one field of a TSV file, which a spreadsheet will not take for a formula or an open quote."""
     field = _one_line(text.replace("\\", "\\\\"))
     return f"\\{field}" if field.lstrip().startswith(tuple('=+-@"')) else field
 
@@ -29,7 +29,7 @@ def evidence_line(row: Evidence) -> str:
 
 
 def ledger(title: str, rows: Iterable[Evidence]) -> bytes:
-    """More rows only add to its end."""
+    """Return a ledger in Markdown. More rows only add to its end."""
     entries = (
         f"\n{row.time}, {row.verdict}{row.checked and f', on sha256:{row.checked}'}\n\n{evidence_line(row)}\n"
         for row in rows
@@ -42,7 +42,7 @@ def checkpoints(rows: Iterable[CheckpointRow]) -> bytes:
 
 
 def loop_ledger(time: str, record: Record, outcome: str) -> tuple[bytes, bytes]:
-    """The header, and this run's row."""
+    """Return the header, and this run's row."""
     fields = {
         "time": time,
         "run_id": record.run_id,
@@ -75,7 +75,7 @@ def criteria(record: Record) -> bytes:
 
 
 def draft(task: str, *, is_bug: bool) -> bytes:
-    """A spec for a person to fill in."""
+    """Return a spec for a person to fill in."""
     return page(
         f"---\n{yaml.safe_dump({'task': task}, allow_unicode=True)}# tasks: [{{deliverable: out.csv}}]\n---",
         *(["## Root cause"] if is_bug else []),

@@ -14,7 +14,7 @@ FIXES = "the number of fixes"  # an input of every check, since a fix may have t
 
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, tag=True):
-    """`name` says what it is about: a task, a check or a checkpoint."""
+    """One entry of the log. `name` says what it is about: a task, a check or a checkpoint."""
 
     name: str = ""
 
@@ -32,7 +32,7 @@ class Built(Event, frozen=True):
 
 
 class Checked(Event, frozen=True):
-    """`left` is the digest of the deliverables as a verifier left them, if it changed them."""
+    """A verifier's result. `left` is the digest of the deliverables as it left them, if it changed them."""
 
     rows: tuple[Evidence, ...]
     receipt: Receipt
@@ -51,7 +51,7 @@ class Rigged(Event, frozen=True):
 
 
 class Marked(Event, frozen=True):
-    """`seconds` is None in a log from version 0.1.0."""
+    """A checkpoint's status. `seconds` is None in a log from version 0.1.0."""
 
     row: CheckpointRow
     seconds: float | None = None
@@ -88,7 +88,7 @@ class EventLog:
         return next(found, None)
 
     def fixes_spent(self) -> int:
-        """The fixes since CP-3v last passed."""
+        """Return the fixes since CP-3v last passed."""
         count = 0
         for event in self.events:
             is_pass = isinstance(event, Marked) and (event.name, event.row.status) == ("CP-3v", "PASS")

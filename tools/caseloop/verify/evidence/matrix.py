@@ -32,11 +32,11 @@ class Matrix:
         return is_markdown(file) and os.path.realpath(file) == str(self.path)
 
     def without_results(self, data: bytes) -> bytes:
-        """The same for the spec before and after any update, so that an update makes nothing stale."""
+        """Return the spec with each status as pending, so that an update of them makes nothing stale."""
         return self._with({each.id: "pending" for each in self._spec.criteria}, data)
 
     def update(self, statuses: Mapping[str, str]) -> str:
-        """Why the matrix could not be updated, if it could not."""
+        """Write the statuses into the matrix. Return why that could not be done, or ""."""
         old = self._content()
         if (new := self._with(statuses, old)) == old:
             return ""
@@ -106,7 +106,7 @@ class Matrix:
 
 
 def _encoding(data: bytes, text: str) -> str:
-    """The one in which `data` holds the `text`, and which gives the same bytes back."""
+    """Return the one in which `data` holds the `text`, and which gives the same bytes back."""
     for encoding in _ENCODINGS:
         with suppress(UnicodeError):
             raw = data.decode(encoding)

@@ -21,7 +21,7 @@ Row = tuple[str, ...]
 
 
 def retrospective(task: str, events: Sequence[Event], checks: Collection[str]) -> bytes:
-    """It covers every attempt at the run. `checks` are the names of those that the spec has now."""
+    """Return the retrospective of every attempt at the run. `checks` are those that the spec has now."""
     failures = [row for _, row in sorted((*_failed_checks(events, checks), *_failed_checkpoints(events)))]
     marks = [each for each in events if isinstance(each, Marked)]
     return page(
@@ -36,7 +36,7 @@ def retrospective(task: str, events: Sequence[Event], checks: Collection[str]) -
 
 
 def _failed_checks(events: Sequence[Event], checks: Collection[str]) -> Iterator[tuple[int, Row]]:
-    """A row for each unbroken series of failures, with its place in the log."""
+    """Yield a row for each unbroken series of failures, with its place in the log."""
     series: dict[str, list[tuple[int, Checked]]] = {}
     for index, event in enumerate(events):
         if not isinstance(event, Checked):

@@ -28,7 +28,7 @@ _JOINTS = " \n;；,，(（—–-→"
 
 
 def read_bullet(text: str) -> dict[str, str]:
-    """The keys that a YAML spec would give it. `criterion` keeps its Markdown."""
+    """Return the keys that a YAML spec would give it. `criterion` keeps its Markdown."""
     text = _CHECKBOX.sub("", text.strip())
     entry = {}
     if named := _NAMED.match(narrow(text)):
@@ -47,7 +47,7 @@ def read_bullet(text: str) -> dict[str, str]:
 
 
 def _is_label(label: re.Match[str], masked: str) -> bool:
-    """In "the header has Accept: text/csv" it is part of the statement."""
+    """Return whether a label opens a field. In "the header has Accept: text/csv" it does not."""
     before = masked[: label.start()].rstrip(" ")
     if label.lastgroup == "verify":
         return before.endswith(_OPENERS) or masked.startswith("\0", label.end())

@@ -64,7 +64,7 @@ _OPENING = r"^\W{0,3}(?:[\w#-]+[:\]] ?)??(?:(?:please|we|need|to|must|should|can
 
 
 def classify(task: str) -> tuple[Lane, str]:
-    """The task's lane, and why."""
+    """Return the task's lane, and why."""
     text = " ".join(narrow(task).casefold().replace("’", "'").split())
     for sign, words in _RISKS.items():
         if word := _first(words, text):
@@ -106,7 +106,7 @@ def choose(task: str, stated: Lane | None) -> tuple[Lane, str]:
 
 
 def why_skipped(checkpoint: str, lane: Lane, tasks: int) -> str | None:
-    """None if the checkpoint is on the lane."""
+    """Return why the checkpoint is not on the lane, or None if it is."""
     if lane == "tiny":
         is_on = checkpoint in ("CP-3", "CP-5")
     elif checkpoint == "CP-4":

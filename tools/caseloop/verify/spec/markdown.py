@@ -93,7 +93,7 @@ def read_markdown(text: str, source: str) -> Document:
 
 
 def _sections(root: Node) -> Iterator[tuple[str, Node]]:
-    """Each block, and the kind of the nearest known heading that it is under."""
+    """Yield each block, with the kind of the nearest known heading that it is under."""
     headings: list[tuple[str, str]] = []
     for block in root.children:
         if block.type == "heading":
@@ -104,7 +104,7 @@ def _sections(root: Node) -> Iterator[tuple[str, Node]]:
 
 
 def _title(blocks: Sequence[tuple[str, Node]]) -> str:
-    """The first heading of the top level, or else an opening heading or paragraph."""
+    """Return the first heading of the top level, or else an opening heading or paragraph."""
     own = [block for section, block in blocks if not section]
     opening = [block for block in own[:1] if block.type in ("heading", "paragraph")]
     titles = [block for block in own if block.tag == "h1"] + opening
@@ -112,7 +112,7 @@ def _title(blocks: Sequence[tuple[str, Node]]) -> str:
 
 
 def _chosen(rows: list[dict[str, str]], bullets: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Beside a table, a bullet is a remark unless it has a new id or a verify method."""
+    """Return the criteria. Beside a table, a bullet is a remark unless it has a new id or a verify method."""
     if not rows and not any("id" in each for each in bullets):
         return [{"id": f"AC-{number}"} | each for number, each in enumerate(bullets, 1)]
     known = {"", *(row.get("id") for row in rows)}
@@ -122,7 +122,7 @@ def _chosen(rows: list[dict[str, str]], bullets: list[dict[str, str]]) -> list[d
 
 
 def _bullets(block: Node) -> Iterator[dict[str, str]]:
-    """A paragraph counts too, for each of its lines that starts with an id."""
+    """Yield the criteria of a list, or of those lines of a paragraph that start with an id."""
     if block.type == "paragraph":
         texts = re.split(rf"\n(?=\W*{ID.pattern})", block.children[0].content)
     else:
@@ -152,7 +152,7 @@ def _table(table: Node, section: str, lines: Sequence[str], source: str, *, is_p
 
 
 def _cell(key: str, cell: Node) -> str:
-    """A command is the cell's one code span, or else the whole cell as typed."""
+    """Return a cell's text. A command is its one code span, or else the whole cell as typed."""
     if key not in ("verify", "accept"):
         return _plain(cell)
     spans = [child.content for child in cell.walk() if child.type == "code_inline"]

@@ -75,7 +75,7 @@ def _markdown_spec(text: str, source: str) -> Spec:
 
 
 def parse_spec(raw: object, source: str, traced: Mapping[str, Sequence[str]] | None = None) -> Spec:
-    """`traced` has the criteria that a matrix gives to each task."""
+    """Return a checked spec. `traced` has the criteria that a matrix gives to each task."""
     if isinstance(raw, dict) and str(raw.get("format_version")).isdecimal():
         check_version(int(raw["format_version"]), FORMAT_VERSION, source)
     top = _mapping(raw, _KEYS, source)
@@ -112,7 +112,7 @@ def _yaml(text: str, source: str) -> object:
 def _tasks(
     raw: object, ids: Sequence[str], traced: Mapping[str, Sequence[str]], source: str
 ) -> tuple[Task, ...]:
-    """With none listed, the work is taken to be done. A lone task covers everything, unless it says not."""
+    """Return the tasks. With none, the work counts as done. A lone one covers all criteria by default."""
     entries = _entries(raw, f"{source}: tasks")
     if not entries and ids:
         is_traced = {name for names in traced.values() for name in names} >= {*ids}
@@ -140,7 +140,7 @@ def _task(raw: object, number: int, source: str) -> Task:
 
 
 def _criteria(raw: object, source: str) -> tuple[Criterion, ...]:
-    """Lines of text have no key for an id, so they are numbered if none of them starts with one."""
+    """Return the criteria. Lines of text are numbered, if none of them starts with an id."""
     listed = _entries(raw, f"{source}: criteria")
     entries = [_spelt_out(each) for each in listed]
     if all(isinstance(each, str) and "id" not in read_bullet(each) for each in listed):
@@ -149,7 +149,7 @@ def _criteria(raw: object, source: str) -> tuple[Criterion, ...]:
 
 
 def _spelt_out(entry: object) -> object:
-    """YAML reads the bullet "AC-1: it is so" as a mapping."""
+    """Return a criterion's keys where YAML has read the bullet "AC-1: it is so" as a mapping."""
     if isinstance(entry, dict) and entry and ID.fullmatch(name := str(next(iter(entry)))):
         rest = {key: value for key, value in entry.items() if key != name}
         own = entry[name] if isinstance(entry[name], dict) else read_bullet(str(entry[name] or ""))
@@ -173,7 +173,7 @@ def _criterion(raw: object, source: str) -> Criterion:
 
 
 def criterion_id(text: str) -> str:
-    """A word processor may have changed its hyphen."""
+    """Return an id in capitals and with a plain hyphen, which a word processor may have changed."""
     return re.sub("[\u2010-\u2014\u2212]", "-", narrow(text)).upper()
 
 

@@ -29,7 +29,7 @@ def apply_corrections(editor: Editor, corrections: Sequence[Correction]) -> None
 
 
 def _decided_causes(corrections: Sequence[Correction]) -> tuple[dict[str, str], dict[str, str]]:
-    """The cases that were last given a label, and those that take their causes from another case."""
+    """Return the cases that were last given a label, and those that take their causes from another case."""
     labels: dict[str, str] = {}
     follows: dict[str, str] = {}
 
@@ -50,7 +50,7 @@ def _decided_causes(corrections: Sequence[Correction]) -> tuple[dict[str, str], 
 
 
 def _standing(corrections: Sequence[Correction], causes: Mapping[str, Sequence[str]]) -> list[Correction]:
-    """The confirmations and rejections that no later one repeats or contradicts."""
+    """Return the confirmations and rejections that no later one repeats or contradicts."""
 
     def yields(old: Correction, new: Correction) -> bool:
         shares_cause = not set(causes[old.case]).isdisjoint(causes[new.case])

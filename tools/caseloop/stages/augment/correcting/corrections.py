@@ -46,7 +46,7 @@ def corrections_in(graph: Graph) -> tuple[Correction, ...]:
 
 
 def uncorrected(graph: Graph) -> Graph:
-    """The graph as it was learnt."""
+    """Return the graph as it was learnt."""
     undo = _log(graph).undo
     return _logged(undone(graph, undo) if undo else graph, _Log())
 
@@ -104,7 +104,7 @@ def pending(base: Graph, roster: Roster, corrections: Sequence[Correction]) -> G
 
 
 def corrected(graph: Graph, corrections: Sequence[Correction]) -> Graph:
-    """The graph with exactly these corrections, whichever it had before."""
+    """Return the graph with exactly these corrections, whichever it had before."""
     log, roster = _log(graph), roster_in(graph.metadata)
     ignored = ignored_in(corrections, roster)
     # What was said about an ignored case stays in the file, and leaves the graph with the rest of its text.
@@ -140,7 +140,7 @@ def _refollowed(graph: Graph, corrections: Sequence[Correction]) -> Graph:
 
 
 def completed(learnt: Augmented, roster: Roster, corrections: Sequence[Correction]) -> Augmented:
-    """What any engine learnt, with its roster, and with the corrections applied if it left them pending."""
+    """Return what an engine learnt, with its roster, and with any pending corrections applied."""
     kept = cases_in(uncorrected(learnt.graph)) | ignored_in(corrections, roster)
     roster = replace(roster, cases={name: each for name, each in roster.cases.items() if name in kept})
     graph = corrected(with_roster(learnt.graph, roster), corrections)
@@ -148,7 +148,7 @@ def completed(learnt: Augmented, roster: Roster, corrections: Sequence[Correctio
 
 
 def learnt_part(graph: Graph, ignored: Collection[str] = ()) -> object:
-    """Equal for two graphs that differ only in their corrections, which ignore these cases."""
+    """Return a value that is equal for two graphs which differ only in their corrections."""
     learnt = with_roster(forgotten(uncorrected(graph), ignored), Roster())
     relations = sorted(learnt.relations, key=lambda edge: edge.key)  # undoing a correction may move an edge
     stated = ([item for item in items if not is_derived(item)] for items in (learnt.entities, relations))
@@ -156,7 +156,7 @@ def learnt_part(graph: Graph, ignored: Collection[str] = ()) -> object:
 
 
 def corrected_labels(graph: Graph) -> dict[str, tuple[str, ...]]:
-    """The labels of the causes of each case whose cause a person gave."""
+    """Return the labels of the causes of each case whose cause a person gave."""
     given = [each for each in in_force(graph) if each.cause or each.same_as]
     if not given:
         return {}
@@ -168,7 +168,7 @@ def corrected_labels(graph: Graph) -> dict[str, tuple[str, ...]]:
 
 
 def corrected_cases(cases: Sequence[Case], graph: Graph) -> list[Case]:
-    """The cases as a judge should see them: a corrected cause is a label."""
+    """Return the cases as a judge should see them: a corrected cause is a label."""
     labels = corrected_labels(graph)
     return [replace(case, root_causes=labels.get(case.id, case.root_causes)) for case in cases]
 
@@ -188,7 +188,7 @@ def _corrected_fixes(fixes: Sequence[Fix], graph: Graph) -> tuple[Fix, ...]:
 
 
 def _with_indicators(graph: Graph, fitted: Graph, ignored: Collection[str]) -> Graph:
-    """Only learning refits the indicators, so until then each cause that is left keeps its own."""
+    """Return the graph with the `fitted` indicators of the causes that are left, until learning refits."""
     names, keys = {entity.id for entity in graph.entities}, {edge.key for edge in graph.relations}
     signs = {e.id: e for e in fitted.entities if is_derived(e) and set(cited_cases(e)).isdisjoint(ignored)}
     lost = [

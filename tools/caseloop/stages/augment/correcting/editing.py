@@ -23,6 +23,8 @@ _READERS_OWN = ("doubtful", "quote", "certainty")
 
 
 class Editor:
+    """Makes the edits that corrections ask for, in a draft of the graph."""
+
     def __init__(self, graph: Graph) -> None:
         self.draft = Draft(graph)
         self.causes = causes_by_case(graph)
@@ -30,7 +32,7 @@ class Editor:
         self._by_label = {label_key(e.label): e.id for e in reversed(graph.entities) if e.type == "RootCause"}
 
     def cause_named(self, label: str, case: str) -> str:
-        """The cause that has exactly this label, which is added if there is none."""
+        """Return the cause that has exactly this label, which is added if there is none."""
         name = self._by_label.get(label_key(label)) or node_id("rc", label, label_key(label))
         self.draft.node(name, "RootCause", label, Citation(case, label))
         self.draft.settle()
@@ -38,7 +40,7 @@ class Editor:
         return name
 
     def set_causes(self, case: str, causes: Sequence[str]) -> None:
-        """All that the case taught about its old causes is now about the first of these."""
+        """Give a case these causes. All that it taught about its old ones is now about the first of them."""
         draft, old = self.draft, set(self.causes[case]).difference(causes)
         for cause in (cause for cause in causes if case not in cited_cases(draft.entities[cause])):
             draft.cite(cause, Citation(case, draft.entities[cause].label))
@@ -58,7 +60,7 @@ class Editor:
         draft.settle()
 
     def set_fix(self, case: str, fix: str) -> None:
-        """It replaces the fixes that were read from this case."""
+        """Give a case this fix, in place of those that were read from it."""
         draft = self.draft
         edges = [
             edge
@@ -72,7 +74,7 @@ class Editor:
         draft.settle()
 
     def set_observations(self, case: str, confirmed: Sequence[str], rejected: Sequence[str]) -> None:
-        """A case of an older graph has no record, and gets one that holds these alone."""
+        """Store a case's confirmed and rejected observations. A case with no record gets a bare one."""
         draft = self.draft
         if case not in self._records:
             name = self._records[case] = node_id("case", case, case)
@@ -110,7 +112,7 @@ class Editor:
 
 
 def causes_by_case(graph: Graph) -> dict[str, tuple[str, ...]]:
-    """Each case's causes, the chief one first. A graph without a case bank still cites its cases."""
+    """Return each case's causes, the chief one first. A graph without a case bank still cites its cases."""
     causes = {entity.id: entity for entity in graph.entities if entity.type == "RootCause"}
     cited: dict[str, list[str]] = {}
     for cause in causes.values():

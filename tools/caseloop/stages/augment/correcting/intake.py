@@ -29,7 +29,7 @@ class Origin(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, path: Path, home: Path) -> "Origin":
-        """Paths count from `home`, so that a project can be moved or cloned."""
+        """Return the origin of a path. Paths count from `home`, so that a project can be moved or cloned."""
         real, start = Path(os.path.realpath(path)), os.path.realpath(home)
         own, *above = (digest(os.fsencode(os.path.relpath(x, start)))[:8] for x in (real, *real.parents))
         folder = real.name.encode(errors="replace").decode() if real.is_dir() else ""
@@ -38,7 +38,7 @@ class Origin(msgspec.Struct, frozen=True):
 
 
 class Intake(msgspec.Struct, frozen=True, kw_only=True):
-    """`cases` are those to learn, under their final ids, and without the `ignored` ones.
+    """Where a corpus stands among known cases. `cases` are those to learn, under their final ids.
 
     Of the known cases that were not read again, those that `went` came from this source and are no longer in
     it, and the `foreign` ones came from elsewhere. Those that the base graph holds are in neither list.
@@ -140,7 +140,7 @@ def take_in(
 def _overwrites(
     name: str, new: Identity, old: Mapping[str, Identity], corpus: Corpus, origin: Origin
 ) -> bool:
-    """A record replaces the case of its id, and a file that is given alone the case of its path."""
+    """Return whether a case replaces the known one of its id, as a record or a lone file there does."""
     return name not in corpus.named or (not origin.holds_many and old[name].source == new.source)
 
 

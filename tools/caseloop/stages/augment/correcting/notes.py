@@ -14,7 +14,7 @@ from caseloop.stages.augment.correcting.subjects import ignored_in, mentions
 
 
 def absent_notes(graph: Graph) -> tuple[str, ...]:
-    """A sentence on each case that a correction names, and that the graph does not have."""
+    """Return a sentence on each case that a correction names, and that the graph does not have."""
     listed = corrections_in(graph)
     if not listed:
         return ()

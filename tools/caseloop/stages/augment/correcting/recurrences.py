@@ -13,7 +13,7 @@ from caseloop.stages.augment.draft import Draft, with_attributes
 def mark_recurrences(
     draft: Draft, corrections: Sequence[Correction], given: Mapping[str, Sequence[str]]
 ) -> None:
-    """Cases that a person has `given` one cause are one problem too. The later correction wins."""
+    """Write on the records which cases are one problem, as those `given` one cause are. Later entries win."""
     groups: dict[str, set[str]] = {}
     unlike: defaultdict[str, set[str]] = defaultdict(set)
 

@@ -44,7 +44,7 @@ def forgotten(graph: Graph, cases: Collection[str]) -> Graph:
 
 
 def _reworded(old: Entity, new: Entity) -> Entity:
-    """A node that other cases share takes their wording, if its label was a removed case's alone."""
+    """Return a shared node under another case's wording, if its label came from a removed case alone."""
     said, still_said = ("\n".join(cited.source_text for cited in citations(each)) for each in (old, new))
     label, aliases = old.label.casefold(), new.attributes.get("aliases")
     is_lost = label in said.casefold() and label not in still_said.casefold()

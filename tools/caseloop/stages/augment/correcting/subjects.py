@@ -18,7 +18,7 @@ class CaseMention(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, name: str, was: Identity | None) -> "CaseMention":
-        """A person who changes the name in an entry means another case than the one that it recorded."""
+        """Return a mention. `was` is dropped if a person has changed the name, and so means another case."""
         return cls(name, was if was and was.id == name else None)
 
     @property

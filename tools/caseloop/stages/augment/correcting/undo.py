@@ -42,7 +42,7 @@ def undo_of(old: Graph, new: Graph) -> Undo:
 
 
 def undone(graph: Graph, undo: Undo) -> Graph:
-    """What a person has pinned since stays, with the nodes that it needs."""
+    """Return the graph with the change taken back. What a person has pinned since stays, with its nodes."""
     pinned = [edge for edge in graph.relations if is_pinned(edge)]
     needed = {end for edge in pinned for end in edge.key[:2]}
     unneeded = tuple(name for name in undo.entities.added if name not in needed)
@@ -58,7 +58,7 @@ def undone(graph: Graph, undo: Undo) -> Graph:
 
 
 def _named(items: Sequence[_Item]) -> dict[str, _Item]:
-    """A second edge of one type between the same two nodes gets a mark."""
+    """Return the items by name. A second edge of one type between the same two nodes gets a mark."""
     named, seen = {}, Counter[str]()
     for item in items:
         name = _name(item)

@@ -15,7 +15,7 @@ _RIVALS = 5
 def blocks(
     examples: Sequence[Example], causes: Sequence[str]
 ) -> Iterator[tuple[Sequence[str], Sequence[Example]]]:
-    """Causes to fit together, with their own examples, those of their rivals, and a sample of the rest."""
+    """Yield causes to fit together, with their own examples, their rivals' and a sample of the rest."""
     if len(causes) <= _MOST_CAUSES:
         yield causes, examples
         return
@@ -37,7 +37,7 @@ def blocks(
 
 
 def _rivals(examples: Sequence[Example]) -> dict[str, list[str]]:
-    """For each cause, those whose cases share most rare phrases with its own."""
+    """Return, for each cause, those whose cases share most rare phrases with its own."""
     owners: dict[str, dict[str, None]] = {}
     for example in examples:
         for phrase in example.seen.phrases:

@@ -13,7 +13,10 @@ from caseloop.text.measurements import threshold_label
 
 
 class Example(NamedTuple):
-    """`scores` are the causes' scores before any fitted indicator, less the `likeness` to be weighed."""
+    """A case to fit by.
+
+    `scores` are before any fitted indicator, and without the `likeness` to be weighed.
+    """
 
     case: BankedCase
     seen: Observations
@@ -22,7 +25,7 @@ class Example(NamedTuple):
 
     @classmethod
     def of(cls, case: BankedCase, text: str, scorer: Scorer, weighed: Set[str], *, alone: bool) -> "Example":
-        """A case is like itself, which proves nothing. It is left out, unless it is `alone` of its kind."""
+        """Score a case's text against the other cases, or against itself too if it is `alone` of its kind."""
         seen = scorer.observer.observe(text)
         found = scorer.assess(seen, scorer.likeness.of(seen.statements, without="" if alone else case.id))
         likeness = {cause: each.resemblance for cause, each in found.items() if cause in weighed}
@@ -33,7 +36,7 @@ class Example(NamedTuple):
 
 
 def winner(scores: Mapping[str, float]) -> str:
-    """The cause that beats the others and "none of these", or nothing."""
+    """Return the cause that beats the others and "none of these", or nothing."""
     best = max(scores, key=scores.__getitem__, default="")
     return best if best and scores[best] > NO_CAUSE else ""
 
@@ -51,7 +54,7 @@ class Feature(NamedTuple):
 
 
 class Weighted(NamedTuple):
-    """`line` of `case` is an instance of the feature."""
+    """A feature with its weight for a cause. The `line` of `case` is an instance of it."""
 
     feature: Feature
     cause: str

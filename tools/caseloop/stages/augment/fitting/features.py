@@ -39,7 +39,7 @@ class Scale(NamedTuple):
 
 class Candidates:
     def __init__(self, examples: Sequence[Example], singular: Sequence[bool], observer: Observer) -> None:
-        """A phrase seen once is noise, except in the `singular` examples, which have nothing else."""
+        """Collect the features. A phrase that is seen once counts only in the `singular` examples."""
         self._examples, self._observer = examples, observer
         spread = Counter(phrase for example in examples for phrase in example.seen.phrases)
         rows: dict[str, list[int]] = {}
@@ -64,7 +64,7 @@ class Candidates:
         return columns >= self._absent_from
 
     def column(self, index: int) -> Column | None:
-        """None for a phrase whose wording would not be read back as the same terms."""
+        """Return a phrase's column, or None if its wording would not be read back as the same terms."""
         phrase, absent = self._phrases[index], index >= self._absent_from
         examples = self._examples if absent else [self._examples[self._rows[index][0]]]
         wording = next(e.seen.phrases[phrase] for e in examples if phrase in e.seen.phrases).wording(phrase)
@@ -74,7 +74,7 @@ class Candidates:
 
 
 def indicator_matrix(columns: Sequence[Rows], height: int) -> sparse.csr_array:
-    """One row for each column, with a 1 for each example that has it."""
+    """Return one row for each column, with a 1 for each example that has it."""
     ends = np.cumsum([0, *map(len, columns)])
     indices = np.concatenate(columns) if columns else np.zeros(0, dtype=np.intp)
     return sparse.csr_array((np.ones(len(indices)), indices, ends), shape=(len(columns), height))
@@ -83,7 +83,7 @@ def indicator_matrix(columns: Sequence[Rows], height: int) -> sparse.csr_array:
 def best_splits(
     scale: Scale, residual: Floats, curvature: Floats, ridge: float
 ) -> Iterator[tuple[int, float, float]]:
-    """For each cause, the gain of the best threshold on the scale, and the threshold."""
+    """Yield each cause's number, with the gain of its best threshold on the scale and that threshold."""
     order = np.argsort(scale.highest, kind="stable")
     values = scale.highest[order]
     cuts = np.flatnonzero(np.diff(values) > 0)
@@ -109,7 +109,7 @@ def split(scale: Scale, threshold: float) -> list[Column]:
 
 
 def _round_between(low: float, high: float) -> float:
-    """The roundest number near the middle of the gap."""
+    """Return the roundest number near the middle of the gap."""
     middle, slack = float(low + high) / 2, float(high - low) / 4
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 16))
     value = next((each for each in rounded if abs(each - middle) <= slack), middle)
@@ -117,7 +117,7 @@ def _round_between(low: float, high: float) -> float:
 
 
 def _has_reading(statement: Statement, phrase: str) -> bool:
-    """A value with a unit or a fraction is for thresholds to judge. A bare whole number may be a code."""
+    """Return whether a phrase has a value with a unit or a fraction, which is for a threshold to judge."""
     start, length = statement.phrases[phrase]
     return any(
         w.kind == NUMBER and (w.unit or "." in w.raw) and w.term not in statement.terms

@@ -45,7 +45,7 @@ class Fitted:
 
 
 class Fitter:
-    """`common` are the causes with cases to spare. `unseen` has, by case, a fit that has not learnt it."""
+    """Fits indicators. `common` causes have cases to spare, and `unseen` has a fit without each case."""
 
     def __init__(self, draft: Draft, scorer: Scorer, progress: Progress = no_progress) -> None:
         self._draft, self._scorer, self._progress = draft, scorer, progress
@@ -68,7 +68,7 @@ class Fitter:
         self.unseen: dict[str, Fitted] = {}
 
     def fit(self) -> Fitted:
-        """Common causes get indicators only if that helps on cases that the fit has not seen."""
+        """Return the indicators. Common causes get some only if that helps on held-out cases."""
         examples = list(self.examples.values())
         unsettled = [each for each in examples if each.case.corrections or not _is_settled(each)]
         usual = sum(self.common.issuperset(each.case.causes) for each in examples)

@@ -35,7 +35,7 @@ def take_lessons(draft: Draft, feedback: Feedback, observer: Observer) -> None:
 
 
 def _taught(case: BankedCase) -> BankedCase:
-    """An earlier case's report is not at hand, but the fit can learn its query from the bank."""
+    """Return the case with its query taught, which the fit can take from the bank without the report."""
     return replace(case, withheld=case.unrelated)
 
 
@@ -51,7 +51,7 @@ def _correct(draft: Draft, case_id: str, claimed: Sequence[str], causes: dict[st
 
 
 def _explain(draft: Draft, case_id: str, unexplained: Iterable[str], observer: Observer) -> None:
-    """The agent did not know these observations, and the case shows what they came from."""
+    """Link the observations that the agent could not explain to the case's causes."""
     case, lines = draft.bank[case_id], set(unexplained)
     for statement in observer.observe(case.query).statements:
         for cause in case.causes if statement.line in lines else ():

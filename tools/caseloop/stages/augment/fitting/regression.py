@@ -59,7 +59,7 @@ class _Problem:
         self.scale = 1.0  # of the likeness; each solution sets it
 
     def solve(self, terms: Sequence[tuple[Column, int]], start: Floats) -> tuple[Floats, Floats]:
-        """The weights of (feature, cause) terms, and the probabilities that they give."""
+        """Return the weights of (feature, cause) terms, and the probabilities that they give."""
         height, width = self.offsets.shape
         design = indicator_matrix([column.rows * width + cause for column, cause in terms], height * width)
         spread = sparse.csr_array(design.T)
@@ -105,7 +105,7 @@ def fit(
     observer: Observer,
     is_free: Callable[[Feature, str], bool],
 ) -> tuple[list[Weighted], float]:
-    """At most `room[cause]` indicators for each cause in it, and what likeness is worth beside them."""
+    """Return at most `room[cause]` indicators for each cause, and what likeness is worth beside them."""
     causes = list(room)
     problem = _Problem(examples, causes)
     sizes = Counter(cause for example in examples for cause in example.case.causes)
@@ -137,7 +137,7 @@ def fit(
 
 
 def _importance(examples: Sequence[Example]) -> Floats:
-    """No indicator can part two cases with one query, so stressing one would only unsettle the other."""
+    """Return each example's weight. A missed case counts more, unless another answer shares its query."""
     answers: dict[str, set[tuple[str, ...]]] = {}
     for example in examples:
         answers.setdefault(example.case.query, set()).add(example.case.causes)
@@ -154,7 +154,7 @@ def _importance(examples: Sequence[Example]) -> Floats:
 def _proposals(
     problem: _Problem, candidates: Candidates, chances: Floats, tried: set[tuple[Feature, int]]
 ) -> list[tuple[Column, int]]:
-    """For each cause, the features that would gain most from one Newton step."""
+    """Return, for each cause, the features that would gain most from one Newton step."""
     residual = problem.residual(chances)[:, :-2]
     curvature = (chances * (1 - chances) * problem.importance[:, None])[:, :-2]
     splits: dict[int, list[tuple[float, int, float]]] = {}
@@ -191,7 +191,10 @@ def _strongest(terms: Sequence[tuple[Column, int]], weights: Floats, room: Seque
 
 
 def _instance(problem: _Problem, column: Column, cause: int) -> tuple[str, str]:
-    """A case and its line that show the feature, of this cause if one does. An absence cites a presence."""
+    """Return a case and a line that show the feature, of this cause if possible.
+
+    An absence cites a presence.
+    """
     feature = column.feature
     if feature.absent:
         example = next(each for each in problem.examples if feature.key in each.seen.phrases)

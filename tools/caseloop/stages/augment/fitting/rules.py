@@ -17,7 +17,7 @@ Bank = Sequence[tuple[BankedCase, Observations]]
 
 
 def check_rules(draft: Draft, observer: Observer) -> list[str]:
-    """Returns the conflicts between what the experts state and what the banked cases show."""
+    """Fit the experts' rules to the banked cases, and return the conflicts between the two."""
     asked = [case for case in draft.learnt_cases() if case.query]
     bank = [(case, observer.observe(case.query)) for case in asked if case.is_taught]
     _extend_exclusions(draft, bank, observer)
@@ -25,7 +25,7 @@ def check_rules(draft: Draft, observer: Observer) -> list[str]:
 
 
 def _extend_exclusions(draft: Draft, bank: Bank, observer: Observer) -> None:
-    """What rules out a hypothesis rules out the causes that it covers, unless their own queries show it.
+    """Let what rules out a hypothesis rule out the causes that it covers, unless their queries show it.
 
     A cause that was learnt with no query cannot be checked, and is left alone.
     """
@@ -58,7 +58,7 @@ def _extend_exclusions(draft: Draft, bank: Bank, observer: Observer) -> None:
 
 
 def _relax_limits(draft: Draft, bank: Bank, observer: Observer) -> list[str]:
-    """A limit is required of a cause only while none of the cause's cases keeps it."""
+    """Stop requiring a limit of a cause if one of its cases keeps that limit, and return those conflicts."""
     limited = {edge.target for edge in draft.relations.values() if "required" in edge.attributes}
     if not limited:
         return []

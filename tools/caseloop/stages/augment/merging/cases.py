@@ -51,7 +51,7 @@ class Merger:
                 self._named.setdefault(self._identity(entity.type, entity.label), entity.id)
 
     def named(self, kind: EntityType, label: str, citation: Citation, **attributes: object) -> str:
-        """The node for a thing, however its name is inflected or ordered."""
+        """Return the node for a thing, however its name is inflected or ordered."""
         identity = self._identity(kind, label)
         name = self._named.setdefault(
             identity, node_id(kind[:3].lower(), label, repr((identity[0], sorted(identity[1]))))
@@ -66,13 +66,15 @@ class Merger:
 
 
 def quote(draft: Draft, text: str, case_id: str) -> str:
-    """The node for an observation, word for word."""
+    """Return the node for an observation, word for word."""
     return draft.node(
         node_id("obs", text, fold(text)), "Observation", text, Citation(case_id, text), quoted=True
     )
 
 
 class CaseMerge:
+    """Writes one case's reading into the draft."""
+
     def __init__(self, merger: Merger, case: Case, reading: Reading) -> None:
         self._merger, self._draft, self._key = merger, merger.draft, merger.key
         self._case, self._reading = case, reading
@@ -85,7 +87,7 @@ class CaseMerge:
         self._told: dict[str, dict[str, object]] = {}  # for each cause, how this write-up tells it
 
     def run(self) -> tuple[str, ...]:
-        """Returns the ids of the case's causes, the chief one first."""
+        """Merge the case, and return the ids of its causes, the chief one first."""
         self._roots()
         self._links()
         self._symptoms(limited=self._limits())
@@ -164,7 +166,7 @@ class CaseMerge:
             )
 
     def _limits(self) -> set[int]:
-        """Each broken limit indicates the cause. Returns the sentences that tell of one."""
+        """Add each broken limit as a sign of the cause, and return the sentences that tell of one."""
         limited = set()
         for number in self._reading.limits:
             citation = self._cite(number)
@@ -186,7 +188,7 @@ class CaseMerge:
         return limited
 
     def _symptoms(self, limited: set[int]) -> None:
-        """A symptom is a step only from a cause that is stated outright, and has no steps of its own."""
+        """Add the symptoms. One is a step of the chain only if its cause is certain and has no other step."""
         for symptom in self._reading.symptoms:
             key, citation = self._key(symptom.label), self._cite(symptom.sentence)
             if symptom.sentence not in limited and not self._known(key):
@@ -200,7 +202,7 @@ class CaseMerge:
     def _end_chain(
         self, cause: str, symptom: str, key: Key, citation: Citation, steps: Sequence[str]
     ) -> None:
-        """Of `steps` that are equally near to the symptom, the first leads to it."""
+        """Link a symptom to the step that is worded most like it. The first of `steps` wins a tie."""
         if cause not in self._guessed:
             nearest = max(steps, key=lambda name: len(self._key(name) & key))
             self._draft.edge(self._nodes.get(nearest, cause), symptom, "CAUSES", citation, inferred=True)
@@ -220,7 +222,7 @@ class CaseMerge:
         return min(nested, key=lambda name: len(keys[name] ^ key), default="")
 
     def _meanings(self) -> None:
-        """A code has a meaning of its own. Other things "indicate" much, and count only for the chain."""
+        """Add what each sign indicates. A sign that is no code counts only if it points into the chain."""
         for each in self._reading.meanings:
             citation, terms = self._cite(each.sentence), self._key(each.sign)
             target = self._meant(self._key(each.meaning))
@@ -231,7 +233,7 @@ class CaseMerge:
                 self._draft.edge(sign, target, "INDICATES", citation)
 
     def _exclusions(self) -> list[Statement]:
-        """Returns the statements of the query that served to rule something out."""
+        """Add what was ruled out, and return the statements of the query that served to do so."""
         spent = []
         for each in self._reading.exclusions:
             statement = self._statement_for(each.grounds, self._key(each.hypothesis))
@@ -242,7 +244,7 @@ class CaseMerge:
         return spent
 
     def _statement_for(self, grounds: str, hypothesis: Key) -> Statement | None:
-        """The observation that the grounds restate. One that names the hypothesis comes first."""
+        """Return the observation that the grounds restate. One that names the hypothesis comes first."""
         terms = frozenset(self._merger.observer.vocabulary.terms(grounds))
         fits = {}
         for statement in self._seen.statements:
@@ -279,7 +281,7 @@ class CaseMerge:
             self._draft.edge(name, cause, "ASSOCIATED_WITH", citation, **doubt, **self._told.get(cause, {}))
 
     def _owners(self, key: Key) -> list[str]:
-        """Of the case's causes, those whose chains have most in common with the terms."""
+        """Return those of the case's causes whose chains have most in common with the terms."""
         if len(self._chains) < 2:
             return list(self._chains)
         shared = {cause: [len(key & terms) for terms in own] for cause, own in self._terms_by_cause.items()}

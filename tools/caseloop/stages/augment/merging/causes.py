@@ -41,7 +41,7 @@ class CauseIndex:
             self._by_label.setdefault(label_key(cause.label), cause.id)
 
     def labelled(self, label: str, wording: str, citation: Citation) -> str:
-        """`wording` is how the report puts the same cause, if it does."""
+        """Return the node of a cause that the user labelled. `wording` is how the report puts it, if so."""
         label = self._glossary.preferred(label)
         name = self._by_label.get(label_key(label))
         if not name:
@@ -55,7 +55,7 @@ class CauseIndex:
         return self._cite_with_alias(name, wording, (), citation)
 
     def worded(self, wording: str, effects: Sequence[str], citation: Citation, *, exact: bool = False) -> str:
-        """`effects` are what the writer says that it causes directly."""
+        """Return the node of a cause in a writer's words. `effects` are what it is said to cause directly."""
         label = self._glossary.preferred(wording)
         name = self._by_label.get(label_key(label)) or ("" if exact else self._find(label, effects))
         if not name:
@@ -82,7 +82,7 @@ class CauseIndex:
         ]
 
     def _near(self, wording: Wording, effects: Key) -> Iterator[str]:
-        """The causes whose name has a word or two more, or less."""
+        """Yield the causes whose name has a word or two more, or less."""
         for key in _shortened(wording):
             for name, known in self._by_key.get(key, {}).items():
                 if _extends(known, wording, self._effects[name]):
@@ -92,7 +92,7 @@ class CauseIndex:
                 yield name
 
     def _agrees(self, label: str, name: str) -> bool:
-        """Codes and remarks may be left out, but must not differ: "seal leak (left)", "seal leak (right)"."""
+        """Return False if both names have a code or remark of their own: "leak (left)", "leak (right)"."""
         key, known = self._key(label), self._key(self._draft.entities[name].label)
         return not (any(map(identifies, key - known)) and any(map(identifies, known - key)))
 
@@ -138,14 +138,14 @@ class CauseIndex:
 
 
 def _shortened(wording: Wording) -> Iterator[Key]:
-    """The key without one of its terms, and without two."""
+    """Yield the key without one of its terms, and without two."""
     if len(wording.key) <= _LONGEST_REFINED:
         for count in range(1, min(3, len(wording.key))):
             yield from map(wording.key.difference, combinations(wording.key, count))
 
 
 def _extends(short: Wording, long: Wording, effects: Set[str]) -> bool:
-    """ "X" and "X stalls" are one cause if X is known to cause stalls."""
+    """Return whether both name one cause, as "X" and "X stalls" do if X is known to cause stalls."""
     is_effect = refines(long.key, short.key) and long.key - short.key <= effects
     return (is_effect or adds_detail(short, long)) and same_roles(short, long)
 

@@ -21,7 +21,7 @@ class Breach(NamedTuple):
 
 
 def breaches(sentence: str, seen: Observations, vocabulary: Vocabulary) -> Iterator[Breach]:
-    """A line of settings states no limit, and nor does a bare number with no side to it."""
+    """Yield the limits that a sentence says were broken. Settings and bare numbers state none."""
     if sentence.count("=") > 1:
         return
     asked = [measure for statement in seen.statements for measure in statement.measures]
@@ -37,7 +37,7 @@ def breaches(sentence: str, seen: Observations, vocabulary: Vocabulary) -> Itera
 
 
 def _reading(limit: Limit, measures: Sequence[Measure], asked: Sequence[Measure]) -> Measure | None:
-    """A query in another language shares no words with the report, but it does share the number."""
+    """Return the reading that a limit is about. The query's name for it wins if both give that number."""
     bound = limit.bound
     fitting = [each for each in measures if convert(each.value, each.unit, bound.unit) is not None]
     stated = min(

@@ -58,7 +58,7 @@ class Remedy(Fact, frozen=True):
 
 
 class FollowUp(Fact, frozen=True):
-    """`owner`, `due` and `link` are copied from the write-up, or are empty."""
+    """An action item. `owner`, `due` and `link` are copied from the write-up, or are empty."""
 
     status: Literal["done", "open", "unstated"] = "unstated"
     owner: Name = ""
@@ -71,7 +71,7 @@ class Day(Fact, frozen=True):
 
 
 class Facts(msgspec.Struct, frozen=True):
-    """`title` and `date` are lists of one or none, so that those of a long report's parts add up."""
+    """A model's reply. `title` and `date` are lists of one or none, so that a long report's parts add up."""
 
     root_causes: Annotated[tuple[RootCause, ...], at_most(maxItems=6)]
     links: Annotated[tuple[CausalLink, ...], at_most(maxItems=24)] = ()

@@ -33,7 +33,7 @@ class Comparison(msgspec.Struct, frozen=True):
 
 
 class Match(msgspec.Struct, frozen=True):
-    """`same_as` is the label of an earlier cause, or empty."""
+    """A model's reply. `same_as` is the label of an earlier cause, or empty."""
 
     same_as: Sentence
 
