@@ -21,7 +21,7 @@ from caseloop.formats.reading import Reading
 from caseloop.formats.weights import Features
 from caseloop.reader.account import Account
 from caseloop.reader.cases import read_cases
-from caseloop.reader.causes import CauseChooser
+from caseloop.reader.causes import Causes
 from caseloop.reader.corpus import without_template
 from caseloop.reader.features import Describer
 from caseloop.reader.fixes import deeds_in, fix_options
@@ -48,7 +48,7 @@ class Example(NamedTuple):
     label: Label
     text: str
     describer: Describer
-    causes: CauseChooser
+    causes: Causes
 
     def tells(self, *sentences: int) -> bool:
         """Return whether a quote of these sentences would state the cause."""
@@ -186,7 +186,7 @@ def _choice(options: Mapping[int, Features], right: Sequence[int], weight: float
 
 def _example(label: Label, text: str) -> Example:
     describer = Describer(Account(read_outline(text).lines, Vocabulary()))
-    return Example(label, text, describer, CauseChooser(describer, signs_in(describer.account)[1]))
+    return Example(label, text, describer, Causes(describer, signs_in(describer.account)[1]))
 
 
 def _written() -> Iterator[tuple[Label, str]]:

@@ -43,7 +43,10 @@ def kind_of(features: Features) -> str:
 
 
 def chances_of(candidates: Sequence[Features], models: Models, *, is_fitted: bool = True) -> Chances:
-    """An encoder that the models were not fitted with only ranks, since its cosines have another scale."""
+    """Return how likely it is that each candidate is the incident asked about.
+
+    An encoder that the models were not fitted with only ranks, since its cosines have another scale.
+    """
     kind = kind_of(candidates[0])
     way = "meaning" if "gist" in candidates[0] else "words"
     shares = softmax([score(each, models[f"rank_{kind}_{way}"]) for each in candidates])
@@ -67,7 +70,7 @@ def means_enough(features: Features) -> bool:
 
 
 def _evened(shares: Sequence[float], tied: Sequence[bool]) -> list[float]:
-    """Cases that each tell all of the query cannot be told apart by it, whatever their lengths."""
+    """Return the shares with the tied cases made equal, since the query cannot tell those apart."""
     even = fmean(compress(shares, tied))
     return [
         even + _UNEVEN * (share - even) if is_tied else share

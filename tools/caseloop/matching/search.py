@@ -69,7 +69,10 @@ class Search:
             self._gists = _gists(found)
 
     def candidates(self, asked: Asked, cosines: Floats, left_out: list[int]) -> list[Candidate]:
-        """`cosines` are the query's with each text, and `left_out` are rows of texts to pass over."""
+        """Return the cases nearest to the query, each with its features.
+
+        `cosines` are the query's with each text, and `left_out` are rows of texts to pass over.
+        """
         cheap = {"cosine": self._best(cosines)}
         if self._question_index:
             cheap["question_cosine"] = self._question_index.cosines(asked.counts)
@@ -91,7 +94,7 @@ class Search:
         return [Candidate(causes, cases, each) for (causes, cases), each in zip(keys, found, strict=True)]
 
     def _vectors(self, asked: Asked, cosines: Floats) -> Encoded | None:
-        """Meaning plays no part if the nearest text by words is in a language that the encoder lacks."""
+        """Return the query's vectors, or None if the nearest text is in a language the encoder lacks."""
         if not self._told or not self._gists.size:
             return None
         return None if cosines.any() and not self._told[cosines.argmax()].word_bits else asked.vectors

@@ -22,7 +22,7 @@ _UNRIVALLED = 0.9  # a sentence this likely is quoted alone
 _MOST_TRIED = 12  # sentences, for one that yields a label
 
 
-class CauseChooser:
+class Causes:
     def __init__(self, describer: Describer, exclusions: Sequence[Exclusion]) -> None:
         self._describer, account = describer, describer.account
         self._account = account

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from caseloop.formats.reading import Exclusion, Meaning, Reading, Role, Sentence, Statement
 from caseloop.reader.account import Account, is_aside
-from caseloop.reader.causes import CauseChooser
+from caseloop.reader.causes import Causes
 from caseloop.reader.chains import read_links
 from caseloop.reader.cues import folded, has, search
 from caseloop.reader.features import Describer
@@ -43,7 +43,7 @@ def read_report(text: str, vocabulary: Vocabulary | None = None, models: Models 
     describer = Describer(account)
     meanings, exclusions = signs_in(account)
     excluding = {each.sentence for each in exclusions}
-    causes, reserves = CauseChooser(describer, exclusions).choose(models)
+    causes, reserves = Causes(describer, exclusions).choose(models)
     causes = [_by_its_name(cause, meanings) for cause in causes]
     sure = [cause for cause in causes if not cause.doubtful]
     fixes = read_fixes(describer, sure[0].sentence if sure else None, models.fix)
