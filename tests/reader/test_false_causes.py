@@ -124,6 +124,7 @@ def test_a_guess_is_doubtful(verdict):
         "We reset the controller and the store was still warm.",
         "We tried resetting the controller, without success.",
         "A controller reset had no effect.",
+        "We reset the controller. The alarms continued.",
         "- [ ] Replace the controller\n",
         "~~Replace the controller.~~",
         "重启控制器，问题依旧。",
@@ -134,6 +135,14 @@ def test_an_attempt_that_failed_is_no_fix(attempt):
         f"{OPENING}## Fix\n\n{attempt}\n\nWe defrosted the coil, and the alarm did not return."
     )
     assert [fix.label for fix in reading.fixes] == ["We defrosted the coil, and the alarm did not return."]
+
+
+@pytest.mark.parametrize(
+    "prompt", ["A description of what led to the outage.", "An explanation of the cause.", "Choose an item."]
+)
+def test_a_prompt_that_is_no_order_is_no_cause(prompt):
+    reading = read_report(f"{OPENING}## Root cause\n\n{prompt}\n")
+    assert not reading.names_cause
 
 
 def test_of_two_attempts_in_one_sentence_the_one_that_worked_is_the_fix():
