@@ -1,6 +1,6 @@
 """Turn incident write-ups into a causal knowledge graph that diagnoses new incidents.
 
-The names in `__all__` are the public API (docs/api.md). Every other module and name is private.
+The names in `__all__` are the public API (docs/reference/api.md). Every other module and name is private.
 """
 
 from typing import TYPE_CHECKING

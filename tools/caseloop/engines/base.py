@@ -53,7 +53,8 @@ class Engine:
     """One stage's engine: a picklable object that gives its cost, its fingerprint and its call.
 
     Another package overrides any of `cost`, `check`, `fingerprint`, `learn`, `diagnose` and `score`
-    (docs/extending.md). The built-in engines override `augment`, `agent` and `judge`, which the loop calls.
+    (docs/reference/extending.md). The built-in engines override `augment`, `agent` and `judge`,
+    which the loop calls.
     """
 
     cost: ClassVar[Cost] = "time"
