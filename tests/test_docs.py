@@ -13,14 +13,14 @@ import yaml
 
 import caseloop
 from caseloop.cli.group import COMMANDS
-from caseloop.config.settings import parse_settings
+from caseloop.config.loopconf import parse_settings
 from caseloop.config.variables import VARIABLES
 from caseloop.formats.case import parse_case
-from caseloop.formats.corrections import read_corrections
 from caseloop.formats.glossary import read_glossary
 from caseloop.formats.graph import parse_graph
 from caseloop.formats.verdict import parse_verdict
 from caseloop.reader.cases import read_cases
+from caseloop.reader.corrections import read_corrections
 from manual import DOCS, blocks, follow_tutorial, without_confidences
 
 ROOT = Path(__file__).parents[1]
