@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from caseloop.matching.observations import DENIED, Statement
+from caseloop.matching.threads import one_thread
 from caseloop.text.terms import has_digit, term_of
 
 Floats = NDArray[np.float64]
@@ -23,6 +24,7 @@ Terms = tuple[bytes, bytes]  # the hashes of a text's terms, and their weights b
 _PAIR = 0.6  # the weight of two neighbouring terms, against one
 _MOST_REPEATS = 3  # of a term in a query: a log repeats what matters least
 _MOST_PAIRED = 2500  # rows, whose pairs take 50 MB
+_DENSE = 500  # terms
 _COMPOUND = re.compile(r"(?<![A-Za-z])[A-Z]*+[a-z]++[A-Z][A-Za-z]*+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -116,11 +118,19 @@ class Pairs:
     def among(self, chosen: Rows) -> Floats:
         self._asked += len(chosen)
         if self._all is None and self._height <= min(_MOST_PAIRED, self._asked):
-            self._all = (self._rows @ self._rows.T).toarray()
+            self._all = _all_pairs(self._rows)
         if self._all is not None:
             return np.asarray(self._all.take(chosen[:, None] * self._height + chosen))
         rows = self._rows[chosen]
         return np.asarray((rows @ rows.T).toarray())
+
+
+def _all_pairs(rows: sparse.csr_array) -> Floats:
+    """Return each row's product with each. The commonest terms are most of the work, and quicker if dense."""
+    order = np.argsort(-np.bincount(rows.indices, minlength=rows.shape[1]), kind="stable")
+    common, rest = rows[:, order[:_DENSE]].toarray(), rows[:, order[_DENSE:]]
+    with one_thread():
+        return np.asarray(common @ common.T + (rest @ rest.T).toarray())
 
 
 def highest(values: Floats, most: int) -> Rows:

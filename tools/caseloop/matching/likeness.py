@@ -165,9 +165,10 @@ class Likeness:
         ratio = cosines.max(initial=0) / _CHANCE
         best = NO_CAUSE * ratio if ratio < 1 else NO_CAUSE + _STEEPNESS * math.log(ratio)
         cases: dict[str, float] = {}
-        for row in highest(cosines, _MOST_CASES).tolist():
+        rows = highest(cosines, _MOST_CASES)
+        for row, cosine in zip(rows.tolist(), cosines[rows].tolist(), strict=True):
             if len(own := self._texts[row].cases) == 1:
-                cases.setdefault(own[0], float(cosines[row]))
+                cases.setdefault(own[0], cosine)
         votes = self.votes.of(cosines)
         return Nearness({cause: float(best) * share**_CONTRAST for cause, share in votes.items()}, cases)
 

@@ -8,6 +8,7 @@ from caseloop.matching.observations import DENIED, Observations, Observer, State
 from caseloop.matching.topology import Topology
 from caseloop.text.measurements import Measure
 from caseloop.text.names import opposite_words
+from caseloop.text.terms import has_digit
 from caseloop.text.units import convert
 
 _MOST_SIGNS = 40  # sentences of a write-up; it tells what was seen early on
@@ -22,7 +23,7 @@ _NEARER = 0.5  # a reading is usual if it is less than this far from the usual v
 class Objections:
     def __init__(self, topology: Topology, observer: Observer) -> None:
         self._topology, self._observer = topology, observer
-        self._signs: dict[str, list[Statement]] = {}
+        self._signs: dict[tuple[str, bool], list[Statement]] = {}
 
     def acquitting(self, cause: str, seen: Observations) -> list[Statement]:
         """Return the statements that name the cause, and say that it is not to blame."""
@@ -34,27 +35,30 @@ class Objections:
 
     def against(self, causes: Sequence[str], seen: Observations) -> dict[str, list[Statement]]:
         """Return the statements that contradict each cause's signs. One's usual values hold for all."""
-        usual = list(_usual(each for cause in causes for each in self.signs(cause))) if seen.readings else []
+        measured = (each for cause in causes for each in self.signs(cause, measured=True))
+        usual = list(_usual(measured)) if seen.readings else []
         return {
             cause: [said for said in seen.statements if self._contradicts(said, cause, usual)]
             for cause in causes
         }
 
-    def signs(self, cause: str) -> list[Statement]:
-        """Return what was seen when the cause struck."""
-        if cause not in self._signs:
+    def signs(self, cause: str, *, measured: bool = False) -> list[Statement]:
+        """Return what was seen when the cause struck. With `measured`, text without a number is not read."""
+        if (key := (cause, measured)) not in self._signs:
             records = self._topology.records_of(cause)
             texts = [node.label for node in self._topology.sources(cause, "CONFIRMS")]
             told = (each for record in records for each in record.sentences if each.role in OBSERVED)
             texts += [each.text for each in sorted(told, key=lambda each: each.role != "symptom")]
-            self._signs[cause] = [s for text in texts[:_MOST_SIGNS] for s in self._observer.statements(text)]
-        return self._signs[cause]
+            texts = [text for text in texts[:_MOST_SIGNS] if not measured or has_digit(text)]
+            self._signs[key] = [each for text in texts for each in self._observer.statements(text)]
+        return self._signs[key]
 
     def _contradicts(self, said: Statement, cause: str, usual: Sequence[Measure]) -> bool:
+        readings = said.measures if usual else ()
         return (
             any(_denies(each, self.signs(cause)) for each in dismissals(said))
             or (not said.terms.isdisjoint(("high", "low")) and _reverses(said, self.signs(cause)))
-            or (bool(usual) and any(_is_usual(each, self.signs(cause), usual) for each in said.measures))
+            or any(_is_usual(each, self.signs(cause, measured=True), usual) for each in readings)
         )
 
     def _names(self, dismissal: Dismissal, cause: str) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from caseloop.text import lexicon
 from caseloop.text.measurements import Limit, Measure, read_measures
 from caseloop.text.names import Key, opposed, opposite_words
@@ -164,7 +166,7 @@ def _words(tokens: Sequence[Token], *, clear: bool) -> list[Token]:
     if not denied:
         return [token for token in tokens if token.kind in (WORD, NUMBER)]
     return [
-        Token(DENIED + token.term, *token[1:]) if index in denied else token
+        replace(token, term=DENIED + token.term) if index in denied else token
         for index, token in enumerate(tokens)
         if token.kind in (WORD, NUMBER)
     ]

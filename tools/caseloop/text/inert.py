@@ -5,7 +5,8 @@ import re
 # These move the cursor, retitle the window, or turn the text around them backwards.
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Only what could open a tag, a link or a code span: the text is also read as it is.
-_MARKUP = re.compile(r"(\\*)(<(?=[A-Za-z/!?])|`|\](?=\()|^[#>])")
+# The opening lookahead only makes the search quicker.
+_MARKUP = re.compile(r"(?=[\\<`\]#>])(\\*)(<(?=[A-Za-z/!?])|`|\](?=\()|^[#>])")
 
 
 def printable(text: str) -> str:

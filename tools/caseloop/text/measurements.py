@@ -4,6 +4,8 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from caseloop.text import lexicon
 from caseloop.text.quantities import NUMBER_WORDS
 from caseloop.text.terms import MARK, NEGATOR, NUMBER, STOP, WORD, Token, Vocabulary, fold
@@ -173,8 +175,8 @@ def _range(text: str, lead: Sequence[Token], second: Token) -> list[Token]:
             return []
     else:
         return []
-    whole = second._replace(start=first.start, unit=unit)
-    return [whole._replace(raw=f"{value:.12g}") for value in (low, high)]
+    whole = replace(second, start=first.start, unit=unit)
+    return [replace(whole, raw=f"{value:.12g}") for value in (low, high)]
 
 
 def _is_former(clause: Sequence[Token], index: int) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import msgspec
 import Stemmer
 
 from caseloop.text import lexicon
@@ -32,11 +33,12 @@ _A_WORD, _BEFORE_NUMBER, _A_MARK, _KANA = 1, 2, 3, 5
 _ACCENT = re.compile(f"(?<=[a-z])[\u0300-\u036f]+|[{_INVISIBLE}]")
 _MINUS_WORDS, _UNIT_NOUNS = NUMBER_WORDS["minus"], NUMBER_WORDS["nouns"]
 _REMEMBERED = 100_000
-_Finder = Callable[[str, int], re.Match[str] | None]
+_Finder = Callable[[str, int], Iterator[re.Match[str]]]
+_Matcher = Callable[[str, int], re.Match[str] | None]
 _stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     """A word, number or mark. `raw` is its folded text, or a number's digits without the `unit`."""
 
     term: str
@@ -135,10 +137,10 @@ class Vocabulary:
 
 
 def content(tokens: Iterable[Token]) -> tuple[str, ...]:
-    return tuple(token.term for token in tokens if token.kind in (WORD, NUMBER))
+    return tuple([token.term for token in tokens if token.kind in (WORD, NUMBER)])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_REMEMBERED)
 def term_of(word: str) -> str:
     return _classify(word)[0]
 
@@ -155,29 +157,31 @@ def has_digit(term: str) -> bool:
 
 def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:
     """Add the tokens of a stretch of text. Every word of a corpus passes through this loop."""
-    search, match_word = _patterns(folded.isascii())
-    add, new = tokens.append, tuple.__new__
-    end, prefix = 0, -1
+    find_all, match_word = _patterns(folded.isascii())
+    add = tokens.append
+    prefix = -1
     is_japanese = not folded.isascii() and bool(KANA.search(folded))
-    while match := search(folded, end):
+    matches = find_all(folded, 0)
+    while match := next(matches, None):
         start, end = match.span(group := match.lastindex or 0)
         if group == _BEFORE_NUMBER:
             if number := _number(text, folded, start, end, offset, tokens):
                 add(number)
-                end = number.end - offset
+                matches = find_all(folded, number.end - offset)
                 continue
             start, word = end, match_word(folded, end)
             end, group = word.end() if word else end + 1, _A_WORD
+            matches = find_all(folded, end)
         raw = folded[start:end]
         if group == _A_WORD:
             term, kind = _classify(raw)
             if kind == WORD and start == prefix:
-                tokens[-1] = tokens[-1]._replace(kind=WORD)
+                tokens[-1] = msgspec.structs.replace(tokens[-1], kind=WORD)
             elif kind == STOP and raw in lexicon.PREFIXES:
                 prefix = end + 1 if folded[end : end + 1] in " -" else -1
-            add(new(Token, (term, kind, start + offset, end + offset, raw, "")))
+            add(Token(term, kind, start + offset, end + offset, raw))
         elif group == _A_MARK:
-            add(new(Token, (raw, MARK, start + offset, end + offset, raw, "")))
+            add(Token(raw, MARK, start + offset, end + offset, raw))
         elif group == _KANA:  # hiragana spell endings and particles, and a final long mark is optional
             kind = STOP if raw < "\u30a1" else WORD
             term = unicodedata.normalize("NFC", raw).rstrip("ー") or raw
@@ -216,7 +220,7 @@ def _number(text: str, folded: str, start: int, digit: int, offset: int, tokens:
 
 
 @cache
-def _patterns(only_ascii: bool) -> tuple[_Finder, _Finder]:
+def _patterns(only_ascii: bool) -> tuple[_Finder, _Matcher]:
     """Return the finders of tokens and words.
 
     English goes without other scripts, which are slow to compile.
@@ -225,7 +229,7 @@ def _patterns(only_ascii: bool) -> tuple[_Finder, _Finder]:
         each.replace(_LETTER, "a-z0-9").replace(_EAST_ASIAN, "") if only_ascii else each
         for each in (_TOKEN, _WORD)
     )
-    return re.compile(token).search, re.compile(word).match
+    return re.compile(token).finditer, re.compile(word).match
 
 
 @cache

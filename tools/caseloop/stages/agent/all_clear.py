@@ -1,7 +1,7 @@
 """Whether a query uses the words of a cause only to say that all is well."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from caseloop.matching.observations import DENIED, Observations, Observer, Statement
 from caseloop.text import lexicon
@@ -14,18 +14,22 @@ _LONGEST_QUERY = 600  # characters; a story or a dump of readings is no one's re
 
 
 def says_all_is_well(
-    seen: Observations, record: Sequence[Statement], familiar: Set[str], observer: Observer
+    seen: Observations, record: Iterable[Statement], familiar: Set[str], observer: Observer
 ) -> bool:
     """Return whether each clause on the subject is called normal, denies a sign, or reads far too low.
 
     A clause is on the subject if it has a word of the `record`, or several of the graph's `familiar` ones.
     """
-    if not record or sum(len(each.text) for each in seen.statements) > _LONGEST_QUERY:
+    if sum(len(each.text) for each in seen.statements) > _LONGEST_QUERY:
         return False
-    known = list(_clauses(record, observer))
+    told = list(_clauses(seen.statements, observer))
+    # Most queries have no reading, denial or reassurance, and the record is slow to read.
+    if not any(x.measures or x.terms != x.subject or _is_called_normal(x, observer) for x in told):
+        return False
+    if not (known := list(_clauses(record, observer))):
+        return False
     subject = frozenset().union(*(each.subject for each in known))
     amiss = [each for each in known if not _is_called_normal(each, observer)]
-    told = list(_clauses(seen.statements, observer))
     recovered = any(
         _is_called_normal(clause, observer)
         and any(len(c.subject & clause.subject) * 2 >= len(c.subject) for c in amiss)
@@ -49,7 +53,7 @@ def says_all_is_well(
     return reassures
 
 
-def _clauses(statements: Sequence[Statement], observer: Observer) -> Iterator[Statement]:
+def _clauses(statements: Iterable[Statement], observer: Observer) -> Iterator[Statement]:
     for statement in statements:
         for part in _CLAUSE_END.split(statement.text):
             yield from observer.statements(part.strip())

@@ -1,6 +1,6 @@
 """Which causes the agent puts forward, and when it must abstain."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import compress
 
 from caseloop.formats.graph import is_doubtful
@@ -102,7 +102,7 @@ class Claims:
                 weights[hit.statement] = weights.get(hit.statement, 0) + hit.weight
         return sorted(weights, key=lambda statement: -weights[statement])
 
-    def _signs(self, cause: str) -> list[Statement]:
+    def _signs(self, cause: str) -> Iterator[Statement]:
         """Return what was seen when the cause struck, and what the writer says that it led to."""
         topology, read = self._scorer.topology, self._scorer.observer.statements
         effects = (topology.entities[step.target].label for step in topology.steps(cause))
@@ -113,7 +113,8 @@ class Claims:
             for each in r.sentences
             if each.role == "symptom"
         )
-        return [*seen, *(each for label in (*effects, *told) for each in read(label))]
+        yield from seen
+        yield from (each for label in (*effects, *told) for each in read(label))
 
     def _is_borne_out(self, cause: str, assessment: Assessment, seen: Observations) -> bool:
         """Return whether the query crosses a stated limit, or repeats most of the cause's known signs."""

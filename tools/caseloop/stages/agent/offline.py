@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from math import inf
 
 from caseloop.formats.case import Query
@@ -223,14 +223,15 @@ class Agent:
         if not cases:
             known.update(*(self._vocabulary.terms(node.label) for node in self._topology.surroundings(cause)))
         signs = self._scorer.objections.signs
-        shared = {
-            each: len(each.subject & known)
-            for each in seen.statements
+        shared = {each: count for each in seen.statements if (count := len(each.subject & known))}
+        agreeing = (
+            each
+            for each in sorted(shared, key=lambda each: -shared[each])
             if each not in assessment.against
             and asserted(each)
-            and not (each.measures and reads_unlike(each, signs(cause)))
-        }
-        ranked = [each for each in heapq.nlargest(_QUOTED, shared, key=shared.__getitem__) if shared[each]]
+            and not (each.measures and reads_unlike(each, signs(cause, measured=True)))
+        )
+        ranked = list(islice(agreeing, _QUOTED))
         return [each for each in ranked if shared[each] >= _SHARED_WORDS * len(each.subject)] or ranked[:1]
 
     def _findings(

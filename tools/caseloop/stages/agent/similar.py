@@ -57,8 +57,9 @@ class Citer:
         return frozenset(self._scorer.observer.vocabulary.terms(text))
 
     def _cite(self, record: Record, score: float, rarity: Mapping[str, float]) -> Similar:
+        asked = frozenset(rarity)
         worth = {
-            sentence.text: math.fsum(rarity[term] ** 2 for term in terms & rarity.keys())
+            sentence.text: math.fsum(rarity[term] ** 2 for term in terms & asked)
             * _WORTH.get(sentence.role, 0)
             for sentence, terms in self.passages(record.id).items()
         }

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache, partial
 
+from msgspec.structs import replace
+
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
 from caseloop.stages.judge.findings import Findings
@@ -29,7 +31,7 @@ class Terms(Vocabulary):
 
     def tokens(self, text: str) -> list[Token]:
         return [
-            each._replace(term=state) if each.kind == WORD and (state := self._state(each.raw)) else each
+            replace(each, term=state) if each.kind == WORD and (state := self._state(each.raw)) else each
             for each in self._plain.tokens(text)
         ]
 
