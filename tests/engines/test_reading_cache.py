@@ -44,7 +44,7 @@ def test_what_makes_every_case_be_read_again(cases, read, tmp_path, monkeypatch,
     if change == "glossary":
         glossary = Glossary((("filter", "strainer"),))
     elif change == "reader":
-        monkeypatch.setattr(reading_cache, "digest_code", lambda _: "another")
+        monkeypatch.setattr(reading_cache, "digest_code", lambda *_: "another")
     else:
         path.write_bytes(path.read_bytes()[:-1])
     Stages(Settings(), glossary).augment(cases, Graph(), Call(readings=path))

@@ -17,8 +17,8 @@ from caseloop.services.call import Call
 if TYPE_CHECKING:
     from caseloop.formats.diagnosis import Diagnosis
     from caseloop.formats.graph import Graph
-    from caseloop.formats.reading import Reading
     from caseloop.stages.agent.result import Answer
+    from caseloop.stages.augment.merging.texts import WholeReading
     from caseloop.stages.augment.result import Augmented
 
 _LONG_CHARACTERS = 3_000_000  # of reports, which take some seconds to read
@@ -62,23 +62,24 @@ class OfflineEngine(Engine):
 
         return lambda item: Judged(judge(item.case, item.report, self._glossary, item.learnt, item.diagnosis))
 
-    def _read_all(self, cases: Sequence[Case], call: Call, runner: Runner) -> "dict[str, Reading]":
-        from caseloop.formats.reading import Reading
+    def _read_all(self, cases: Sequence[Case], call: Call, runner: Runner) -> "dict[str, WholeReading]":
+        from caseloop.stages.augment.merging.texts import WholeReading
 
         if sum(len(case.report) for case in cases) >= _LONG_CHARACTERS:
-            return runner.map(Job(self, OfflineEngine._read, Reading), {case.id: case for case in cases})
+            return runner.map(Job(self, OfflineEngine._read, WholeReading), {case.id: case for case in cases})
         read, readings = self._read(call), {}
         for done, case in enumerate(cases):
             call.progress(done, len(cases))
             readings[case.id] = read(case)
         return readings
 
-    def _read(self, call: Call) -> "Callable[[Case], Reading]":
+    def _read(self, call: Call) -> "Callable[[Case], WholeReading]":
+        from caseloop.stages.augment.merging.texts import completed
         from caseloop.stages.augment.offline import read_offline
         from caseloop.text.terms import Vocabulary
 
         vocabulary = Vocabulary(self._glossary.groups)
-        return lambda case: read_offline(case, vocabulary)
+        return lambda case: completed(read_offline(case, vocabulary), case.report)
 
     def _version(self) -> str:
         return version_of(__file__, *code_behind(self.stage, "offline"))

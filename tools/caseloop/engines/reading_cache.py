@@ -8,23 +8,24 @@ from caseloop.build.code import digest_code
 from caseloop.build.receipts import digest_value
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.reading import Reading
+from caseloop.stages.augment.merging.texts import WholeReading
 
 
 class ReadingCache:
     """A reading's key covers its report, the glossary and the reader's code."""
 
     def __init__(self, path: Path | None, glossary: Glossary) -> None:
-        self._reader = digest_value((glossary, path and digest_code("caseloop.reader.report")))
-        self._cache = ContentCache(path, Reading)
+        code = path and digest_code("caseloop.reader.report", WholeReading.__module__)
+        self._reader = digest_value((glossary, code))
+        self._cache = ContentCache(path, WholeReading)
 
     def has(self, case: Case) -> bool:
         return self._key(case) in self._cache
 
-    def reading(self, case: Case) -> Reading:
+    def reading(self, case: Case) -> WholeReading:
         return self._cache[self._key(case)]
 
-    def add(self, readings: Mapping[str, Reading], cases: Sequence[Case]) -> None:
+    def add(self, readings: Mapping[str, WholeReading], cases: Sequence[Case]) -> None:
         """Keep the `readings`, which are by case id, and drop those that none of the `cases` has."""
         keys = {case.id: self._key(case) for case in cases}
         for name, reading in readings.items():

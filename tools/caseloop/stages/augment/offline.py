@@ -107,7 +107,7 @@ def augment(
                 )
         conflicts = merger.conflicts
     keep_actions(draft, cases, readings)
-    keep_texts(draft, cases)
+    keep_texts(draft, cases, readings)
     _mark_doubt(draft)
     if feedback:
         take_lessons(draft, feedback, observer)

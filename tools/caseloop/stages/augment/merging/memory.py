@@ -15,7 +15,7 @@ from caseloop.text.messages import first_few
 
 
 class ReadingWithActions(Reading, frozen=True):
-    """A reading whose reader lists the action items too, as a language model does."""
+    """A reading that lists the action items too."""
 
     follow_ups: tuple[actions.Action, ...] = ()
 
@@ -51,5 +51,5 @@ def keep_actions(draft: Draft, cases: Sequence[Case], readings: Mapping[str, Rea
     for entity in [each for each in draft.entities.values() if is_record(each)]:
         report = reports.get(name := entity.attributes["write_up"].get("id"))
         if report is not None and actions.KEY not in entity.attributes:
-            stored = {actions.KEY: as_stored(listed.get(name) or read_actions(report))}
+            stored = {actions.KEY: as_stored(listed[name] if name in listed else read_actions(report))}
             draft.entities[entity.id] = with_attributes(entity, **stored)

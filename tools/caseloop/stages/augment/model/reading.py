@@ -15,6 +15,7 @@ from caseloop.formats.case import Case
 from caseloop.formats.graph import reach
 from caseloop.formats.reading import Exclusion, Link, Meaning, Reading, Role, Sentence, Statement
 from caseloop.reader.action_facts import plain
+from caseloop.reader.actions import read_actions
 from caseloop.reader.quotes import quotable
 from caseloop.stages.augment.merging.memory import ReadingWithActions
 from caseloop.stages.augment.model.extraction import Extraction, why_offline
@@ -94,6 +95,7 @@ def reading_of(case: Case, found: Extraction, labels: Mapping[str, str], vocabul
         Meaning(s.observation.strip(), named(s.points_to), sentences.cite(s)) for s in facts.signs
     )
     excluded = {each.name.strip(): sentences.cite(each, "cause") for each in facts.ruled_out}
+    follow_ups = tuple(dict.fromkeys(_action(each, case.report) for each in facts.action_items))
     return ReadingWithActions(
         sentences=tuple(sentences.all),
         title=offline.title or next((each.name.strip() for each in facts.title), ""),
@@ -105,7 +107,7 @@ def reading_of(case: Case, found: Extraction, labels: Mapping[str, str], vocabul
         meanings=meanings,
         exclusions=tuple(Exclusion(name, sentences.all[n].text, n) for name, n in excluded.items()),
         limits=tuple(number for number in offline.limits if number not in excluded.values()),
-        follow_ups=tuple(dict.fromkeys(_action(each, case.report) for each in facts.action_items)),
+        follow_ups=follow_ups or read_actions(case.report),
     )
 
 
