@@ -100,4 +100,5 @@ def _spellings() -> re.Pattern[str]:
     )
     # A pattern cannot name two groups alike, so each spelling's groups take its number.
     numbered = (re.sub(r"\(\?P<(\w+)>", rf"(?P<\g<1>{n}>", each) for n, each in enumerate(spellings))
-    return re.compile("|".join(numbered), re.IGNORECASE)
+    # None starts at a space or inside a word, and trying each of them there would take most of the time.
+    return re.compile(f"(?!(?<=[a-z])[a-z]| )(?:{'|'.join(numbered)})", re.IGNORECASE)

@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from caseloop.documents.document import MAX_DOCUMENT_BYTES, Document, Unreadable
-from caseloop.documents.markdown import read_markdown, read_markup, read_plain, without_pictures
 from caseloop.documents.secrets import masked
 from caseloop.documents.strays import refuse_credentials, refuse_own_output
 from caseloop.errors import InputError
@@ -113,6 +112,8 @@ def _read(path: Path, kind: str, data: bytes) -> Document:
         return read_mail(data, str(path), lambda name, content: _read(path, kind_of(Path(name)), content))
     if kind in _TO_CONVERT:
         raise Unreadable(f"{path}: {kind} files are not read. Save it as {_TO_CONVERT[kind]}.")
+    from caseloop.documents.markdown import read_markdown, read_markup, read_plain, without_pictures
+
     has_pictures = kind in _MARKDOWN and b";base64," in data
     text = without_pictures(_text(path, data)) if has_pictures else ""
     if len(text or data) > MAX_CASE_BYTES:

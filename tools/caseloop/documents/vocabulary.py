@@ -8,6 +8,7 @@ from caseloop.text.lexicon import phrases, table
 
 _UNSPACED = "\u2e80"  # the scripts from here on write no space between words
 _LATIN = "a-zà-ÿ"
+_ASCII_LETTERS = "".join(each.lower() if each.isalpha() else " " for each in map(chr, range(128)))
 
 
 @cache
@@ -28,6 +29,8 @@ def pattern(section: str, *names: str) -> re.Pattern[str]:
 
 def folded(text: str) -> str:
     """Return the text's words in lower case, without digits and punctuation."""
+    if text.isascii():
+        return " ".join(text.translate(_ASCII_LETTERS).split())
     return " ".join(re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", text).lower()))
 
 

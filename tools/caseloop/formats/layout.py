@@ -10,7 +10,8 @@ import msgspec
 
 _SHORTEST = 12  # characters; a shorter span takes more room than the text that it stands for
 _TRIED = 4  # places that begin alike, which bounds the time that repetitive text takes
-_START = re.compile(r"\w+|\S")
+_STRIDE = 32  # characters that are compared at once
+_START = re.compile(r"\b\w+|[^\w\s]")
 
 
 class TextLayout(msgspec.Struct, frozen=True):
@@ -36,10 +37,10 @@ def _pieces(text: str, sentences: str) -> Iterator[str | tuple[int, int]]:
     places = defaultdict[str, list[int]](list)
     for word in _START.finditer(sentences):
         places[sentences[word.start() : word.start() + _SHORTEST]].append(word.start())
-    done = expected = 0
-    for word in _START.finditer(text):
-        at = word.start()
-        if at < done or not (alike := places.get(text[at : at + _SHORTEST])):
+    done = expected = position = 0
+    while found := _START.search(text, max(position, done)):
+        at, position = found.span()
+        if not (alike := places.get(text[at : at + _SHORTEST])):
             continue
         first = min(bisect_left(alike, expected), len(alike) - 1)  # the sentences are mostly in order
         length, start = max((_shared(text, at, sentences, x), x) for x in alike[first : first + _TRIED])
@@ -52,6 +53,8 @@ def _pieces(text: str, sentences: str) -> Iterator[str | tuple[int, int]]:
 def _shared(one: str, at: int, other: str, start: int) -> int:
     """Return how many characters two texts have in common from these places on."""
     length, most = 0, min(len(one) - at, len(other) - start)
+    while (stride := one[at + length : at + length + _STRIDE]) and other.startswith(stride, start + length):
+        length += len(stride)
     while length < most and one[at + length] == other[start + length]:
         length += 1
     return length

@@ -9,18 +9,14 @@ from pathlib import Path, PurePosixPath
 import msgspec
 from msgspec.structs import replace
 
-from caseloop.documents.dating import find_date
 from caseloop.documents.document import Document, NotCases, Unreadable
 from caseloop.documents.folder import Skipped, files_in
-from caseloop.documents.housekeeping import why_no_incident
 from caseloop.documents.identity import Found, told_apart
 from caseloop.documents.kinds import PLAIN, RECORDS, holds_many, is_known, kind_of, name_of, read_documents
 from caseloop.documents.tickets import is_numbered
-from caseloop.documents.titles import find_title
 from caseloop.errors import InputError
 from caseloop.formats.case import MAX_CASE_BYTES, Case, parse_case, tidy
 from caseloop.formats.columns import Columns
-from caseloop.reader import drafts
 from caseloop.reader.file_cache import FileCache, Parsed
 from caseloop.reader.query import observations
 from caseloop.reader.records import read_records, refuse
@@ -114,6 +110,8 @@ def _read_folder(
     columns: Columns | None,
     cache: FileCache | None,
 ) -> tuple[list[Found], list[Skipped]]:
+    from caseloop.documents.housekeeping import why_no_incident
+
     files, skipped = files_in(folder)
     unwanted = set(map(os.path.realpath, ignored))
     files = [file for file in files if not unwanted or os.path.realpath(file) not in unwanted]
@@ -177,6 +175,11 @@ def _read_file(
 
 
 def _case(document: Document, file: Path, source: str, *, need_query: bool) -> Case:
+    # These are slow to import, and a run whose files are all in the cache needs none.
+    from caseloop.documents.dating import find_date
+    from caseloop.documents.titles import find_title
+    from caseloop.reader import drafts
+
     if len(document.text) > MAX_CASE_BYTES:
         raise Unreadable(f"{file}: its text is larger than the limit of {MAX_CASE_BYTES // MEGABYTE} MB.")
     if not document.text.strip():

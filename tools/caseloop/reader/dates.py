@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from caseloop.documents.dates import mentions
 from caseloop.documents.dating import find_date
@@ -40,6 +41,7 @@ def is_stamped(text: str) -> bool:
     return without_stamp(text) != text
 
 
+@lru_cache(maxsize=4096)
 def without_stamp(text: str) -> str:
     """Return an entry of a timeline or a thread without the date, time and handle that it opens with."""
     text = text[stamp.end() :] if (stamp := _STAMP.match(text)) else text

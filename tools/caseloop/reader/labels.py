@@ -59,7 +59,7 @@ def without_brackets(text: str) -> str:
 
 def news(text: str) -> str:
     """Return what a sentence tells, less when it was, who found it and where to read more."""
-    text = " ".join(_ADDRESS.sub("", _ADDRESS.sub("", without_stamp(text))).split())
+    text = " ".join(_without_addresses(_without_addresses(without_stamp(text))).split())
     telling = search("telling", text)
     return text[telling.end() :] if telling and len(text) > telling.end() + 1 else text
 
@@ -99,7 +99,7 @@ def is_amiss(text: str) -> bool:
 
 def name_in(text: str, vocabulary: Vocabulary) -> str:
     """Return the name that the text opens with, up to where its consequences begin."""
-    text = tidy(pattern("inserted", text).sub("", _ADDRESS.sub("", text)))
+    text = tidy(pattern("inserted", text).sub("", _without_addresses(text)))
     ends = pattern("name_end", text, r"[;。]|\s[-–—]{1,2}\s|—|{}").finditer(_masked(text))
     end = next((end.start() for end in ends if is_specific(text[: end.start()], vocabulary)), len(text))
     return shortened(tidy(text[:end]))
@@ -132,10 +132,16 @@ def _last_end(text: str, start: int, ends: list[int], longest: int) -> int:
     return max((end for end in spaces if size(text[start:end]) <= longest), default=start)
 
 
+def _without_addresses(text: str) -> str:
+    """Return the text without links and empty brackets. Most have none, and the pattern is slow."""
+    return _ADDRESS.sub("", text) if "http" in text or "www." in text or "()" in text else text
+
+
 def _faults(text: str) -> int:
     return sum(has(text, kind) for kind in ("mistake", "fault", "change"))
 
 
 def _masked(text: str) -> str:
     """Return the text folded, and with nothing in brackets that could end a clause."""
-    return _BRACKETS.sub(lambda aside: "_" * len(aside[0]), folded(text))
+    text = folded(text)
+    return _BRACKETS.sub(lambda aside: "_" * len(aside[0]), text) if "(" in text else text

@@ -2,6 +2,8 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 
 from caseloop.documents import vocabulary
 from caseloop.text.lexicon import STOP_WORDS, phrases, table
@@ -18,7 +20,9 @@ _CONDITION = re.compile(r"(?:if|when|once|to|for|in|on|after|before)\b[^,]{1,200
 def pattern(section: str, *names: str) -> re.Pattern[str]:
     """Return a pattern for the phrases of the named lists, in text that `folded` has returned."""
     chosen = sorted((each for name in names for each in phrases(_table()[section][name])), key=len)[::-1]
-    spaced = "|".join(each for each in chosen if each < _UNSPACED)
+    # Grouped by their first letter, so that each word of a text is compared with few of them.
+    groups = groupby(sorted((x for x in chosen if x < _UNSPACED), key=itemgetter(0)), itemgetter(0))
+    spaced = "|".join(f"{first}(?:{'|'.join(each[1:] for each in group)})" for first, group in groups)
     return re.compile("|".join([rf"(?<![a-z])(?:{spaced})(?![a-z])", *(x for x in chosen if x >= _UNSPACED)]))
 
 
