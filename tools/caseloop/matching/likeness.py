@@ -22,6 +22,7 @@ from caseloop.matching.observations import Observer, Statement
 from caseloop.matching.reviews import Heeded, Reviews
 from caseloop.matching.search import Candidate, Search
 from caseloop.matching.texts import texts_of
+from caseloop.matching.threads import one_thread
 from caseloop.matching.topology import Topology
 from caseloop.matching.votes import Votes
 from caseloop.services.call import Progress, no_progress
@@ -93,9 +94,9 @@ class Likeness:
         return near._replace(reviews=self._reviews.heed(asked, least, by_meaning=self._is_fitted))
 
     def candidates(self, asked: Asked, without: str = "") -> list[Candidate]:
-        return self._search.candidates(
-            asked, self._cosines(asked.counts, without), self._rows.get(without, [])
-        )
+        cosines = self._cosines(asked.counts, without)
+        with one_thread():
+            return self._search.candidates(asked, cosines, self._rows.get(without, []))
 
     def _cosines(self, counts: Counts, without: str) -> Floats:
         cosines = self.index.cosines(counts)
