@@ -184,6 +184,9 @@ _SEARCHED = {
     ("密", "令"): r"(?:密[码碼钥鑰]|口令|令牌) ?[:：=是为為] ?([!-~]{6,}+)",
     ("@tcp(",): r"(?<=\w):([^\s:]{1,200})@tcp\(",  # Go's form of a connection string
 }
+_TABLE = r"(?m)(?:^[ \t]*+\|.*\n?)++"
+_CELL = r"(?=.*[\d!@#%^+])(?![0-9a-f]{7,12}$)[!-~]{6,200}"  # neither a word nor a short commit hash
+_CELL_NAME = rf"(?i)(?=.*(?:{'|'.join(_NAMES)}))[\w.\\-]{{1,40}}(?: [\w-]{{1,20}}){{0,2}}"
 _ADDRESS = (
     r"(?a)(?<![\w.%+\\-])(?<!://)(?!git@|REDACTED@)[\w.%+\\-]{1,64}(?:@|%40)(?:[A-Za-z0-9-]{1,63}\.){1,8}"
     r"(?!(?:service|socket|timer|target|mount|slice|png|jpe?g|svg)\b)[A-Za-z]{2,24}(?![\w-]|\.\w)"
@@ -219,6 +222,25 @@ def _credentials(text: str) -> Iterator[tuple[int, int]]:
     for cues, pattern in _SEARCHED.items():
         if any(cue in text for cue in cues):
             yield from (found.span(1) for found in re.finditer(pattern, text))
+    if "|" in text:
+        yield from _in_tables(text)
+
+
+def _in_tables(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the spans of the cells that their column's heading, or the cell before, names as a credential."""
+    for table in re.finditer(_TABLE, text):
+        if not any(map(table[0].lower().__contains__, _NAMES)):
+            continue
+        headings, start = dict[int, str](), table.start()
+        for row in table[0].split("\n"):
+            before = ""
+            for column, cell in enumerate(row.split("|")):
+                value = cell.strip(" \t*`:")
+                names = (headings.get(column, ""), before) if re.fullmatch(_CELL, value) else ()
+                if any(any(_credentials(f"{x}: {value}")) for x in names if re.fullmatch(_CELL_NAME, x)):
+                    yield (first := start + cell.index(value)), first + len(value)
+                headings.setdefault(column, value)
+                before, start = value, start + len(cell) + 1
 
 
 def _issued(text: str, shapes: bytes) -> Iterator[tuple[int, int]]:
