@@ -82,6 +82,14 @@ def test_stores_of_credentials_are_no_cases_but_write_ups_about_them_are(caseloo
     assert "not an incident" in caseloop("learn cases/id_rsa --out ckg.json", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "text", ["Login 500s. Root cause: expired cert.", "root_cause: expired cert", "# QueueFull\n## Steps"]
+)
+def test_a_terse_write_up_or_runbook_is_read_though_it_holds_a_credential(caseloop, text):
+    write({"a.md": f"{text}\n1. Run `login --password {SECRET}`."})
+    assert [document.held_secret for document in read_documents(Path("cases/a.md"))] == [True]
+
+
 def test_own_output_is_no_case(caseloop, examples):
     caseloop("learn data --out ckg.json")
     answer = caseloop("diagnose --ckg ckg.json data/second").stdout
@@ -95,7 +103,12 @@ def test_own_output_is_no_case(caseloop, examples):
         "graph.md": "export ckg.json --to mermaid",
         "graph.txt": "export ckg.json --to graphml",
         "shown.txt": "show --ckg ckg.json checkout",
+        "corrected.txt": "show --ckg ckg.json pump",
+        "actions.txt": "actions --ckg ckg.json",
+        "recurring.txt": "recurring --ckg ckg.json",
     }
+    caseloop("correct --ckg ckg.json pump --cause rags")
+    write({"ckg.questions.jsonl": '{"case":"pump","query":"It rattles."}\n'})
     write({name: caseloop(line, stdin="Purple elephants.").stdout for name, line in saved.items()})
     shutil.copytree(".caseloop/ckg.json", "cases/run")
     for pattern in ("*.html", "*.md", "*.json", "corpus/iterations/iter_0001/*/*.json*"):

@@ -15,7 +15,11 @@ _OWN_OUTPUT = {
     "an escalation": r"ESCALATED — .*\nLane: ",
     "a page": r"<!doctype html>\n(?:<.*\n){1,9}<title>.* · caseloop</title>",
     "an export": r"flowchart LR\n +n1\W|<\?xml.*\s*<graphml\b",
-    "a case's reading": r'(?:.*\n){1,6}Causes?\n  \S.*\n    from "',
+    "a case's reading": r'(?:.*\n){1,6}Causes?\n  \S.*(?:\n    from "| \(corrected\)$)',
+    "a runbook's reading": r"(?:.*\n){1,3}This is a runbook, so it has steps and no cause\.$",
+    "a list of recurring problems": r"\d+ times\b.*: .*\n(?:  \S.*  .*\n){2}",
+    "a list of actions": r"(?:\S+\n(?:  \[[ x?]\] .*\n?)++\n?)++.{0,300}\Z",
+    "a file of practice questions": r'(?!.*"report":)\{"case":.*"query":',
 }
 # The keys that tell a graph, a diagnosis, a verdict, feedback and so on, in JSON or in JSON Lines.
 _OWN_JSON = (
@@ -29,6 +33,7 @@ _CREDENTIALS_NAME = re.compile(
 )
 _KEY_FILE = r"-----BEGIN [A-Z0-9 ]{1,40}-----|PuTTY-User-Key-File|(?:ssh|ecdsa)-[\w-]{1,20} AAAA"
 _SETTING = r"[ \t]*(?:(?:export )?[\w.-]+ ?=.*|\[.*\]|[#;].*|)"
+_DOCUMENT = r"(?im)\b(?:root[ _-]?cause|runbooks?|playbooks?)\b|^\W{0,9}steps\W{0,9}$"
 _SENTENCE = r"(?m)^(?![ \t]*[#;]|-----).*?(?:(?:\b[^\W\d_]{1,30},? ){4}[^\W\d_]|[\u3040-\u9fff]{6})"
 
 
@@ -47,7 +52,8 @@ def refuse_credentials(path: Path, text: str) -> None:
         is_store = not path.suffix and _is_named_so(path) and masked(text) != text
     else:
         is_settings = "=" in text and all(re.fullmatch(_SETTING, line) for line in text.split("\n"))
-        is_key = bool(re.search(_KEY_FILE, text)) or masked(text) != text
+        is_terse = re.search(_DOCUMENT, f"{path.parent.name} {path.stem}\n{text}")
+        is_key = bool(re.search(_KEY_FILE, text)) or (not is_terse and masked(text) != text)
         is_store = is_settings or is_key or (bool(text.strip()) and _is_named_so(path))
     if is_store and not has_sections(text):
         raise NotCases(f"{path}: credentials or settings, not an incident.")
