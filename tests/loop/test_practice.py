@@ -155,6 +155,17 @@ def test_questions_follow_a_renamed_case_and_go_with_an_ignored_or_deleted_one()
     assert "OK: 1 question " in run("check --ckg ckg.json --questions questions.jsonl")
 
 
+def test_a_deleted_cases_questions_do_not_pass_to_a_file_of_the_same_name():
+    ask_only((f"{BOILER}.md", "freezing inside"))
+    run(PRACTISE)
+    Path("write-ups/later").mkdir()
+    Path(f"write-ups/{VENTS}.md").rename(f"write-ups/later/{BOILER}.md")
+    run(PRACTISE)
+    Path(f"write-ups/{BOILER}.md").unlink()
+    run(PRACTISE)
+    assert not taught()
+
+
 def test_a_base_graph_keeps_its_questions_and_is_not_tested_on_them():
     ask_only((BOILER, "freezing inside"))
     run(PRACTISE)

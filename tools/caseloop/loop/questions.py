@@ -47,6 +47,7 @@ def placed(
     """
     found = Placed([], {}, [], [])
     names, old_names, unknown = CaseNames(cases), CaseNames(earlier), set[str]()
+    known = set(now.values())
     for place, question in lines:
         if (name := question.case) is None:
             found.questions.append(question)
@@ -55,7 +56,7 @@ def placed(
         was = [moves[key]] if key in moves else old_names.find(name)
         if len(was) == 1 and was[0] in now:
             case = now[was[0]]
-        elif len(named) == 1:
+        elif len(named) == 1 and not (len(was) == 1 and named[0] in known):  # a namesake inherits nothing
             case = named[0]
         elif len(was) == 1:
             case = ""
