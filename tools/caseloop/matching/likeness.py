@@ -69,8 +69,9 @@ class Likeness:
         """`hidden` is as for `texts_of`. `unexplained` are questions that no case explains."""
         self._topology, self._observer, self._unexplained = topology, observer, unexplained
         self._encoder = encoder = None if topology.is_pooled else encoder
-        self._texts = texts = list(texts_of(topology, hidden or {}))
+        texts = list(texts_of(topology, hidden or {}))
         self.index = indexed([text.passages for text in texts], observer, _PADDING, keep=not hidden)
+        self._sole_cases = [text.cases[0] if len(text.cases) == 1 else None for text in texts]
         self._rows: dict[str, list[int]] = {}
         for row, text in enumerate(texts):
             for case in text.cases:
@@ -168,8 +169,8 @@ class Likeness:
         cases: dict[str, float] = {}
         rows = highest(cosines, _MOST_CASES)
         for row, cosine in zip(rows.tolist(), cosines[rows].tolist(), strict=True):
-            if len(own := self._texts[row].cases) == 1:
-                cases.setdefault(own[0], cosine)
+            if (case := self._sole_cases[row]) is not None:
+                cases.setdefault(case, cosine)
         votes = self.votes.of(cosines)
         return Nearness({cause: float(best) * share**_CONTRAST for cause, share in votes.items()}, cases)
 

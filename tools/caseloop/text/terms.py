@@ -30,6 +30,7 @@ _TOKEN = (
     rf"{_EAST_ASIAN})"
 )
 _A_WORD, _BEFORE_NUMBER, _A_MARK, _KANA = 1, 2, 3, 5
+_DIGIT = re.compile("[0-9]")
 _ACCENT = re.compile(f"(?<=[a-z])[\u0300-\u036f]+|[{_INVISIBLE}]")
 _MINUS_WORDS, _UNIT_NOUNS = NUMBER_WORDS["minus"], NUMBER_WORDS["nouns"]
 _REMEMBERED = 100_000
@@ -152,7 +153,9 @@ def fault_terms() -> frozenset[str]:
 
 
 def has_digit(term: str) -> bool:
-    return not term.isalpha() and any(map(str.isdigit, term))
+    if term.isalpha():
+        return False
+    return bool(_DIGIT.search(term)) if term.isascii() else any(map(str.isdigit, term))
 
 
 def _scan(text: str, folded: str, offset: int, tokens: list[Token]) -> None:

@@ -174,7 +174,7 @@ class Agent:
         if cause not in self._cases:
             self._cases[cause] = dict.fromkeys(cited_cases(self._topology.entities[cause]))
         own = self._cases[cause]
-        cases = dict.fromkeys([*filter(own.__contains__, near.cases), *own])
+        cases = dict.fromkeys([*filter(own.__contains__, near.cases), *own]) if len(own) > 1 else own
         return list(filter(self._topology.records.__contains__, cases))
 
     def _cause(
