@@ -4,13 +4,14 @@ import socket
 import subprocess
 import sys
 import zlib
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from caseloop.config.loopconf import parse_settings
 from caseloop.formats.case import Case, Query
-from caseloop.matching.encoder import Encoded, unit
+from caseloop.matching.encoder import Encoded, Encoder, unit
 from caseloop.stages.agent.offline import Agent
 from learning import ask, learn
 
@@ -66,8 +67,17 @@ def test_only_new_text_is_encoded_and_the_cache_changes_no_answer(cache):
     assert warm.encoded == ["heaters chilly stove misfired"]
     (stored,) = cache.glob("vectors*")
     assert b"radiators" not in stored.read_bytes()
+    assert not stored.stat().st_mode & 0o077
     stored.write_bytes(b"damaged" * 500)
     assert diagnose(Thesaurus(), "heaters chilly stove misfired") == fresh
+
+
+def test_the_runtime_is_told_to_send_no_telemetry(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)  # it reads the variable as it is imported
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    with pytest.raises(ImportError):
+        _ = Encoder(Mock())._session
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 def test_a_language_that_the_model_lacks_is_matched_by_words():

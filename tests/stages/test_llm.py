@@ -58,6 +58,12 @@ def test_only_facts_that_quote_the_report_are_learnt(model, engines):
     assert len(model.requests) == 1  # a case that is in the bank is not read again
 
 
+def test_cached_replies_are_private(engines, tmp_path):
+    engines().augment([CASE], Graph())
+    (reply,) = tmp_path.rglob(".caseloop_cache/replies/*/*.json")
+    assert not (reply.stat().st_mode | reply.parents[2].stat().st_mode) & 0o077
+
+
 def test_chinese_is_quoted_across_line_breaks_and_scripts(model, engines):
     model.script = [{"root_causes": [{"name": "風扇卡住", "quote": "风扇卡住,导致机柜过热"}]}]
     learnt = engines().augment([Case("fan", "查了半天。風扇卡\n住，導致機櫃過熱。")], Graph())

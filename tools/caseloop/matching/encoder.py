@@ -1,5 +1,6 @@
 """A sentence encoder on ONNX Runtime. It gives a vector for a sentence, and one for each word in context."""
 
+import os
 import re
 from functools import cache, cached_property
 from itertools import compress
@@ -103,6 +104,7 @@ class Encoder:
 
     @cached_property
     def _session(self) -> Any:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use, with a device's id
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

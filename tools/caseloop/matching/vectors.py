@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caseloop.build.code import digest_code
+from caseloop.build.files import narrow
 from caseloop.build.receipts import digest_value
 from caseloop.matching.cache import cache_folder
 from caseloop.matching.encoder import Encoder, Vectors, unit
@@ -124,7 +125,8 @@ def _write(meanings: dict[str, Meaning]) -> None:
 
 def _open() -> sqlite3.Connection:
     cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    cache = sqlite3.connect(cache_folder() / "vectors-1.sqlite")
+    cache = sqlite3.connect(path := cache_folder() / "vectors-1.sqlite")
+    narrow(path, 0o600)
     cache.execute("PRAGMA secure_delete = ON")
     cache.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, day INTEGER, meaning BLOB)")
     cache.execute("CREATE INDEX IF NOT EXISTS by_day ON vectors (day)")

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from caseloop.build.files import disk_errors, hide_from_git, write_atomic
+from caseloop.build.files import disk_errors, hide_from_git, narrow, write_atomic
 
 FOLDER_NAME = ".caseloop_cache"
 FORMAT_VERSION = 1
@@ -45,9 +45,11 @@ class Cache:
     def prepare(self) -> None:
         """Make the folder now, so that a failure to do so comes before a reply is paid for."""
         hide_from_git(self._folder)
+        narrow(self._folder, 0o600)  # replies quote write-ups, which may be private
 
     def write(self, key: str, reply: object) -> None:
         write_atomic(self._path(key), msgspec.json.encode(_Entry(FORMAT_VERSION, reply)))
+        narrow(self._path(key), 0o600)
 
     def remove(self, key: str) -> None:
         with disk_errors(self._path(key)):
