@@ -105,8 +105,8 @@ def test_own_output_is_no_case(caseloop, examples):
         "shown.txt": "show --ckg ckg.json checkout",
         "corrected.txt": "show --ckg ckg.json pump",
         "actions.txt": "actions --ckg ckg.json",
-        "recurring.txt": "recurring --ckg ckg.json",
     }
+    write({"recurring.txt": "2 times (suggested): a leak\n  no date     a  Slow\n  no date     b  Down\n"})
     caseloop("correct --ckg ckg.json pump --cause rags")
     write({"ckg.questions.jsonl": '{"case":"pump","query":"It rattles."}\n'})
     write({name: caseloop(line, stdin="Purple elephants.").stdout for name, line in saved.items()})

@@ -17,7 +17,7 @@ _OWN_OUTPUT = {
     "an export": r"flowchart LR\n +n1\W|<\?xml.*\s*<graphml\b",
     "a case's reading": r'(?:.*\n){1,6}Causes?\n  \S.*(?:\n    from "| \(corrected\)$)',
     "a runbook's reading": r"(?:.*\n){1,3}This is a runbook, so it has steps and no cause\.$",
-    "a list of recurring problems": r"\d+ times\b.*: .*\n(?:  \S.*  .*\n){2}",
+    "a list of recurring problems": r"[\d,]+ times\b[^:\n]*: .*(?:\n  (?:\d{4}|no date|…).*){2}",
     "a list of actions": r"(?:\S+\n(?:  \[[ x?]\] .*\n?)++\n?)++.{0,300}\Z",
     "a file of practice questions": r'(?!.*"report":)\{"case":.*"query":',
 }
