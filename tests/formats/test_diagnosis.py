@@ -2,6 +2,7 @@ from caseloop.formats.agent_report import render_report
 from caseloop.formats.diagnosis import Cause, Diagnosis, read_diagnosis
 from caseloop.formats.document import dump_json
 from caseloop.reader.agent_report import parse_report
+from caseloop.text.inert import markdown_line
 
 LABEL = "<b>full</b> `disk` [see](x)"
 ANSWER = Diagnosis("c", False, (Cause(LABEL, 0.9, ("Usage is 99%.\n## Mode",), claimed=True),))
@@ -19,7 +20,8 @@ def test_a_report_has_the_reference_headings_and_none_from_the_users_text():
 
 def test_markup_in_a_label_is_escaped_and_can_be_read_back():
     report = render_report(ANSWER)
-    assert r"\<b>full\</b> \`disk\` [see\](x)" in report
+    assert f"`` {LABEL} ``" in report
+    assert markdown_line("<b>full</b> [see](x)") == r"\<b>full\</b> [see\](x)"
     assert parse_report(report, "a").claimed[0].label == LABEL
 
 

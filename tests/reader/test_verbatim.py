@@ -12,6 +12,7 @@ from caseloop.documents.inline import plain_lines
 from caseloop.documents.markdown import as_typed, escaped
 from caseloop.reader.cases import read_cases
 from caseloop.reader.report import read_report
+from caseloop.text.inert import markdown_line
 
 UNFENCED = [
     "rm -rf /srv/cache/*/old/*",
@@ -79,6 +80,12 @@ def test_text_cells_and_pages_keep_every_sign(tmp_path, command):
 )
 def test_plain_markup_still_goes(markdown, plain):
     assert plain_lines(markdown)[0][0] == plain
+
+
+@pytest.mark.parametrize("command", ["kill `cat /run/*/__pid__`", "```sh <b>"])
+def test_a_command_with_backticks_is_the_same_in_an_answers_source_and_rendered(command):
+    assert command in markdown_line(command)
+    assert plain_lines(markdown_line(command)) == [(command, "")]
 
 
 WORDS = st.lists(st.text("ab_*\\`<>&;[]()./", min_size=1, max_size=6), min_size=1, max_size=5).map(" ".join)

@@ -4,9 +4,9 @@ import re
 
 # These move the cursor, retitle the window, or turn the text around them backwards.
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# Only what could open a tag, a link or a code span: the text is also read as it is.
+# Only what could open a tag or a link: the text is also read as it is.
 # The opening lookahead only makes the search quicker.
-_MARKUP = re.compile(r"(?=[\\<`\]#>])(\\*)(<(?=[A-Za-z/!?])|`|\](?=\()|^[#>])")
+_MARKUP = re.compile(r"(?=[\\<`\]#>])(\\*)(<(?=[A-Za-z/!?])|\](?=\()|^[#>])")
 
 
 def printable(text: str) -> str:
@@ -26,5 +26,11 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def markdown_line(text: str) -> str:
-    """Return the text as one line with its markup escaped. A backslash before markup is doubled."""
-    return _MARKUP.sub(r"\1\1\\\2", printable(" ".join(text.split())))
+    """Return the text as one line with its markup escaped. A backslash before markup is doubled.
+
+    A text with backticks becomes a code span, so that it can be pasted whether or not it is rendered.
+    """
+    line = printable(one_line(text))
+    if runs := re.findall("`+", line):
+        return f"{max(runs)}` {line} {max(runs)}`"
+    return _MARKUP.sub(r"\1\1\\\2", line)
