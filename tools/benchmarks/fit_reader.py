@@ -89,7 +89,7 @@ def fit(examples: Sequence[Example]) -> Models:
     unseen = {team: _fit_ranking(_without(team, examples)) for team in _teams(examples)}
     ranking = _fit_ranking(examples)
     outcomes = [o for e in examples for o in _outcome(e, unseen.get(e.label.collection, ranking))]
-    fixes = [choice for each in examples for choice in _fix_choice(each, ranking)]
+    fixes = [choice for each in examples for choice in _fix_choices(each, ranking)]
     return ranking._replace(
         certainty=fit_outcomes(outcomes, _PENALTY, scaled=False),
         fix=fit_choices(fixes, _PENALTY, scaled=False),
@@ -167,7 +167,8 @@ def _outcome(example: Example, models: Models) -> Iterator[Outcome]:
             yield Outcome(evidence, example.label.accepts(cause.label) or example.tells(*cause.quote))
 
 
-def _fix_choice(example: Example, models: Models) -> Iterator[Choice]:
+def _fix_choices(example: Example, models: Models) -> Iterator[Choice]:
+    """Yield a choice for each telling of the fix, so that the easiest is not the only one to teach."""
     cause = next((each.sentence for each in example.causes.choose(models)[0]), None)
     deeds = deeds_in(example.describer.account)
     right = (
@@ -175,7 +176,10 @@ def _fix_choice(example: Example, models: Models) -> Iterator[Choice]:
         if example.label.fix_keys
         else [NONE]
     )
-    return _choice(fix_options(example.describer, deeds, cause), right)
+    options = fix_options(example.describer, deeds, cause)
+    for index in right:
+        rivals = {i: features for i, features in options.items() if i == index or i not in right}
+        yield from _choice(rivals, [index], 1 / len(right))
 
 
 def _choice(options: Mapping[int, Features], right: Sequence[int], weight: float = 1) -> Iterator[Choice]:

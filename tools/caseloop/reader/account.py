@@ -54,10 +54,16 @@ class Account:
     def labels(self, index: int, *, terse: bool) -> list[str]:
         """Return the causes that a sentence gives, as bare names if `terse`. Each can be understood alone."""
         text, labels = self.told[index].text, self.named[index]
+        if self.is_run_on(index):
+            labels, terse = [], False
         if not labels or not (terse or size(text) <= _PLAIN_NAMING):
             labels = [(terse_label if terse else full_label)(text, self.blaming(index), self.vocabulary)]
         before, after = self.beside(index, -1), self.beside(index, 1)
         return [alone for label in labels if (alone := standing_alone(label, before, after, self.vocabulary))]
+
+    def is_run_on(self, index: int) -> bool:
+        """Return whether it chains its clauses, as Chinese and Japanese do, so that one alone says little."""
+        return self.is_postmortem and bool(HAN.search(self.told[index].text)) and len(self.named[index]) < 2
 
     def may_state_cause(self, index: int) -> bool:
         """Return False for a question, a denial, what did not happen, and a title that tells of no fault."""
@@ -69,6 +75,7 @@ class Account:
         if line.section == "title":
             return is_amiss(line.text) or has(line.text, "change")
         is_well = has(line.text, "all_clear") and not is_amiss(line.text)
+        is_well = is_well or (bool(search("spared", line.text)) and not has(line.text, "fault"))
         is_denied = search("denial", line.text) or (steps and not any(step.is_real for step in steps))
         is_ignorant = index in self.unknown and not (line.section == "cause" and has(line.text, "fault"))
         return not (is_well or is_denied or is_ignorant or search("futile", line.text))
@@ -88,6 +95,15 @@ class Account:
         ]
         is_settled = not admitted or (self.named[index] and index > max(admitted))
         return self.is_guess(index) or not is_settled
+
+    @cached_property
+    def is_postmortem(self) -> bool:
+        """Whether it tells how a response went, as a note, a guide and a bare verdict do not."""
+        if self.is_note or not self.section("summary", "story", "plans", "lessons"):
+            return False
+        is_timed = any(is_stamped(line.text) or is_stamped(line.heading) for line in self.told.values())
+        done = [bool(search("deed", self.told[index].text)) for index in self.section("fix")]
+        return is_timed or bool(self.section("lessons")) or 2 * sum(done) >= len(done)
 
     @cached_property
     def terms(self) -> dict[int, frozenset[str]]:

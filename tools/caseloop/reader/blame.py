@@ -98,6 +98,9 @@ def standing_alone(label: str, before: str, after: str, vocabulary: Vocabulary) 
 
 
 def _named(sentence: str) -> str:
+    doubt, turn, rest = sentence.partition(", but ")
+    if turn and has(doubt, "unknown") and has(rest, "naming"):  # "it was unclear, but the cause is"
+        sentence = rest
     if (
         not has(sentence, "naming")
         or search("not_named", sentence)

@@ -11,14 +11,15 @@ from caseloop.formats.weights import Features, chance, score
 from caseloop.reader import stated
 from caseloop.reader.cues import has
 from caseloop.reader.features import Describer
-from caseloop.reader.labels import size
+from caseloop.reader.labels import is_amiss, size
 from caseloop.reader.quotes import LONGEST_QUOTE, quotable
 from caseloop.reader.ranking import NONE, Models, ranked
 
 _EVEN = 0.5  # a cause that is less certain than this is doubtful
 _GUESS = 0.25  # what a guess is worth beside an explanation, as it can only ever give a doubtful cause
-_RIVAL = 0.3  # of the best sentence's chance, for an explanation of something else to be a second cause
+_RIVAL = 0.2  # of the best sentence's chance, for an explanation of something else to be a second cause
 _UNRIVALLED = 0.9  # a sentence this likely is quoted alone
+_HINTS = ("title", "plans")  # what stands here and explains nothing is a symptom or a task
 _MOST_TRIED = 12  # sentences, for one that yields a label
 
 
@@ -61,6 +62,7 @@ class Causes:
             index: self._describer.as_complement(index, first, likelihood)
             for index, likelihood in islice(chances.items(), 2 * _MOST_TRIED)
             if index not in (first, NONE) and size(quotable(told[index].text)) <= room
+            if self._adds_to(index, first)
         }
 
     def _listed(self, models: Models) -> list[Statement]:
@@ -79,10 +81,10 @@ class Causes:
         account, chances = self._account, ranked(options, models.cause)
         likely = [index for index in islice(chances, _MOST_TRIED) if index != NONE]
         if likely and account.is_guess(likely[0]):
-            firm = [
-                index for index in likely if self._describer.explains(index) and not account.is_guess(index)
-            ]
-            likely = [index for index in firm if chances[index] >= _GUESS * chances[likely[0]]] + likely
+            least = _GUESS * chances[likely[0]]
+            likely = [index for index in likely if chances[index] >= least and self._is_firm(index)] + likely
+        if account.is_postmortem:  # its cause section may hold only a remark
+            verdict = [index for index in verdict if chances.get(index, 0) >= _GUESS * max(chances.values())]
         likely.sort(key=lambda index: index not in verdict)
         first = next((index for index in likely if account.labels(index, terse=account.is_note)), NONE)
         causes: list[Statement] = []
@@ -90,7 +92,8 @@ class Causes:
             for label in account.labels(index, terse=account.is_note):
                 cause = self._judged(Statement(label, index), chances, models)
                 certainty = min(each.certainty for each in (*causes, cause))  # so that the first stays first
-                doubtful = certainty < _EVEN or account.is_doubted(index)
+                is_hint = account.told[index].section in _HINTS and not self._describer.explains(index)
+                doubtful = certainty < _EVEN or account.is_doubted(index) or is_hint
                 causes.append(replace(cause, certainty=certainty, doubtful=doubtful))
         return causes
 
@@ -107,13 +110,29 @@ class Causes:
         account, terms = self._account, self._account.terms
         is_announced = account.is_note and any(has(line.text, "further") for line in account.told.values())
         for index in likely:
-            is_root = self._describer.explains(index) and not self.options[index]["is_explained_elsewhere"]
+            is_root = self._is_firm(index) and not self.options[index]["is_explained_elsewhere"]
             is_root = is_root and not self.options[index]["tells_the_response"]
             is_other = index != first and 3 * len(terms[index] & terms[first]) <= len(terms[index])
             is_rival = not account.is_note and chances[index] >= _RIVAL * chances[first]
-            if is_root and is_other and (is_announced or is_rival) and not account.is_guess(index):
+            is_rival = is_rival and is_amiss(account.told[index].text)
+            if is_root and is_other and (is_announced or is_rival):
                 yield index
                 return
+
+    def _is_firm(self, index: int) -> bool:
+        """Return whether the sentence explains what did happen, and is no guess and no plan."""
+        account = self._account
+        is_plan = account.is_postmortem and self.options[index].get("has_planning")
+        return self._describer.explains(index) and not account.is_guess(index) and not is_plan
+
+    def _adds_to(self, index: int, first: int) -> bool:
+        """Return whether a sentence explains, stands close to the `first`, or is about the same thing."""
+        account = self._account
+        if not account.is_postmortem or self._describer.explains(index):
+            return True
+        is_near = account.are_together(index, first) and abs(index - first) <= 2
+        is_related = is_near or not account.terms[index].isdisjoint(account.terms[first])
+        return is_related and account.told[index].section != "title"
 
 
 def _distinct(causes: list[Statement]) -> list[Statement]:

@@ -14,8 +14,10 @@ _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? (
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _STAMP = re.compile(
     rf"(?:[\[(]?(?:(?:at|on|around|by) |~)?(?:{_WEEKDAY}|\d{{4}}[-/]\d\d?[-/]\d\d?T?|\d\d?/\d\d?/\d{{2,4}}"
-    rf"|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH})(?:,? \d{{4}})?(?![\d:])|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?"
-    r"(?: ?(?-i:UTC|Z|[A-Z]{1,3}T)\b)?)[\])]?[\s,:|–—-]*)+",
+    rf"|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH})(?:,? \d{{4}})?(?![\d:])"
+    r"|\d\d?[/月]\d\d?日?(?= ?\d\d?[:時])|\d\d?(?::\d\d(?::\d\d)?|[時时点]\d\d分)"
+    r"(?!:\d\d| ?(?:から|まで|[至到起～〜]))(?: ?(?:頃|ごろ|左右))?(?: ?に(?![はも]))?(?: ?[ap]m\b)?"
+    r"(?: ?(?-i:UTC|Z|[A-Z]{1,3}T)\b)?)[\])]?[\s,，、:|–—-]*)+",
     re.IGNORECASE,
 )
 _SPEAKER = re.compile(r"@[\w.-]+(?: \([^()]{1,30}\))?: ")

@@ -16,9 +16,10 @@ from caseloop.reader.cues import cues_in, has, search, without
 from caseloop.reader.dates import is_stamped, without_stamp
 from caseloop.reader.labels import LONGEST_LABEL, is_amiss, size, topics
 from caseloop.reader.ranking import NONE
+from caseloop.reader.repairs import is_repair, repairs_in
 
-_CAUSE_CUES = ("fault", "mistake", "change", "confirming", "finding", "planning", "reporting", "recovered")
-_FIX_CUES = ("curing", "fault", "reporting", "finding", "mistake", "negating")
+_CAUSE_CUES = ("fault", "mistake", "change", "finding", "planning", "unreal", "reporting", "recovered")
+_FIX_CUES = ("curing", "reporting", "responding", "negating", "fault")
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
 
 
@@ -37,7 +38,7 @@ class Describer:
 
     def as_cause(self, index: int) -> Features:
         account, line = self.account, self._told[index]
-        text, steps = without_stamp(line.text), account.blaming(index)
+        text, steps, terms = without_stamp(line.text), account.blaming(index), account.terms[index]
         following = account.blaming(index + 1) if account.beside(index, 1) else []
         return {
             **self._place(index),
@@ -52,13 +53,14 @@ class Describer:
             "answers_last_why": index in self._last_answer,
             "is_amiss_in_cause_section": line.section == "cause" and is_amiss(text),
             "is_first_mistake": index == self._firsts.get("mistake"),
-            "only_tells_a_symptom": index in self._symptoms.members and not self.explains(index),
+            "tells_a_symptom": index in self._symptoms.members,
+            "is_central": sum(self._everything.counts[term] > 2 for term in terms) / (len(terms) + 3),
             "tells_the_response": has(text, "responding", "curing") or bool(search("deed_first", text)),
             "shares_title": self._shared(index, self._title, 3),
             "shares_repairs": self._shared(index, self._repairs, 4),
             "shares_plans": self._shared(index, self._plans, 4),
             "shares_explanations": self._shared(index, self._explanations, 6),
-            "repeats_symptoms": self._shared(index, self._symptoms, len(account.terms[index]) + 1),
+            "repeats_symptoms": self._shared(index, self._symptoms, len(terms) + 1),
         }
 
     def as_no_cause(self) -> Features:
@@ -83,14 +85,14 @@ class Describer:
 
     def as_quote(self, quote: Sequence[int], chances: Mapping[int, float]) -> Features:
         """Return the features that tell how certain a quote is. Its best sentence comes first."""
-        terms = self.account.terms
+        terms, named = self.account.terms, self.account.named
         quoted = frozenset().union(*(terms[index] for index in quote))
         agreeing = (p * len(terms[i] & quoted) / len(terms[i]) for i, p in chances.items() if terms.get(i))
         return {
             "bias": 1,
             "likely_sentences_agree": _log_odds(sum(agreeing)),
             "no_cause": _log_odds(chances[NONE]),
-            "explains": self.explains(quote[0]),
+            "is_called_the_cause": any(named[i] or self._told[i].section == "cause" for i in quote),
         }
 
     def as_fix(self, index: int, cause: int | None) -> Features:
@@ -103,15 +105,16 @@ class Describer:
         return {
             **self._place(index),
             **({"in_fix": 0, "in_plans": 1} if is_pending else {}),
-            **_wording(text, _FIX_CUES, ("leaning",)),
+            **_wording(text, _FIX_CUES, ("leaning", "deed_first", "cure")),
             "has_undoing": has(without(text, "recovered"), "undoing"),  # "was restored" is only an outcome
-            "late_in_section": self._numbers[index] / self._lengths[line.section],
-            "repair_was_done": has(text, "repairing") and bool(search("deed", text)),
-            "sums_up_a_repair": line.section in ("", "summary") and has(text, "repairing"),
+            "repairs": min(len(repairs_in(text)), 3) / 3,
+            "sums_up_a_repair": line.section in ("", "summary") and is_repair(text),
+            "is_credited": is_repair(text) and has(text, "recovered", "curing"),
+            "tells_a_symptom": index in self._symptoms.members,
+            "is_specific": log(1 + min(len(account.terms[index]), LONGEST_LABEL)),
+            "has_address": "://" in text,
             "is_first_undoing": index == self._firsts.get("undoing"),
-            "is_first_cure": index == self._firsts.get("curing"),
             "recovery_follows": any(has(each, "recovered") for each in (text, *later)),
-            "is_restated": self._shared(index, self._deeds, 5),
             "explains": bool(account.blaming(index) or account.named[index]),
             "is_the_cause": index == cause,
             "precedes_the_cause": cause is not None and index < cause and account.are_together(index, cause),
@@ -176,6 +179,10 @@ class Describer:
         return effects
 
     @cached_property
+    def _everything(self) -> _Group:
+        return self._group(self._told)
+
+    @cached_property
     def _title(self) -> _Group:
         return self._group(self.account.section("title"))
 
@@ -191,10 +198,6 @@ class Describer:
     @cached_property
     def _repairs(self) -> _Group:
         return self._group(self.account.section("fix") + self._having("curing"))
-
-    @cached_property
-    def _deeds(self) -> _Group:
-        return self._group(self._having("repairing", "curing"))
 
     @cached_property
     def _plans(self) -> _Group:
@@ -215,11 +218,6 @@ class Describer:
     @cached_property
     def _lengths(self) -> Counter[str]:
         return Counter(line.section for line in self._told.values())
-
-    @cached_property
-    def _numbers(self) -> dict[int, int]:
-        """Each sentence's number within its section."""
-        return {i: number for name in self._lengths for number, i in enumerate(self.account.section(name))}
 
 
 def _wording(text: str, kinds: Sequence[str], patterns: Sequence[str]) -> Features:

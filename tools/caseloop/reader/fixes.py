@@ -9,6 +9,7 @@ from caseloop.reader.features import Describer
 from caseloop.reader.labels import size, topics
 from caseloop.reader.outline import Line
 from caseloop.reader.ranking import NONE, ranked
+from caseloop.reader.repairs import is_repair
 
 _MOST_FIXES = 5
 _UNLIKELY = 0.6  # the chance that no sentence tells the fix, past which none is offered
@@ -28,18 +29,19 @@ def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> lis
     likely = [index for index in chances if index != NONE]
     undone = {index for index in given if not search("deed", deeds[index].label)}
     pending = {index for index in undone if has(account.told[index].heading, "pending")}
+    pending |= set(account.section("plans") if given else ())
     done = [index for index in likely if index not in pending and chances[index] > _RIVAL * chances[NONE]]
     labelled = [index for index in given if account.told[index].labelled and not account.beside(index, 1)]
     best = (labelled or done or likely)[0]
+    is_story = account.is_postmortem or (account.is_note and account.section("summary", "story"))
     if best not in given or cause in given:
         order = [best, *(i for i in likely if chances[i] >= max(_RIVAL * chances[best], chances[NONE]))]
-    elif (
-        len(undone) > _INSTRUCTIONS * len(given) and not labelled and not account.section("summary", "story")
-    ):
+        order = [i for i in order if i == best or _helped(account, i)]
+    elif len(undone) > _INSTRUCTIONS * len(given) and not labelled and not is_story:
         steps = [i for i in given if i == best or account.told[i].item or has(deeds[i].label, "repairing")]
         order = given[given.index(steps[0]) :]  # a guide's procedure is followed from its first step
     else:
-        order = [best, *given]
+        order = [best, *(index for index in given if _helped(account, index))]
     fixes = {deeds[index].label: deeds[index] for index in order if index == best or index != cause}
     return list(fixes.values())[:_MOST_FIXES]
 
@@ -58,20 +60,26 @@ def deeds_in(account: Account) -> dict[int, Statement]:
     is_concluded = (
         is_concluded and not account.told[last].labelled and not account.section("summary", "story")
     )
+    opening = account.section("summary")[:1]
     for index, line in account.told.items():
         text = without_stamp(line.text)
-        if not _may_mend(line, text, is_concluded) or _is_harm(text) or _is_undone(account.beside(index, 1)):
+        if not _may_mend(line, text, is_concluded, account.is_postmortem) or _is_harm(text):
+            continue
+        is_remark = account.is_postmortem and _is_remark(line, text, index in opening)
+        if is_remark or _is_undone(account.beside(index, 1)):
             continue
         text = _successful_part(text)
-        if search("pointing", text) and has(text, "curing"):
+        # It must say more than "it is over", and without a verb of repair, more than "Step 2".
+        least = 1 if account.is_note or has(text, "repairing", "operating") else 2
+        if search("pointing", text) and has(text, "curing") and not search("cured_by", text):
             if deed := deeds.get(index - 1):  # "This fixed it" needs the sentence before
                 deeds[index] = deeds[index - 1] = Statement(f"{deed.label} {text}", index - 1)
-        elif topics(without(text, "recovered", "curing"), account.vocabulary):  # more than "it is over"
+        elif len(topics(without(text, "recovered", "curing"), account.vocabulary)) >= least:
             deeds[index] = Statement(text, index)
     return deeds
 
 
-def _may_mend(line: Line, text: str, is_concluded: bool) -> bool:
+def _may_mend(line: Line, text: str, is_concluded: bool, is_postmortem: bool) -> bool:
     """Return False for the record of an incident's handling, for a wish, and for what tells of no deed."""
     if line.section in ("title", "excluded") or search("paperwork", text):
         return False
@@ -81,11 +89,37 @@ def _may_mend(line: Line, text: str, is_concluded: bool) -> bool:
     if is_wish or has(text, "curing") or is_concluded or line.section == "symptom":
         return has(text, "curing") and not is_wish
     is_timed = text != line.text or is_stamped(line.heading)  # a timeline need not be in the past tense
-    if has(text, "repairing"):
+    if has(text, "repairing") or (is_postmortem and has(text, "operating")):
         return is_timed or line.item or bool(search("deed", text)) or has(text, "recovered", "undoing")
     return bool(search("deed", text)) and (
         is_timed or has(text, "recovered") or bool(search("own_deed", text))
     )
+
+
+def _is_remark(line: Line, text: str, is_opening: bool) -> bool:
+    """Return whether it only tells the damage or the outcome, leads in to a list, guesses or plans."""
+    if search("cure", text) or search("attack", text):
+        return not search("cure", text)
+    if is_repair(text):
+        is_outcome = has(text, "recovered", "curing")
+        return (is_opening and not is_outcome) or (text.endswith((":", "：")) and not search("deed", text))
+    is_outcome = has(text, "recovered") and not search("means", text)
+    is_mention = line.section == "lessons" or (has(text, "repairing", "wishing") and line.section != "fix")
+    return is_opening or is_outcome or is_mention or has(text, "guessing") or text.endswith((":", "："))
+
+
+def _helped(account: Account, index: int) -> bool:
+    """Return whether it may follow the best fix: in a postmortem, only a repair that was made may."""
+    if not account.is_postmortem:
+        return True
+    line = account.told[index]
+    text = without_stamp(line.text)
+    if line.section in ("plans", "lessons") or account.named[index] or search("leaning", text):
+        return False
+    is_other = has(text, "guessing", "unknown", "finding") or text.endswith((":", "："))
+    harms = (step for step in account.blaming(index) if not step.is_backward and has(step.effect, "fault"))
+    is_told = search("deed", text) or line.item or has(text, "undoing", "curing")
+    return bool((is_repair(text) and is_told) or search("cure", text)) and not is_other and not any(harms)
 
 
 def _successful_part(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from caseloop.reader.blocks import Block, read_blocks
 from caseloop.reader.cues import has, search, section_named
 from caseloop.reader.dates import first_date, is_stamped
+from caseloop.reader.labels import without_brackets
 from caseloop.text.sentences import split_sentences
 from caseloop.text.terms import HAN
 
@@ -157,8 +158,9 @@ class _Sections:
     def _heading(self, block: Block) -> list[Line]:
         text = _unnumbered(block.text)
         label, rest = _label(block._replace(text=text))
-        section = section_named(label or text, whole=True)
-        if not section and len(text.split()) <= 6:
+        bare = without_brackets(text)  # "Immediate actions (completed)"
+        section = section_named(label or bare, whole=True)
+        if not section and len(bare.split()) <= 6:
             section = section_named(text, whole=False).replace("about", "")
         self._close(block.level)
         is_listed = self._open[-1].section == "cause" and text != block.text and not section
@@ -245,8 +247,9 @@ def _label(block: Block) -> tuple[str, str]:
     if block.bold and block.text.startswith(block.bold):
         label, rest = block.bold.rstrip(":： "), block.text[len(block.bold) :]
         is_label = label != block.bold or not rest or rest.lstrip()[0] in ":：-–—"
+        is_label = is_label or (rest[0].isspace() and bool(HAN.search(label)))  # such prose has no spaces
         if is_label and section_named(label, whole=len(label.split()) > 3 or label.endswith("?")):
-            return label, rest.lstrip(" :：-–—")
+            return label, rest.lstrip(" \u3000:：-–—")
     if match := _LABEL.match(text):
         label, rest = match[1] or match[3], match[2] or match[4] or ""
         if section_named(label, whole=True) and not (rest and label.lower() in _ONLY_ALONE):

@@ -71,7 +71,9 @@ def _is_sign(text: str, vocabulary: Vocabulary) -> bool:
     """Return whether it can be read alone, is stated as a fact, and gives something to look for."""
     if text.endswith((":", "：", "?", "？")) or has(text, "guessing", "curing", "recovered"):
         return False
-    is_other = any(search(name, text) for name in ("leaning", "no_sign", "paperwork", "futile"))
+    is_other = any(
+        search(name, text) for name in ("leaning", "no_sign", "spared", "noticing", "paperwork", "futile")
+    )
     return not is_other and len(topics(news(text), vocabulary)) + has(text, "fault") > 1
 
 

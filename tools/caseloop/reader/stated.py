@@ -27,7 +27,8 @@ def labelled(account: Account) -> list[Statement]:
         if goes_on and size(text) > _LONGEST_NAME and not (steps or is_amiss(text) or account.named[index]):
             return []  # the label opens a whole account, which sets the scene first
         blamed = next((step.source for step in steps if step.is_backward and not step.effect), text)
-        for label in account.named[index] or filter(None, [given_cause(blamed, account.vocabulary)]):
+        labels = account.named[index] or [given_cause(blamed, account.vocabulary)]
+        for label in filter(None, account.labels(index, terse=False) if account.is_run_on(index) else labels):
             found.append(Statement(label, index, account.is_guess(index), quote))
     return [each for each in found if not each.doubtful] or found
 
