@@ -16,6 +16,7 @@ _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
 GUESS = "The write-up does not establish this."
 POSSIBLY = "Possibly: "
+UNKNOWN = "Not known. This is like an incident whose write-up names no cause: "
 
 
 def render_report(diagnosis: Diagnosis) -> str:
@@ -61,6 +62,9 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
     claimed = diagnosis.claimed
     causes, chains, reasons = [], [], []
     for number, cause in enumerate(claimed, 1):
+        if cause.is_unknown:
+            causes.append(f"{number}. {UNKNOWN}{markdown_line(cause.label)}")
+            continue
         causes.append(f"{number}. {POSSIBLY * (not cause.is_sure)}{markdown_line(_rated(cause))}")
         causes += [f"   > {markdown_line(cause.quote)}"] if adds_to(cause.quote, cause.label) else []
         causes += [f"   {GUESS}"] if cause.doubtful else []

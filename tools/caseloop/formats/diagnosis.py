@@ -35,6 +35,11 @@ class Cause(msgspec.Struct, frozen=True):
     confirmed: tuple[str, ...] = ()
 
     @property
+    def is_unknown(self) -> bool:
+        """Whether the write-up names no cause, so that the label is only its subject."""
+        return self.claimed and self.doubtful and not self.confidence
+
+    @property
     def is_sure(self) -> bool:
         return self.claimed and self.confidence >= SURE and not self.doubtful
 

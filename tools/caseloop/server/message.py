@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from caseloop.api import CaseSummary, Diagnosis
 from caseloop.documents.secrets import masked
+from caseloop.formats.agent_report import UNKNOWN
 from caseloop.formats.diagnosis import FAINT, Similar
 from caseloop.text.quotes import adds_to
 
@@ -42,6 +43,9 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
     claimed = diagnosis.claimed[:_MOST_CASES]
     guesses = [c.doubtful or any(cases[x].doubtful for x in c.cases[:1] if x in cases) for c in claimed]
     for cause, is_guess in zip(claimed, guesses, strict=True):
+        if cause.is_unknown:
+            yield f"Cause: {UNKNOWN}{_inert(cause.label)}"
+            continue
         lead = "Likely cause" if cause.is_sure and not is_guess else "Possibly"
         doubt = "; doubtful, as the write-up does not establish it" * is_guess
         vouched = "; a person confirmed it for a like alert" * bool(cause.confirmed)

@@ -45,7 +45,10 @@ def _shown(diagnosis: Diagnosis) -> dict[str, object]:
     chances = {cause.cases[0]: cause.confidence for cause in reversed(diagnosis.causes) if cause.cases}
     fields: dict[str, object] = msgspec.to_builtins(diagnosis)
     return fields | {
-        "claimed": [msgspec.to_builtins(each) | {"is_sure": each.is_sure} for each in diagnosis.claimed],
+        "claimed": [
+            msgspec.to_builtins(each) | {"is_sure": each.is_sure, "is_unknown": each.is_unknown}
+            for each in diagnosis.claimed
+        ],
         "others": [each for each in diagnosis.worth_showing if each.id not in told],
         "excerpts": {each.id: each.excerpt for each in diagnosis.similar},
         "chances": {} if diagnosis.abstained else chances,
