@@ -19,7 +19,9 @@ import pytest
 
 import caseloop
 from caseloop.config.settings import StageSettings
+from caseloop.formats.diagnosis import Cause, Diagnosis
 from caseloop.server.chat import Chat, Message
+from caseloop.server.message import diagnosed
 from scripted_model import Fails
 
 SUMMARY = "Connection pool usage is 100%. Checkout p99 latency is 4200 ms."
@@ -287,3 +289,8 @@ def test_a_real_alertmanagers_retry_is_posted_once_and_an_assistant_agrees(serve
             return (await client.call_tool("diagnose", {"query": json.dumps(alert())})).structured_content
 
     assert asyncio.run(ask()) == retried | {"id": "query"}
+
+
+def test_a_fix_reaches_the_chat_with_no_hidden_space():
+    cause = Cause("a stale module", 0.9, fixes=("rm /srv/app/__init__.pyc",), claimed=True)
+    assert "Past fix: `rm /srv/app/__init__.pyc`" in diagnosed(Diagnosis("a", False, (cause,)), {})

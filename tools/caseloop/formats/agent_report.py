@@ -26,7 +26,7 @@ def render_report(diagnosis: Diagnosis) -> str:
 
 
 def action_line(action: CaseAction) -> str:
-    """Return the action as Markdown. Its code loses its backticks, which would show as escapes."""
+    """Return the action as Markdown. Its code loses its backticks, which would make all of the line a span."""
     return markdown_line(action.line.replace("`", ""))
 
 

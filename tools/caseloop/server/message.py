@@ -19,6 +19,7 @@ _MOST_CASES = 2
 _LONGEST = 200  # characters of any one text
 # Other chats take Slack's form but not its switches, and find mentions and links in plain text.
 # A space of no width breaks each: "@here", "#room", "https://", "example.com" and "[text](target)".
+_BREAK = "\u200b"
 _JOINT = re.compile(r"(?<=@)|(?<=[#~])(?=[^\W\d])|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d]{2})|(?<=\])(?=\()")
 
 
@@ -53,7 +54,7 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
         if adds_to(cause.quote, cause.label):
             yield f"In the write-up's words: {_inert(cause.quote, 2 * _LONGEST)}"
     fixes = dict.fromkeys(cause.fixes[0] for cause in claimed if cause.fixes)
-    yield from (f"Past fix: {_inert(fix)}" for fix in fixes)
+    yield from (f"Past fix: {_pastable(fix)}" for fix in fixes)
     if claimed and not claimed[0].is_sure:
         rivals = [each for each in diagnosis.causes if not each.claimed and each.confidence >= FAINT]
         for rival in rivals[:_MOST_CASES]:
@@ -82,8 +83,14 @@ def _cited(case: Similar) -> str:
     return _inert(case.title or case.id) + f" ({', '.join(map(_inert, facts))})" * bool(facts)
 
 
+def _pastable(text: str) -> str:
+    """A fix may be pasted into a shell, so it gets no hidden spaces. Chats leave a code span alone."""
+    line = _inert(text)
+    return f"`{line.replace(_BREAK, '')}`" if _BREAK in line and "`" not in line else line
+
+
 def _inert(text: str, longest: int = _LONGEST) -> str:
     # A graph that an earlier release wrote may hold credentials.
     line = "".join(c for c in " ".join(masked(text).split()) if unicodedata.category(c) not in ("Cc", "Cf"))
     line = line if len(line) <= longest else line[:longest] + "…"
-    return html.escape(_JOINT.sub("\u200b", line), quote=False)
+    return html.escape(_JOINT.sub(_BREAK, line), quote=False)

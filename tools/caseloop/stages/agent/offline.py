@@ -10,7 +10,7 @@ from caseloop.formats.case import Query
 from caseloop.formats.diagnosis import Cause, Diagnosis, Finding
 from caseloop.formats.fixes import Fix
 from caseloop.formats.glossary import Glossary
-from caseloop.formats.graph import Graph, cited_cases, is_doubtful
+from caseloop.formats.graph import Entity, Graph, cited_cases, is_doubtful
 from caseloop.matching.conditions import Checklist, Condition, number_in
 from caseloop.matching.denials import asserted
 from caseloop.matching.encoder import Encoder
@@ -195,7 +195,7 @@ class Agent:
         if blame and name not in self._topology.common:
             certainty = min(number_in(blame, "certainty", 1), certainty)
         ceiling = number_in(entity, "held_out_precision", 1)
-        if assessment.vouched:
+        if assessment.vouched and certainty:  # confirming a case gives it no cause that it lacks
             certainty = ceiling = 1
         onward = chain_of(entity, self._topology, seen, {hit.node.id for hit in hits}, self._vocabulary)
         return Cause(
@@ -274,11 +274,18 @@ class Agent:
         ]
         nearest = max(found, key=lambda cause: found[cause].score, default="")
         if nearest and not kept and found[nearest].score > NO_CAUSE - 1:  # a chance of a quarter or more
-            signs = [node.label for node in self._topology.sources(nearest, "INDICATES")][:3]
+            signs = [node.label for node in self._topology.sources(nearest, "INDICATES") if _is_test(node)][
+                :3
+            ]
             if signs:
                 label = self._topology.entities[nearest].label
                 reasons.append(f"The nearest cause, {label}, would be shown by: {'; '.join(signs)}.")
         return tuple(reasons)
+
+
+def _is_test(sign: Entity) -> bool:
+    """Return whether a sign can be checked: it is a limit, a pattern or a person's, and no stray phrase."""
+    return "threshold" in sign.attributes or sign.type == "AnomalyPattern" or not cited_cases(sign)
 
 
 def _lines(statements: Iterable[Statement]) -> tuple[str, ...]:
