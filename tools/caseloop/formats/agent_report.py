@@ -26,7 +26,7 @@ def render_report(diagnosis: Diagnosis) -> str:
 
 
 def action_line(action: CaseAction) -> str:
-    """Return the action as Markdown. Its code loses its backticks, which would make all of the line a span."""
+    """Return the action as Markdown. Its code loses its backticks, or the whole line would be code."""
     return markdown_line(action.line.replace("`", ""))
 
 
