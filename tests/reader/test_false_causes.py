@@ -167,3 +167,22 @@ def test_what_explains_only_the_response_is_not_the_cause():
 )
 def test_a_page_about_other_pages_names_no_cause(page):
     assert read_report(page).causes == ()
+
+
+@pytest.mark.parametrize(
+    ("seen", "done", "fixes"),
+    [
+        (
+            "",
+            "We first increased the pool. Then we deleted the lock, and jobs began to run again.",
+            ["deleted", "pool"],
+        ),
+        ("", "We reverted the change. The site recovered.", ["reverted"]),
+        ("Orders were downgraded to standard post.", "We swept out the lock and moved to leases.", ["swept"]),
+    ],
+)
+def test_a_notes_first_fix_is_what_ended_it(seen, done, fixes):
+    text = f"# Jobs stall\n\n## What happened\n\nJobs stalled. {seen}\n\n## Root cause\n\nA stale lock.\n\n"
+    found = [fix.label for fix in read_report(f"{text}## Resolution\n\n{done}").fixes]
+    assert len(found) == len(fixes)
+    assert all(word in label for word, label in zip(fixes, found, strict=True))

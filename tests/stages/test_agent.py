@@ -229,6 +229,7 @@ def test_a_query_that_says_all_is_well_in_a_case_s_own_words_gets_no_cause(seen,
 
 
 def test_a_write_up_with_no_cause_is_cited_and_its_subject_is_not_offered_as_one():
-    text = "# Exports stall\n\n## Summary\n\nExports stalled and the queue froze.\n\n## Root cause\n\nTo be determined."
+    text = "# Exports stall\n\n## Summary\n\nExports stalled and the queue froze.\n\n"
+    text += "## Root cause\n\nTo be determined."
     report = render_report(ask(learn(Case("a", text), *STORIES), "Exports stall and the queue freezes."))
     assert "1. Not known. This is like an incident whose write-up names no cause: Exports stall\n" in report

@@ -87,6 +87,11 @@ class Causes:
             verdict = [index for index in verdict if chances.get(index, 0) >= _GUESS * max(chances.values())]
         likely.sort(key=lambda index: index not in verdict)
         first = next((index for index in likely if account.labels(index, terse=account.is_note)), NONE)
+        is_only_seen = (
+            first != NONE and options[first]["tells_a_symptom"] and not self._describer.explains(first)
+        )
+        if is_only_seen and account.is_doubted(first) and chances[NONE] > chances[first]:
+            return []  # where the writer does not know the cause, what was seen is not offered as one
         causes: list[Statement] = []
         for index in (first, *self._separate(first, likely, chances)) if first != NONE else ():
             for label in account.labels(index, terse=account.is_note):

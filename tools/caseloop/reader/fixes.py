@@ -15,6 +15,7 @@ _MOST_FIXES = 5
 _UNLIKELY = 0.6  # the chance that no sentence tells the fix, past which none is offered
 _RIVAL = 0.25  # of the best fix's chance, for another outside a fix section to be offered too
 _INSTRUCTIONS = 0.75  # of a fix section; if more of it is not in the past tense, it is a procedure
+_BARE_OUTCOME = 6  # words, as in "the line is back to normal"
 _LONGEST_VERDICT = 15  # words; a longer sentence is about more than how the last attempt went
 
 
@@ -32,6 +33,9 @@ def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> lis
     pending |= set(account.section("plans") if given else ())
     done = [index for index in likely if index not in pending and chances[index] > _RIVAL * chances[NONE]]
     labelled = [index for index in given if account.told[index].labelled and not account.beside(index, 1)]
+    if given and account.is_note:  # what a note tells before its fix section is what went wrong
+        done = [index for index in done if index >= given[0] or has(deeds[index].label, "curing")] or given
+        done.sort(key=lambda index: not (index in given and _ended_it(deeds[index].label)))
     best = (labelled or done or likely)[0]
     is_story = account.is_postmortem or (account.is_note and account.section("summary", "story"))
     if best not in given or cause in given:
@@ -108,12 +112,17 @@ def _is_remark(line: Line, text: str, is_opening: bool) -> bool:
     return is_opening or is_outcome or is_mention or has(text, "guessing") or text.endswith((":", "："))
 
 
+def _ended_it(text: str) -> bool:
+    """Return whether the sentence tells of a repair, and of the recovery that followed it."""
+    return is_repair(text) and has(text, "recovered") and not has(text, "negating", "planning")
+
+
 def _helped(account: Account, index: int) -> bool:
     """Return whether it may follow the best fix: in a postmortem, only a repair that was made may."""
-    if not account.is_postmortem:
-        return True
     line = account.told[index]
     text = without_stamp(line.text)
+    if not account.is_postmortem:
+        return not (has(text, "recovered") and size(text) <= _BARE_OUTCOME and not is_repair(text))
     if line.section in ("plans", "lessons") or account.named[index] or search("leaning", text):
         return False
     is_other = has(text, "guessing", "unknown", "finding") or text.endswith((":", "："))

@@ -274,10 +274,8 @@ class Agent:
         ]
         nearest = max(found, key=lambda cause: found[cause].score, default="")
         if nearest and not kept and found[nearest].score > NO_CAUSE - 1:  # a chance of a quarter or more
-            signs = [node.label for node in self._topology.sources(nearest, "INDICATES") if _is_test(node)][
-                :3
-            ]
-            if signs:
+            tests = filter(_is_test, self._topology.sources(nearest, "INDICATES"))
+            if signs := [node.label for node in tests][:3]:
                 label = self._topology.entities[nearest].label
                 reasons.append(f"The nearest cause, {label}, would be shown by: {'; '.join(signs)}.")
         return tuple(reasons)
