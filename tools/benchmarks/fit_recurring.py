@@ -15,7 +15,7 @@ from caseloop.reader.cases import read_cases
 from caseloop.stages.augment.offline import augment
 from caseloop.text.terms import Vocabulary
 
-_BARS = np.arange(0.1, 0.4, 0.005)
+_BARS = np.arange(0.05, 0.3, 0.005)
 _SMOOTHING = 5  # neighbouring bars whose figures are averaged, since a few pairs make each of them noisy
 _CARD = """\
 Written by `python -m benchmarks.refit DATA`. Change the features or the data, and not this file.

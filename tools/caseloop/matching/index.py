@@ -74,6 +74,18 @@ class Index:
         weights[(spread == 0) & np.array([DENIED in term or has_digit(term) for term in counts], bool)] = 0
         return columns[spread > 0], weights[spread > 0] / (np.linalg.norm(weights) or 1)
 
+    def rows_for(self, texts: Sequence[Counts]) -> sparse.csr_array:
+        """Return a unit row for each text, with this index's rarities. It must know all their terms."""
+        columns, values, ends = [np.zeros(0, np.intp)], [np.zeros(0)], [0]
+        for counts in texts:
+            own, spread = self._find(counts)
+            weights = _weights(counts) * _rarity(spread, self.rows.shape[0])
+            columns.append(own)
+            values.append(weights / (np.linalg.norm(weights) or 1))
+            ends.append(ends[-1] + len(own))
+        parts = np.concatenate(values), np.concatenate(columns), ends
+        return sparse.csr_array(parts, shape=(len(texts), len(self.hashes)))
+
     def cosines(self, counts: Counts) -> Floats:
         """Return the query's cosine with each text."""
         columns, weights = self.query(counts)

@@ -72,7 +72,7 @@ class Recurring:
     def groups(self, *, by_text: bool = True, bar: float | None = None) -> list[Group]:
         """Return the groups, the largest and latest first. Without `by_text`, no write-ups are compared.
 
-        `bar` is the mean cosine above which groups join, in place of the fitted one.
+        `bar` is the mean resemblance above which groups join, in place of the fitted one.
         """
         numbers = {case: number for number, case in enumerate(self.cases)}
         entities = record_entities(self._topology.entities.values())
