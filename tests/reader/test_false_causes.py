@@ -186,3 +186,23 @@ def test_a_notes_first_fix_is_what_ended_it(seen, done, fixes):
     found = [fix.label for fix in read_report(f"{text}## Resolution\n\n{done}").fixes]
     assert len(found) == len(fixes)
     assert all(word in label for word, label in zip(fixes, found, strict=True))
+
+
+def test_a_plan_is_not_the_cause():
+    report = OPENING + "From now on, every cold store will get a second probe, with its own night alarm."
+    assert not any("probe" in cause.label for cause in read_report(report).causes)
+
+
+def test_a_second_reading_of_a_long_write_up_is_doubtful():
+    filler = "".join(f"The crew checked shelf {number}. " for number in range(8))
+    told = "An iced evaporator coil caused the outage. A leaking door seal caused the dock heater to fail."
+    first, *others = read_report(f"{OPENING}{filler}\n\n## Analysis\n\n{told}").causes
+    assert not first.doubtful
+    assert others and all(cause.doubtful for cause in others)
+
+
+@pytest.mark.parametrize(
+    "opening", ["## Purpose\n\nThis is no inquest.", "Internal review: https://example.org/reviews/58"]
+)
+def test_a_first_section_or_a_link_is_no_title(opening):
+    assert read_report(f"{opening}\n\n## Root cause\n\nAn iced evaporator coil.").title == ""

@@ -123,6 +123,7 @@ def _stands_alone(line: str, text: str) -> bool:
         len(line) <= _LONGEST_PLAIN_TITLE
         and bool(re.fullmatch(r"(?:\*\*|[\w【「]|\[[^\]]*\] ).*[\w)）】」*]", line))
         and not is_field
+        and "://" not in line
         and bool(re.search(rf"{re.escape(line)}\n(?:\n|[\w ]{{1,20}}[:：])", text[:_OPENING_CHARACTERS]))
     )
 

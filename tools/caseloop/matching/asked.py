@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from caseloop.matching.denials import asserted, dismissals
 from caseloop.matching.encoder import Encoded, Encoder
@@ -62,6 +63,12 @@ class Asked:
         if any(KANA.search(each.text) for each in self.statements):
             return found
         return [term for term in found if not HAN.fullmatch(term)] or found
+
+    @cached_property
+    def pairs(self) -> list[str]:
+        """The pairs of neighbouring terms, in order. An empty one, which no text has, ends each statement."""
+        plain = ([word.term.removeprefix(DENIED) for word in each.words] for each in self.statements)
+        return [pair for terms in plain for pair in (*map(" ".join, pairwise(terms)), "")]
 
     @cached_property
     def whole(self) -> Counts:

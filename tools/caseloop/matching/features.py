@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ _OPENING_WORDS = 150  # a write-up tells what was seen before it tells why
 _OPENING_SENTENCES = 6
 _LEAST_REPEATED = 4  # terms of a statement
 _NEARLY_ALL = 0.8
+_NAME_PAIRS = 2  # a run of up to three terms may be only a name
+_ENOUGH_PAIRS = 5
 
 
 def word_features(asked: Asked, rarity: Floats, held: Held, length: float, cases: int) -> dict[str, float]:
@@ -40,6 +43,15 @@ def word_features(asked: Asked, rarity: Floats, held: Held, length: float, cases
         whole = [each for each in subjects if len(each & known) >= _NEARLY_ALL * len(each)]
         features["repeated"] = math.log1p(len(frozenset[str]().union(*whole)))
     return features
+
+
+def phrase_features(held: Held) -> dict[str, float]:
+    """Return how much of the query a case has in the same order. `held` is for `Asked.pairs`.
+
+    Short `phrases` are mostly names, which a new incident shares too. A long `quotation` is mostly an error.
+    """
+    longest = max((len(list(run)) for is_held, run in groupby(held.tolist()) if is_held), default=0)
+    return {"phrases": math.log1p(held.sum()), "quotation": max(min(longest, _ENOUGH_PAIRS) - _NAME_PAIRS, 0)}
 
 
 def practice_features(questions: int, rarity: Floats, held: Held) -> dict[str, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from caseloop.matching.asked import FEWEST_TERMS, Asked
 from caseloop.matching.cache import indexed
 from caseloop.matching.encoder import Encoded, Encoder, Vectors
-from caseloop.matching.features import meaning_features, practice_features, word_features
+from caseloop.matching.features import meaning_features, phrase_features, practice_features, word_features
 from caseloop.matching.index import Floats, Index, highest
 from caseloop.matching.observations import Observer
 from caseloop.matching.texts import Text
@@ -89,7 +89,7 @@ class Search:
         found = [{name: float(each[number]) for name, each in cheap.items()} for number in chosen]
         self._add_words(asked, chosen, found)
         if vectors:
-            self._add_meaning(vectors, chosen, found)
+            self._add_meaning(asked, vectors, chosen, found)
         keys = map(self._keys.__getitem__, chosen)
         return [Candidate(causes, cases, each) for (causes, cases), each in zip(keys, found, strict=True)]
 
@@ -120,9 +120,13 @@ class Search:
         wanted = (each.subject.intersection(asked.terms) for each in asked.statements)
         return all(any(terms <= sentence for sentence in told) for terms in wanted)
 
-    def _add_meaning(self, vectors: Encoded, chosen: list[int], found: list[dict[str, float]]) -> None:
+    def _add_meaning(
+        self, asked: Asked, vectors: Encoded, chosen: list[int], found: list[dict[str, float]]
+    ) -> None:
         rarity = self._index.rarity_of(map(term_of, vectors.words))
-        for features, number in zip(found, chosen, strict=True):
+        held = self._index.holding(asked.pairs, [self._rows[number] for number in chosen])
+        for features, number, own in zip(found, chosen, held, strict=True):
+            features |= phrase_features(own)
             if told := [self._told[row] for row in self._rows[number] if self._told[row].word_bits]:
                 features |= meaning_features(vectors, rarity, told, self._practice[number])
 

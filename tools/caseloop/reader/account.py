@@ -66,7 +66,7 @@ class Account:
         return self.is_postmortem and bool(HAN.search(self.told[index].text)) and len(self.named[index]) < 2
 
     def may_state_cause(self, index: int) -> bool:
-        """Return False for a question, a denial, what did not happen, and a title that tells of no fault."""
+        """Return False for a question, a denial, a plan, what did not happen, and a title with no fault."""
         line, steps = self.told[index], self.steps[index]
         if line.text.endswith(("?", "？")) or line.section == "excluded" or _gives_no_cause(line.text):
             return False
@@ -78,7 +78,10 @@ class Account:
         is_well = is_well or (bool(search("spared", line.text)) and not has(line.text, "fault"))
         is_denied = search("denial", line.text) or (steps and not any(step.is_real for step in steps))
         is_ignorant = index in self.unknown and not (line.section == "cause" and has(line.text, "fault"))
-        return not (is_well or is_denied or is_ignorant or search("futile", line.text))
+        is_plan = (
+            line.section != "cause" and has(line.text, "planning") and not has(line.text, "fault", "mistake")
+        )
+        return not (is_well or is_plan or is_denied or is_ignorant or search("futile", line.text))
 
     def is_guess(self, index: int) -> bool:
         line = self.told[index]

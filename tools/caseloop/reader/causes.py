@@ -18,6 +18,7 @@ from caseloop.reader.ranking import NONE, Models, ranked
 _EVEN = 0.5  # a cause that is less certain than this is doubtful
 _GUESS = 0.25  # what a guess is worth beside an explanation, as it can only ever give a doubtful cause
 _RIVAL = 0.2  # of the best sentence's chance, for an explanation of something else to be a second cause
+_RUNNER_UP = 0.4  # the certainty of such a second cause, as most are only a step or a symptom
 _UNRIVALLED = 0.9  # a sentence this likely is quoted alone
 _HINTS = ("title", "plans")  # what stands here and explains nothing is a symptom or a task
 _MOST_TRIED = 12  # sentences, for one that yields a label
@@ -97,6 +98,8 @@ class Causes:
             for label in account.labels(index, terse=account.is_note):
                 cause = self._judged(Statement(label, index), chances, models)
                 certainty = min(each.certainty for each in (*causes, cause))  # so that the first stays first
+                if index != first and not self._announces_several:
+                    certainty = min(certainty, _RUNNER_UP)
                 is_hint = account.told[index].section in _HINTS and not self._describer.explains(index)
                 doubtful = certainty < _EVEN or account.is_doubted(index) or is_hint
                 causes.append(replace(cause, certainty=certainty, doubtful=doubtful))
@@ -113,16 +116,20 @@ class Causes:
     def _separate(self, first: int, likely: Sequence[int], chances: Mapping[int, float]) -> Iterator[int]:
         """Yield at most one more sentence that gives a cause, and not the first one's in other words."""
         account, terms = self._account, self._account.terms
-        is_announced = account.is_note and any(has(line.text, "further") for line in account.told.values())
         for index in likely:
             is_root = self._is_firm(index) and not self.options[index]["is_explained_elsewhere"]
             is_root = is_root and not self.options[index]["tells_the_response"]
             is_other = index != first and 3 * len(terms[index] & terms[first]) <= len(terms[index])
             is_rival = not account.is_note and chances[index] >= _RIVAL * chances[first]
             is_rival = is_rival and is_amiss(account.told[index].text)
-            if is_root and is_other and (is_announced or is_rival):
+            if is_root and is_other and (self._announces_several or is_rival):
                 yield index
                 return
+
+    @cached_property
+    def _announces_several(self) -> bool:
+        told = self._account.told.values()
+        return self._account.is_note and any(has(line.text, "further") for line in told)
 
     def _is_firm(self, index: int) -> bool:
         """Return whether the sentence explains what did happen, and is no guess and no plan."""

@@ -20,7 +20,7 @@ _LONGEST_VERDICT = 15  # words; a longer sentence is about more than how the las
 
 
 def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> list[Statement]:
-    """Return the best fix, then the rest of a fix section in order, or else the best one's close rivals."""
+    """Return the best fix, then the rest of a fix section in order, or else the best one's closest rival."""
     account = describer.account
     deeds = deeds_in(account)
     chances = ranked(fix_options(describer, deeds, cause), weights)
@@ -40,7 +40,7 @@ def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> lis
     is_story = account.is_postmortem or (account.is_note and account.section("summary", "story"))
     if best not in given or cause in given:
         order = [best, *(i for i in likely if chances[i] >= max(_RIVAL * chances[best], chances[NONE]))]
-        order = [i for i in order if i == best or _helped(account, i)]
+        order = [i for i in order if i == best or _helped(account, i)][: None if account.is_note else 2]
     elif len(undone) > _INSTRUCTIONS * len(given) and not labelled and not is_story:
         steps = [i for i in given if i == best or account.told[i].item or has(deeds[i].label, "repairing")]
         order = given[given.index(steps[0]) :]  # a guide's procedure is followed from its first step

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from caseloop.documents.titles import names_section
 from caseloop.reader.blocks import Block, read_blocks
 from caseloop.reader.cues import has, search, section_named
 from caseloop.reader.dates import first_date, is_stamped
@@ -279,11 +280,17 @@ def _is_title(blocks: list[Block], is_alone: bool) -> bool:
     if first.kind == "heading":
         section = section_named(text, whole=False) if len(text.split()) <= 3 else ""
         has_peers = any(each.kind == "heading" and each.level == first.level for each in blocks[1:])
-        return first.level <= 2 and not (section and (has_peers or section in ("cause", "fix")))
+        is_section = section in ("cause", "fix") or (has_peers and (section or names_section(text)))
+        return first.level <= 2 and not is_section
     is_short = len(text) <= (20 if HAN.search(text) else _LONGEST_TITLE) and "，" not in text
     is_alone = is_alone or any(section_named(_label(each)[0], whole=True) == "about" for each in blocks[1:2])
     is_bare = first.kind == "prose" and is_alone and is_short and not first.item and len(blocks) > 1
-    return is_bare and not _CLOSED.search(text) and not has(text, "forward", "backward", "naming")
+    return (
+        is_bare
+        and not _CLOSED.search(text)
+        and "://" not in text
+        and not has(text, "forward", "backward", "naming")
+    )
 
 
 def _unwrapped(lines: Iterator[tuple[Line, bool]]) -> Iterator[Line]:
