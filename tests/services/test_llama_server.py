@@ -53,8 +53,8 @@ def server(tmp_path_factory):
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --ctx-size 4096 --parallel 1 --threads 1 --flash-attn off"
     options += " --cache-type-k f32 --cache-type-v f32"  # some builds are very slow with half precision
-    # So small a model would repeat itself to the end of every list.
-    options += " --repeat-penalty 1.3 --frequency-penalty 0.3 --repeat-last-n 256"
+    # So small a model would repeat itself to the end of every list. A harder penalty makes it babble.
+    options += " --repeat-penalty 1.1 --repeat-last-n 128 --dry-multiplier 1.5"
     log = tmp_path_factory.mktemp("llama") / "log"
     with log.open("wb") as output:
         process = subprocess.Popen(

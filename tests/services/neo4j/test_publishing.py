@@ -68,7 +68,7 @@ def test_a_failed_publication_is_retried_and_a_done_one_is_not(
 @pytest.mark.slow
 def test_learn_publishes_again_for_a_new_graph_name_or_server(caseloop, cypher, monkeypatch):
     def learn(case):
-        return caseloop("learn", DATA / case, "--out", "plant.json")
+        return caseloop("learn", DATA / case, "--out", "plant.json", "--replace")
 
     Path("loopconf.yaml").write_text(SETTING)
     assert '"team-plant"' in learn("pump.md")
