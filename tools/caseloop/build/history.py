@@ -100,7 +100,7 @@ class History:
         try:
             with file.open("rb") as source, draft.open("wb") as target:
                 # With no name or time inside, the same content gives the same bytes.
-                with gzip.GzipFile("", "wb", 3, target, mtime=0) as zipped:
+                with gzip.GzipFile("", "wb", 1, target, mtime=0) as zipped:
                     shutil.copyfileobj(source, zipped)
                 target.flush()
                 os.fsync(target.fileno())  # it is about to be the only copy

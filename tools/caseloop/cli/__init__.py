@@ -5,7 +5,7 @@ import gc
 
 from caseloop.build.process import exit_on_signals
 
-_YOUNG_OBJECTS = 100_000  # a pass makes millions that live to its end, and scanning them often frees nothing
+_YOUNG_OBJECTS = 500_000  # a run makes millions that live to its end, and scanning them often frees nothing
 
 
 def main() -> None:

@@ -161,8 +161,13 @@ class Engine:
         return digest_code(type(self).__module__, f"caseloop.stages.{self.stage}.command")
 
     def _merge(
-        self, material: Material, read: "Reader | None" = None, progress: Progress = no_progress
+        self,
+        material: Material,
+        read: "Reader | None" = None,
+        progress: Progress = no_progress,
+        is_runbook: "Callable[[Case], bool] | None" = None,
     ) -> "Augmented":
+        from caseloop.reader import runbooks
         from caseloop.stages.augment import offline
 
         return offline.augment(
@@ -173,5 +178,6 @@ class Engine:
             glossary=self._glossary,
             withhold=material.withhold,
             read=read or offline.read_offline,
+            is_runbook=is_runbook or runbooks.is_runbook,
             progress=progress,
         )

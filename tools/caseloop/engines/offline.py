@@ -43,9 +43,12 @@ class OfflineEngine(Engine):
         from caseloop.engines.reading_cache import ReadingCache
 
         cache = ReadingCache(call.readings, self._glossary)
-        if unread := [case for case in fresh_in(material) if not cache.has(case)]:
+        runbooks = cache.runbooks(material.cases)
+        if unread := [case for case in fresh_in(material) if case.id not in runbooks and not cache.has(case)]:
             cache.add(self._read_all(unread, call, runner), material.cases)
-        learnt = self._merge(material, lambda case, _: cache.reading(case), call.progress)
+        learnt = self._merge(
+            material, lambda case, _: cache.reading(case), call.progress, lambda case: case.id in runbooks
+        )
         return replace(learnt, graph=encoding.recorded(learnt.graph, self._settings))
 
     def agent(self, graph: "Graph", fixes: Sequence[Fix], call: Call) -> Agent:

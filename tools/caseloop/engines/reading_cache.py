@@ -8,6 +8,7 @@ from caseloop.build.code import digest_code
 from caseloop.build.receipts import digest_value
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
+from caseloop.reader.runbooks import is_runbook
 from caseloop.stages.augment.merging.texts import WholeReading
 
 
@@ -15,9 +16,19 @@ class ReadingCache:
     """A reading's key covers its report, the glossary and the reader's code."""
 
     def __init__(self, path: Path | None, glossary: Glossary) -> None:
-        code = path and digest_code("caseloop.reader.report", WholeReading.__module__)
+        code = path and digest_code("caseloop.reader.report", is_runbook.__module__, WholeReading.__module__)
         self._reader = digest_value((glossary, code))
         self._cache = ContentCache(path, WholeReading)
+        self._kinds = ContentCache(path and path.with_name("kinds"), bool)
+
+    def runbooks(self, cases: Sequence[Case]) -> set[str]:
+        """Return the ids of the cases that are runbooks. That depends on a case's name too."""
+        keys = {digest_value((self._reader, case)): case for case in cases}
+        for key, case in keys.items():
+            if key not in self._kinds:
+                self._kinds[key] = is_runbook(case)
+        self._kinds.save(keys)
+        return {case.id for key, case in keys.items() if self._kinds[key]}
 
     def has(self, case: Case) -> bool:
         return self._key(case) in self._cache

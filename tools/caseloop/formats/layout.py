@@ -5,6 +5,7 @@ import zlib
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 
 import msgspec
 
@@ -34,20 +35,28 @@ def layout_of(text: str, sentences: str) -> TextLayout:
 
 
 def _pieces(text: str, sentences: str) -> Iterator[str | tuple[int, int]]:
-    places = defaultdict[str, list[int]](list)
-    for word in _START.finditer(sentences):
-        places[sentences[word.start() : word.start() + _SHORTEST]].append(word.start())
+    places = cache(partial(_places, sentences))
     done = expected = position = 0
     while found := _START.search(text, max(position, done)):
         at, position = found.span()
-        if not (alike := places.get(text[at : at + _SHORTEST])):
+        opening = text[at : at + _SHORTEST]
+        following = sentences.find(opening, expected, expected + _STRIDE)  # the sentences are mostly in order
+        if not (alike := [following] if following >= 0 else places().get(opening)):
             continue
-        first = min(bisect_left(alike, expected), len(alike) - 1)  # the sentences are mostly in order
+        first = min(bisect_left(alike, expected), len(alike) - 1)
         length, start = max((_shared(text, at, sentences, x), x) for x in alike[first : first + _TRIED])
         if length >= _SHORTEST:
             yield from (text[done:at], (start, length))
             done, expected = at + length, start + length
     yield text[done:]
+
+
+def _places(sentences: str) -> dict[str, list[int]]:
+    """Return where each run of `_SHORTEST` characters starts a word or a mark."""
+    places = defaultdict[str, list[int]](list)
+    for word in _START.finditer(sentences):
+        places[sentences[word.start() : word.start() + _SHORTEST]].append(word.start())
+    return places
 
 
 def _shared(one: str, at: int, other: str, start: int) -> int:

@@ -48,6 +48,8 @@ def chain_of(
     effects: dict[str, list[Entity]] = {}
     for step in topology.steps(cause.id):
         effects.setdefault(step.source, []).append(topology.entities[step.target])
+    if not effects:
+        return (cause.label,)
     values = {measure.value for statement in seen.statements for measure in statement.measures}
     best: dict[str, tuple[float, tuple[str, ...]]] = {}
 
@@ -59,12 +61,12 @@ def chain_of(
             through = [path for effect, path in ways if "threshold" not in effect.attributes]
             paths = [path for path in through if len(path[1]) > 1] or paths
         worth, rest = max([(0, ()), *paths], key=lambda path: path[0])
-        label = without_readings(node.label, vocabulary, values)
         if node is cause:
             best[node.id] = (worth, (node.label, *rest))
         elif "threshold" in node.attributes:
             best[node.id] = (worth + _CROSSED, (node.label, *rest)) if node.id in crossed else (-1, ())
         else:
+            label = without_readings(node.label, vocabulary, values)
             terms = vocabulary.terms(label)
             borne_out = sum(term in seen.terms for term in terms) / max(len(terms), 1)
             best[node.id] = (worth + _STEP + borne_out - _STEP * (label != node.label), (label, *rest))

@@ -201,9 +201,7 @@ class Agent:
         return Cause(
             label=entity.label,
             confidence=round(max(0, min(confidence * certainty, ceiling, 0.99)), 3),
-            evidence=_lines(evidence or self._shared_statements(name, closest[:1], seen, assessment))[
-                :_QUOTED
-            ],
+            evidence=_lines(evidence or self._shared_statements(name, closest, seen, assessment))[:_QUOTED],
             chain=self._upstream.before(onward, name, closest[0]) if closest else onward,
             cases=tuple(dict.fromkeys([*closest, *self._cases[name]])),
             fixes=self._remedies.of(entity, closest),
@@ -218,10 +216,12 @@ class Agent:
     def _shared_statements(
         self, cause: str, cases: Sequence[str], seen: Observations, assessment: Assessment
     ) -> list[Statement]:
-        """Return the statements that these cases tell too, or failing them the nodes around the cause."""
-        known = set().union(*(terms for case in cases for terms in self._citer.passages(case).values()))
-        if not cases:
-            known.update(*(self._vocabulary.terms(node.label) for node in self._topology.surroundings(cause)))
+        """Return the statements that the first case tells too, or else the nodes around the cause."""
+        if cases:
+            known = self._citer.all_terms(cases[0])
+        else:
+            labels = (node.label for node in self._topology.surroundings(cause))
+            known = frozenset[str]().union(*map(self._vocabulary.terms, labels))
         signs = self._scorer.objections.signs
         shared = {each: count for each in seen.statements if (count := len(each.subject & known))}
         agreeing = (

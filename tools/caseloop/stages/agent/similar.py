@@ -23,6 +23,7 @@ class Citer:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._passages: dict[str, dict[Sentence, frozenset[str]]] = {}
+        self._all_terms: dict[str, frozenset[str]] = {}
 
     def similar(
         self, seen: Observations, scores: Mapping[str, float], claimed: Collection[str] = ()
@@ -49,6 +50,11 @@ class Citer:
             sentences = self._scorer.topology.records[case][0].sentences
             self._passages[case] = {each: self._terms(each.text) for each in sentences}
         return self._passages[case]
+
+    def all_terms(self, case: str) -> frozenset[str]:
+        if case not in self._all_terms:
+            self._all_terms[case] = frozenset[str]().union(*self.passages(case).values())
+        return self._all_terms[case]
 
     def _terms(self, text: str) -> frozenset[str]:
         """Return a passage's terms. English is split into plain words, which is ten times as fast."""

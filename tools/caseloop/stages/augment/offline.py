@@ -58,6 +58,7 @@ def augment(
     glossary: Glossary = Glossary(),
     withhold: bool = False,
     read: Reader = read_offline,
+    is_runbook: Callable[[Case], bool] = is_runbook,
     progress: Progress = no_progress,
 ) -> Augmented:
     """Return the graph with these cases learnt. Unchanged ones are skipped, and edited ones replaced.
@@ -67,7 +68,7 @@ def augment(
     corrections, settled = corrections_in(base), {x.case for x in in_force(base) if x.cause or x.same_as}
     base = uncorrected(base)
     draft, observer = Draft(base), Observer(Vocabulary(glossary.groups))
-    runbooks = keep_runbooks(draft, cases)
+    runbooks = keep_runbooks(draft, filter(is_runbook, cases))
     fresh = fresh_cases([case for case in cases if case.id not in runbooks], base, feedback, withhold)
     gone = {case.id for case in fresh if case.id in draft.bank}
     if gone:
@@ -131,7 +132,7 @@ def fresh_cases(
     feedback: Feedback | None = None,
     withhold: bool = True,
 ) -> list[Case]:
-    """Return the cases that `augment` will read: the new, the edited, and those that feedback is about."""
+    """Return the cases that are new or edited, and those that feedback is about."""
     base = uncorrected(base)
     recorded = records_in(base.entities)
     bank = {case.id: case for case in base.cases or () if case.id in recorded}
@@ -143,7 +144,7 @@ def fresh_cases(
         is_due = banked.withheld and (lesson is not None or not withhold)
         return not banked.unrelated and (is_due or (lesson is not None and lesson.has_gaps))
 
-    return [case for case in cases if is_fresh(case) and not is_runbook(case)]
+    return list(filter(is_fresh, cases))
 
 
 def _derive(draft: Draft, observer: Observer, progress: Progress, *, checked: bool) -> list[str]:

@@ -1,6 +1,6 @@
 """Keeping runbooks and action items in the graph."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from caseloop.formats import actions, runbook
 from caseloop.formats.case import Case
@@ -9,7 +9,7 @@ from caseloop.formats.graph import BankedCase
 from caseloop.formats.reading import Reading
 from caseloop.formats.record import is_record
 from caseloop.reader.actions import read_actions
-from caseloop.reader.runbooks import is_runbook, read_runbook
+from caseloop.reader.runbooks import read_runbook
 from caseloop.stages.augment.draft import Citation, Draft, node_id, with_attributes
 from caseloop.text.messages import first_few
 
@@ -20,12 +20,12 @@ class ReadingWithActions(Reading, frozen=True):
     follow_ups: tuple[actions.Action, ...] = ()
 
 
-def keep_runbooks(draft: Draft, cases: Sequence[Case]) -> set[str]:
-    """Add or replace the cases that are runbooks, and return their ids.
+def keep_runbooks(draft: Draft, cases: Iterable[Case]) -> set[str]:
+    """Add or replace these runbooks, and return their ids.
 
     A runbook is banked with no cause, so that it is listed, renamed and ignored as any case is.
     """
-    books = {case.id: read_runbook(case) for case in cases if is_runbook(case)}
+    books = {case.id: read_runbook(case) for case in cases}
     held = runbook.runbooks_in(draft.entities.values())
     changed = {name for name, book in books.items() if held.get(name) != book}
     if changed:
