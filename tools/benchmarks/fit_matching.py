@@ -19,7 +19,6 @@ from caseloop.services.model_hub import DEFAULT_MODEL, download_model, find_mode
 _SIZE = "length brevity"
 _MEANING = "cosine words gist opening opening_words"
 _WITH_QUESTIONS = "weakest_with_questions strongest_with_questions"
-_PHRASES = "phrases quotation"
 _RANKING = {
     "short_words": f"cosine coverage {_SIZE}",
     "short_meaning": f"{_MEANING} coverage {_SIZE}",
@@ -27,11 +26,12 @@ _RANKING = {
     "practised_meaning": f"{_MEANING} question_words question_gist length practised questions",
     "long_words": "cosine repeated length",
 }
+# Without questions, "phrases" would favour a query that shares nothing, and so let foreign ones in.
 _RECOGNISING = {
     "short_words": f"terseness overlap corpus {_SIZE}",
-    "short_meaning": f"weakest strongest gist corpus {_SIZE} {_PHRASES}",
+    "short_meaning": f"weakest strongest gist corpus {_SIZE} quotation",
     "practised_words": "terseness coverage question_coverage length questions",
-    "practised_meaning": f"{_WITH_QUESTIONS} question_words question_gist length questions {_PHRASES}",
+    "practised_meaning": f"{_WITH_QUESTIONS} question_words question_gist length questions phrases quotation",
     "long_words": "cosine coverage repeated",
 }
 _BY_MEANING = {"gist", "question_gist", "weakest"}
