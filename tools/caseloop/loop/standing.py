@@ -63,7 +63,7 @@ def shortfalls(standing: Standing, loop: LoopSettings) -> list[str]:
         unmet = [] if standing.practice else ["no case was judged"]
     elif tally:
         is_enough = meets_pass_rate(tally, loop)
-        done = "write-ups get an answer when asked in their own words" if standing.derived else "pass"
+        done = "write-ups are found and have a cause that is not doubtful" if standing.derived else "pass"
         unmet = [] if is_enough else [f"{tally} {done}, which is below {loop.stop_pass_rate * 100:g}%"]
     else:
         wanted = (
