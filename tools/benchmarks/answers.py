@@ -7,25 +7,32 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
 
 from benchmarks import fit_matching, fit_reader
+from benchmarks.fit_reader_qa import remembering_answerer
 from benchmarks.postmortems import Label, read_labels
 from benchmarks.search import bm25
 from benchmarks.timing import markdown
 from benchmarks.trials import Team, team_names
 from caseloop.errors import CaseloopError
-from caseloop.formats.case import Query
+from caseloop.formats.case import Case, Query
 from caseloop.formats.diagnosis import Diagnosis
 from caseloop.formats.graph import Graph
 from caseloop.formats.questions import Question
+from caseloop.formats.reading import Reading
 from caseloop.matching.encoder import Encoder
+from caseloop.reader.features import Answerer
 from caseloop.reader.quotes import LONGEST_QUOTE
+from caseloop.reader.ranking import Models
+from caseloop.reader.report import read_report
 from caseloop.stages.agent.offline import Agent
 from caseloop.stages.augment.offline import augment
 from caseloop.stages.augment.practice import taught
+from caseloop.text.terms import Vocabulary
 
 _WAYS = "Default", "Words alone", "With questions", "BM25"
 _FIGURES = (
@@ -89,9 +96,13 @@ def _marks(kind: str, label: Label, labels: Sequence[Label], answer: Diagnosis) 
             yield "fix_first", any(each.is_fix(fix) for each in hits for fix in top.fixes[:1])
 
 
-def measure(data: Path) -> dict[tuple[str, str], list[bool]]:
+def _read(models: Models, answerer: Answerer | None, case: Case, vocabulary: Vocabulary) -> Reading:
+    return read_report(case.report, vocabulary, models, answerer)
+
+
+def measure(data: Path, answerer: Answerer | None = None) -> dict[tuple[str, str], list[bool]]:
     """Return the hits and misses of each way of answering and each figure."""
-    encoder, examples = fit_matching.default_encoder(), fit_reader.read_examples(data)
+    encoder, examples = fit_matching.default_encoder(), fit_reader.read_examples(data, answerer)
     teams = [Team(data, name, encoder) for name in team_names(data)]
     trials = fit_matching.all_trials(data, teams, encoder)
     marks: dict[tuple[str, str], list[bool]] = defaultdict(list)
@@ -100,8 +111,7 @@ def measure(data: Path) -> dict[tuple[str, str], list[bool]]:
         labels = [each for each in read_labels(data / "postmortems") if each.collection == team.name]
         reader = fit_reader.fit([each for each in examples if each.label.collection != team.name])
         matching = fit_matching.fit([each for each in trials if each.source != team.name])
-        with patch("caseloop.reader.report.shipped_models", return_value=reader):
-            graph = augment(team.cases, Graph()).graph
+        graph = augment(team.cases, Graph(), read=partial(_read, reader, answerer)).graph
         questions = (Question(case, query) for case, own in team.practice.items() for query in own)
         with patch("caseloop.matching.likeness.shipped", return_value=matching):
             results = (
@@ -119,8 +129,10 @@ def measure(data: Path) -> dict[tuple[str, str], list[bool]]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.answers", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds postmortems/, incidents/ and guides/")
+    parser.add_argument("--qa", action="store_true", help="read as `reader: qa` does")
+    options = parser.parse_args()
     try:
-        marks = measure(parser.parse_args().data.resolve())
+        marks = measure(options.data.resolve(), remembering_answerer() if options.qa else None)
     except (CaseloopError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2

@@ -23,13 +23,13 @@ from caseloop.reader.account import Account
 from caseloop.reader.cases import read_cases
 from caseloop.reader.causes import Causes
 from caseloop.reader.corpus import without_template
-from caseloop.reader.features import Describer
+from caseloop.reader.features import Answerer, Describer
 from caseloop.reader.fixes import deeds_in, fix_options
 from caseloop.reader.labels import topics
 from caseloop.reader.outline import read_outline
 from caseloop.reader.quotes import LONGEST_QUOTE, quotable, quote_of
-from caseloop.reader.ranking import NONE, WEIGHTS, Models, ranked
-from caseloop.reader.report import read_report, signs_in
+from caseloop.reader.ranking import NONE, Models, ranked, weights_file
+from caseloop.reader.report import may_be_english, read_report, signs_in
 from caseloop.text.terms import Vocabulary
 
 WRITTEN = "model-written"
@@ -56,23 +56,23 @@ class Example(NamedTuple):
         return self.label.accepts(quote, LONGEST_QUOTE)
 
 
-def refit(data: Path) -> None:
-    """Write reader/weights.toml."""
-    examples = read_examples(data)
+def refit(data: Path, answerer: Answerer | None = None) -> None:
+    """Write the reader's weights, for use with the `answerer` or with none."""
+    examples = read_examples(data, answerer)
     real = [each for each in examples if each.label.collection != WRITTEN]
-    marks = measure(held_out(examples))
+    marks = measure(held_out(examples, answerer))
     figures = "\n".join(f"  {name}: {fmean(hits):.1%} of {len(hits)}" for name, hits in marks.items())
     card = (
-        "Written by `python -m benchmarks.fit_reader DATA`. reader/features.py defines the features.\n"
+        "Written by `python -m benchmarks.refit DATA`. reader/features.py defines the features.\n"
         f"Source: {len(real)} postmortems of {len(_teams(examples))} teams, model-labelled, and "
         f"{len(examples) - len(real)} model-written ones in benchmarks/written.md.\n"
         f"Leave-one-team-out, on the teams' postmortems:\n{figures}"
     )
-    write_weights(WEIGHTS, card, fit(examples)._asdict())
+    write_weights(weights_file(with_answers=bool(answerer)), card, fit(examples)._asdict())
     print(card)
 
 
-def read_examples(data: Path) -> list[Example]:
+def read_examples(data: Path, answerer: Answerer | None = None) -> list[Example]:
     labels = read_labels(data / "postmortems")
     texts = [
         (label, case.report)
@@ -81,7 +81,8 @@ def read_examples(data: Path) -> list[Example]:
         for label in labels
         if label.collection == team and label.is_of(case.id)
     ]
-    return [_example(label, text) for label, text in (*texts, *_written())]
+    texts += [(label, text) for label, text in _written() if not answerer or may_be_english(text)]
+    return [_example(label, text, answerer) for label, text in texts]
 
 
 def fit(examples: Sequence[Example]) -> Models:
@@ -96,13 +97,13 @@ def fit(examples: Sequence[Example]) -> Models:
     )
 
 
-def held_out(examples: Sequence[Example]) -> Iterator[tuple[Label, Reading]]:
+def held_out(examples: Sequence[Example], answerer: Answerer | None) -> Iterator[tuple[Label, Reading]]:
     """Yield each team's readings, by models that were fitted without that team."""
     for team in _teams(examples):
         models = fit(_without(team, examples))
         own = {each.label.file: each for each in examples if each.label.collection == team}
         readings = without_template(
-            {file: read_report(each.text, models=models) for file, each in own.items()}
+            {file: read_report(each.text, models=models, answerer=answerer) for file, each in own.items()}
         )
         yield from ((own[file].label, reading) for file, reading in readings.items())
 
@@ -188,8 +189,8 @@ def _choice(options: Mapping[int, Features], right: Sequence[int], weight: float
         yield Choice(list(options.values()), [index in right for index in options], weight)
 
 
-def _example(label: Label, text: str) -> Example:
-    describer = Describer(Account(read_outline(text).lines, Vocabulary()))
+def _example(label: Label, text: str, answerer: Answerer | None) -> Example:
+    describer = Describer(Account(read_outline(text).lines, Vocabulary()), answerer)
     return Example(label, text, describer, Causes(describer, signs_in(describer.account)[1]))
 
 

@@ -19,6 +19,7 @@ from caseloop.config.settings import (
     encoder_name,
     executor_name,
     loop_value,
+    reader_name,
     switch,
 )
 from caseloop.errors import InputError
@@ -35,6 +36,7 @@ _KEYS = (
     "corrections",
     "questions",
     "columns",
+    "reader",
     "encoder",
     "stages",
     "executor",
@@ -78,6 +80,7 @@ def parse_settings(raw: object, folder: Path, source: str) -> Settings:
         neo4j_graph=_neo4j_graph(top.get("neo4j"), f"{source}: neo4j"),
         verify=switch(str(top.get("verification_harness") or "off"), f"{source}: verification_harness"),
         executor=_executor(top.get("executor"), f"{source}: executor"),
+        reader=reader_name(top.get("reader"), f"{source}: reader"),
         encoder=encoder_name(top.get("encoder"), f"{source}: encoder"),
         columns=_columns(top.get("columns"), f"{source}: columns"),
     )

@@ -21,6 +21,7 @@ EXAMINED_STAGES = ("augment", "examiner", "agent", "judge")  # the examiner is o
 MODEL_ENGINES = ("openai", "anthropic")
 LOCAL, LOCAL_CLUSTER = "local", "dask"  # any other executor is the address of a Dask scheduler
 AUTO, NO_ENCODER = "auto", "none"  # any other encoder is a model's name or folder
+PLAIN_READER, QA_READER = "plain", "qa"
 
 # Each description completes "must be ...".
 Score = Annotated[float, Meta(ge=0, le=10, description="a number from 0 to 10")]
@@ -137,6 +138,7 @@ class Settings(msgspec.Struct, frozen=True):
     home: Path | None = None
     questions: str | None = None
     columns: Columns = {}
+    reader: str = PLAIN_READER
     encoder: str = msgspec.field(default_factory=lambda: encoder_name(None, ""))
 
     @property
@@ -198,6 +200,13 @@ def executor_name(name: object, source: str) -> str:
     raise InputError(
         f"{source} must be local, dask or a scheduler's address, as tcp://HOST:8786, not {shown}."
     )
+
+
+def reader_name(raw: object, source: str) -> str:
+    name = PLAIN_READER if raw is None else narrow(str(raw)).strip().lower()
+    if name not in (PLAIN_READER, QA_READER):
+        raise InputError(f"{source} must be {PLAIN_READER} or {QA_READER}, not {raw!r:.60}.")
+    return name
 
 
 def encoder_name(raw: object, source: str) -> str:

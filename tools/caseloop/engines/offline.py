@@ -7,19 +7,24 @@ from msgspec.structs import replace
 
 from caseloop.build.code import version_of
 from caseloop.build.receipts import digest_value
+from caseloop.config.settings import QA_READER
 from caseloop.engines import encoding
 from caseloop.engines.base import Agent, Engine, Judge, Material
 from caseloop.engines.jobs import Job, Runner
 from caseloop.formats.case import Case, Query
 from caseloop.formats.fixes import Fix
+from caseloop.services import question_answering
 from caseloop.services.call import Call
 
 if TYPE_CHECKING:
     from caseloop.formats.diagnosis import Diagnosis
     from caseloop.formats.graph import Graph
+    from caseloop.formats.reading import Reading
     from caseloop.stages.agent.result import Answer
     from caseloop.stages.augment.merging.texts import WholeReading
+    from caseloop.stages.augment.offline import Reader
     from caseloop.stages.augment.result import Augmented
+    from caseloop.text.terms import Vocabulary
 
 _LONG_CHARACTERS = 3_000_000  # of reports, which take some seconds to read
 
@@ -31,18 +36,26 @@ class OfflineEngine(Engine):
 
     def fingerprint(self, iteration: int) -> dict[str, str | None]:
         found = super().fingerprint(iteration) | {"the glossary": digest_value(self._glossary)}
+        found |= {"the reader": question_answering.MODEL} if self._asks_a_model else {}
         files = encoding.installed(self._settings) if self.stage != "judge" else None
         return found | ({"the encoder": f"{files.name} {files.digest}"} if files else {})
 
     def check(self) -> None:
         super().check()
+        if self._asks_a_model:
+            question_answering.check_installed()
         if self.stage == "augment":
             encoding.fetch(self._settings)
+
+    def reader(
+        self, cases: Sequence[Case], runner: Runner, base: "Graph"
+    ) -> "tuple[Reader, tuple[str, ...]]":
+        return self._reader, ()
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
         from caseloop.engines.reading_cache import ReadingCache
 
-        cache = ReadingCache(call.readings, self._glossary)
+        cache = ReadingCache(call.readings, self._glossary, self._settings.reader)
         runbooks = cache.runbooks(material.cases)
         if unread := [case for case in fresh_in(material) if case.id not in runbooks and not cache.has(case)]:
             cache.add(self._read_all(unread, call, runner), material.cases)
@@ -68,7 +81,8 @@ class OfflineEngine(Engine):
     def _read_all(self, cases: Sequence[Case], call: Call, runner: Runner) -> "dict[str, WholeReading]":
         from caseloop.stages.augment.merging.texts import WholeReading
 
-        if sum(len(case.report) for case in cases) >= _LONG_CHARACTERS:
+        # The model already uses every core, and each process would hold a copy of it.
+        if not self._asks_a_model and sum(len(case.report) for case in cases) >= _LONG_CHARACTERS:
             return runner.map(Job(self, OfflineEngine._read, WholeReading), {case.id: case for case in cases})
         read, readings = self._read(call), {}
         for done, case in enumerate(cases):
@@ -78,14 +92,23 @@ class OfflineEngine(Engine):
 
     def _read(self, call: Call) -> "Callable[[Case], WholeReading]":
         from caseloop.stages.augment.merging.texts import completed
-        from caseloop.stages.augment.offline import read_offline
         from caseloop.text.terms import Vocabulary
 
         vocabulary = Vocabulary(self._glossary.groups)
-        return lambda case: completed(read_offline(case, vocabulary), case.report)
+        return lambda case: completed(self._reader(case, vocabulary), case.report)
+
+    def _reader(self, case: Case, vocabulary: "Vocabulary") -> "Reading":
+        from caseloop.reader.report import read_report
+
+        answerer = question_answering.answer_strengths if self._asks_a_model else None
+        return read_report(case.report, vocabulary, answerer=answerer)
+
+    @property
+    def _asks_a_model(self) -> bool:
+        return self.stage == "augment" and self._settings.reader == QA_READER
 
     def _version(self) -> str:
-        return version_of(__file__, *code_behind(self.stage, "offline"))
+        return version_of(__file__, *code_behind(self.stage, "offline"), question_answering.__name__)
 
 
 def code_behind(stage: str, module: str) -> tuple[str, ...]:

@@ -9,15 +9,21 @@ from caseloop.build.receipts import digest_value
 from caseloop.formats.case import Case
 from caseloop.formats.glossary import Glossary
 from caseloop.reader.runbooks import is_runbook
+from caseloop.services import question_answering
 from caseloop.stages.augment.merging.texts import WholeReading
 
 
 class ReadingCache:
-    """A reading's key covers its report, the glossary and the reader's code."""
+    """A reading's key covers its report, the glossary, and which `reader` it was, with its code."""
 
-    def __init__(self, path: Path | None, glossary: Glossary) -> None:
-        code = path and digest_code("caseloop.reader.report", is_runbook.__module__, WholeReading.__module__)
-        self._reader = digest_value((glossary, code))
+    def __init__(self, path: Path | None, glossary: Glossary, reader: str) -> None:
+        code = path and digest_code(
+            "caseloop.reader.report",
+            is_runbook.__module__,
+            question_answering.__name__,
+            WholeReading.__module__,
+        )
+        self._reader = digest_value((glossary, code, reader))
         self._cache = ContentCache(path, WholeReading)
         self._kinds = ContentCache(path and path.with_name("kinds"), bool)
 

@@ -1,5 +1,6 @@
 """A sentence encoder on ONNX Runtime. It gives a vector for a sentence, and one for each word in context."""
 
+import json
 import os
 import re
 from functools import cache, cached_property
@@ -53,12 +54,13 @@ class Encoder:
             return False
         if sum(word in STOP_WORDS for word in latin) >= _ENGLISH_SHARE * len(words):
             return True
-        pieces = self._tokenizer.encode(" ".join(words), add_special_tokens=False, truncation=None)
+        pieces = self._tokenizer.encode(" ".join(words), add_special_tokens=False)
         return len(pieces) <= _FOREIGN_PIECES * len(words)
 
     def encode(self, sentence: str) -> Encoded:
         """Encode one sentence. A quantised network's result would depend on the others in a batch."""
         ids = self._tokenizer.encode(sentence).ids
+        del ids[_MOST_PIECES - 1 : -1]  # the last piece marks the end
         row = np.array([ids], np.int64)
         inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         states: Vectors = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
@@ -85,14 +87,15 @@ class Encoder:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         try:
-            tokenizer = Tokenizer.from_file(self._files.tokenizer)
+            saved = json.loads(self._files.tokenizer.read_bytes())
+            tokenizer = Tokenizer.from_str(json.dumps(saved | {"padding": None, "truncation": None}))
         except Exception as error:
             raise _damaged(self._files.tokenizer, error) from None
-        tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_PIECES)
-        return tokenizer.compile()
+        # Version 1 must be compiled. The "qa" extra needs an earlier one.
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     @cached_property
     def _pieces(self) -> dict[int, str]:

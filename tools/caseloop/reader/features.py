@@ -1,13 +1,13 @@
 """The one place that describes a sentence: named features in. weights.toml says what each is worth.
 
 To teach the reader something, add a feature here or a cue in text/tables/reports.*.toml, and refit with
-`python -m benchmarks.fit_reader DATA`. A feature depends on a language only through those tables.
+`python -m benchmarks.refit DATA`. A feature depends on a language only through those tables.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from math import log
+from math import exp, fsum, log
 from typing import NamedTuple
 
 from caseloop.formats.weights import Features
@@ -21,6 +21,10 @@ from caseloop.reader.repairs import is_repair, repairs_in
 _CAUSE_CUES = ("fault", "mistake", "change", "finding", "planning", "unreal", "reporting", "recovered")
 _FIX_CUES = ("curing", "reporting", "responding", "negating", "fault")
 _SOON = 3  # sentences from a repair to the recovery that it is credited with
+_QUESTION = "What was the root cause of the incident?"
+
+# Given a question and sentences, the log odds that each sentence answers it.
+Answerer = Callable[[str, tuple[str, ...]], Sequence[float]]
 
 
 class _Group(NamedTuple):
@@ -33,8 +37,8 @@ class _Group(NamedTuple):
 class Describer:
     """Gives each sentence of an account its features as a cause, a part of a quote, or a fix."""
 
-    def __init__(self, account: Account) -> None:
-        self.account, self._told = account, account.told
+    def __init__(self, account: Account, answerer: Answerer | None = None) -> None:
+        self.account, self._told, self._answerer = account, account.told, answerer
 
     def as_cause(self, index: int) -> Features:
         account, line = self.account, self._told[index]
@@ -42,6 +46,7 @@ class Describer:
         following = account.blaming(index + 1) if account.beside(index, 1) else []
         return {
             **self._place(index),
+            **self._as_answer.get(index, {}),
             **_wording(text, _CAUSE_CUES, ("problem_was", "past_perfect")),
             "names_the_cause": bool(account.named[index]),
             "blames_the_incident_on": any(step.is_backward and not step.effect for step in steps),
@@ -91,6 +96,7 @@ class Describer:
         return {
             "bias": 1,
             "likely_sentences_agree": _log_odds(sum(agreeing)),
+            "answer_share": 2 * sum(self._as_answer.get(i, {}).get("answer_share", 0) for i in quote),
             "no_cause": _log_odds(chances[NONE]),
             "is_called_the_cause": any(named[i] or self._told[i].section == "cause" for i in quote),
         }
@@ -165,6 +171,20 @@ class Describer:
             other != index and own <= effect and len(effect) <= 2 * len(own) + 1
             for own, other, effect in effects
         )
+
+    @cached_property
+    def _as_answer(self) -> dict[int, Features]:
+        """Each sentence's features as a model's answer to `_QUESTION`, if there is a model to ask."""
+        if not self._answerer or not self._told:
+            return {}
+        strengths = self._answerer(_QUESTION, tuple(line.text for line in self._told.values()))
+        best = max(strengths)
+        odds = [exp((each - best) / 2) for each in strengths]  # halved, as the model is too sure of itself
+        total = fsum(odds)
+        return {
+            index: {"answer_strength": max(strength - best, -12) / 4, "answer_share": own / total}
+            for index, strength, own in zip(self._told, strengths, odds, strict=True)
+        }
 
     @cached_property
     def _effects(self) -> dict[str, list[tuple[int, frozenset[str]]]]:

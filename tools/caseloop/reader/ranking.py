@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from caseloop.formats.weights import Features, Weights, read_weights, score
 
-WEIGHTS = Path(__file__).with_name("weights.toml")
 NONE = -1  # stands among the sentences' indexes for the answer that none of them is right
 
 
@@ -25,9 +24,14 @@ class Models(NamedTuple):
     fix: Weights
 
 
+def weights_file(*, with_answers: bool) -> Path:
+    """Return the file of the weights that were fitted with a question-answering model, or without."""
+    return Path(__file__).with_name("weights.qa.toml" if with_answers else "weights.toml")
+
+
 @cache
-def shipped_models() -> Models:
-    return Models(**read_weights(WEIGHTS))
+def shipped_models(*, with_answers: bool = False) -> Models:
+    return Models(**read_weights(weights_file(with_answers=with_answers)))
 
 
 def ranked(options: Mapping[int, Features], weights: Weights) -> dict[int, float]:

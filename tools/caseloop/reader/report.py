@@ -11,7 +11,7 @@ from caseloop.reader.account import Account, is_aside
 from caseloop.reader.causes import Causes
 from caseloop.reader.chains import read_links
 from caseloop.reader.cues import folded, has, search
-from caseloop.reader.features import Describer
+from caseloop.reader.features import Answerer, Describer
 from caseloop.reader.fixes import read_fixes
 from caseloop.reader.labels import is_amiss
 from caseloop.reader.outline import Line, read_outline
@@ -31,16 +31,23 @@ _LIMIT_WORDS = frozenset().union(
     lexicon.FLOORS, lexicon.EXPECTATIONS, lexicon.HABITS, lexicon.RANGE_NORMS,
 )  # fmt: skip
 _AFTERWARDS = ("plans", "lessons")
+_LATIN = 0.9  # the share of a text's characters
 
 
-def read_report(text: str, vocabulary: Vocabulary | None = None, models: Models | None = None) -> Reading:
-    """Return what a Markdown write-up states. That depends only on the text, the glossary and the weights."""
-    vocabulary, models = vocabulary or Vocabulary(), models or shipped_models()
+def read_report(
+    text: str,
+    vocabulary: Vocabulary | None = None,
+    models: Models | None = None,
+    answerer: Answerer | None = None,
+) -> Reading:
+    """Return what a Markdown write-up states. An `answerer` helps to find the cause, if it is in English."""
+    answerer = answerer if answerer and may_be_english(text) else None
+    vocabulary, models = vocabulary or Vocabulary(), models or shipped_models(with_answers=bool(answerer))
     title, date, lines = read_outline(text)
     if _is_blank_form(lines):
         return Reading(tuple(Sentence(line.text, "aside", line.heading) for line in lines), title)
     account = Account(lines, vocabulary)
-    describer = Describer(account)
+    describer = Describer(account, answerer)
     meanings, exclusions = signs_in(account)
     excluding = {each.sentence for each in exclusions}
     causes, reserves = Causes(describer, exclusions).choose(models)
@@ -70,6 +77,10 @@ def read_report(text: str, vocabulary: Vocabulary | None = None, models: Models 
         tuple(exclusions),
         tuple(i for i, line in account.told.items() if i not in excluding and _sets_limit(line, vocabulary)),
     )
+
+
+def may_be_english(text: str) -> bool:
+    return len(text.encode("ascii", "ignore")) >= _LATIN * len(text)
 
 
 def signs_in(account: Account) -> tuple[list[Meaning], list[Exclusion]]:
