@@ -121,7 +121,7 @@ def _load(port: int, cases: Sequence[Case], ckg: Path, requests: int) -> Iterato
             memory.append(psutil.Process().memory_info().rss / 1e6)
         case, connection = cases[number % len(cases)], HTTPConnection("127.0.0.1", port)
         if number in fixes:
-            form = {"action": "fix", "case": known[number % len(known)], "text": fixes[number]}
+            form = {"action": "correct", "case": known[number % len(known)], "fix": fixes[number]}
             return _post(connection, "/review", urlencode(form)) == 303
         query = f"{case.query or case.report} Reported by x{number}."
         return _post(connection, "/api/diagnose", json.dumps({"query": query})) == 200
