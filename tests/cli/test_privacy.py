@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from caseloop.documents.kinds import read_documents
+from caseloop.formats.agent_report import UNKNOWN
 from caseloop.formats.case import Case
 from caseloop.formats.graph import Graph, dump_graph
 from caseloop.reader.cases import read_corpus
@@ -105,7 +106,11 @@ def test_own_output_is_no_case(caseloop, examples):
         "shown.txt": "show --ckg ckg.json checkout",
         "corrected.txt": "show --ckg ckg.json pump",
         "actions.txt": "actions --ckg ckg.json",
+        "list.txt": "list --ckg ckg.json",
+        "list.jsonl": "list --ckg ckg.json --json",
     }
+    write({"unknown.md": f"## Root Cause\n1. {UNKNOWN}Exports stall\n"})
+    write({"actions.jsonl": '{"case":"a","text":"Add an alarm","done":null,"owner":"","due":"","link":""}'})
     write({"recurring.txt": "2 times (suggested): a leak\n  no date     a  Slow\n  no date     b  Down\n"})
     caseloop("correct --ckg ckg.json pump --cause rags")
     write({"ckg.questions.jsonl": '{"case":"pump","query":"It rattles."}\n'})

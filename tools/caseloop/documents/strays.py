@@ -6,11 +6,15 @@ from pathlib import Path
 from caseloop.documents.document import NotCases
 from caseloop.documents.housekeeping import has_sections
 from caseloop.documents.secrets import masked
+from caseloop.formats.agent_report import UNKNOWN
 from caseloop.formats.case import tidy
 
 _OPENING = 4000  # characters; each kind of output shows what it is well within them
+_ANSWER = rf"(?:\(confidence [01]\.\d\d\b|{re.escape(UNKNOWN)})"
+_COLUMNS = r"(?>\S.*?  +\S).*"
 _OWN_OUTPUT = {
-    "a diagnosis": r"(?:[#$] .*\n+)?## (?:Mode\n+ABSTAIN$|.*\n+(?:1\.|-) .*\(confidence [01]\.\d\d\b)",
+    "a diagnosis": rf"(?:[#$] .*\n+)?## (?:Mode\n+ABSTAIN$|.*\n+(?:1\.|-) .*{_ANSWER})",
+    "a list of cases": rf'(?:{_COLUMNS}\n)*?{_COLUMNS}(?:  from "| \(doubtful\)$)',
     "a verdict": r"# Judge's comments\b.*\n+Composite \d",
     "an escalation": r"ESCALATED — .*\nLane: ",
     "a page": r"<!doctype html>\n(?:<.*\n){1,9}<title>.* · caseloop</title>",
@@ -25,7 +29,8 @@ _OWN_OUTPUT = {
 _OWN_JSON = (
     r'\{\s*"(?:format_version|entities|case_name|composite_score)":'
     r'|\{\s*"id":[^,\n]{1,300},\s*(?:"abstained":|"report": ?"## (?:Mode\\nABSTAIN'
-    r"|[\w ]+\\n1\. .{1,999}?\(confidence [01]\.\d\d\b))"
+    rf"|[\w ]+\\n1\. .{{0,999}}?{_ANSWER}))"
+    r'|\{"(?:id|case|label)":.*(?:"doubtful":\w+,"corrected":|"done":\w+,"owner":|"suggested":\w+,"dates":)'
 )
 _CREDENTIALS_NAME = re.compile(
     r"(?:[a-z]+[_. -])?(?:credentials?|creds|secrets?|passw(?:or)?ds?|tokens?|(?:api)?keys?|known_hosts"
