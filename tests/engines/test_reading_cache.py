@@ -24,7 +24,7 @@ def cases(project):
 def read(monkeypatch):
     """The id of each case that is read."""
     ids, real = [], offline.read_offline
-    monkeypatch.setattr(offline, "read_offline", lambda case, words: ids.append(case.id) or real(case, words))
+    monkeypatch.setattr(offline, "read_offline", lambda case, *rest: ids.append(case.id) or real(case, *rest))
     return ids
 
 

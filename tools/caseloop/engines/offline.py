@@ -98,10 +98,10 @@ class OfflineEngine(Engine):
         return lambda case: completed(self._reader(case, vocabulary), case.report)
 
     def _reader(self, case: Case, vocabulary: "Vocabulary") -> "Reading":
-        from caseloop.reader.report import read_report
+        from caseloop.stages.augment.offline import read_offline
 
         answerer = question_answering.answer_strengths if self._asks_a_model else None
-        return read_report(case.report, vocabulary, answerer=answerer)
+        return read_offline(case, vocabulary, answerer)
 
     @property
     def _asks_a_model(self) -> bool:

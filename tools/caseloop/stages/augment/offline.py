@@ -17,6 +17,7 @@ from caseloop.formats.record import is_record, records_in
 from caseloop.matching.observations import Observer
 from caseloop.matching.scoring import Scorer
 from caseloop.reader.corpus import without_template
+from caseloop.reader.features import Answerer
 from caseloop.reader.observed import is_related
 from caseloop.reader.report import read_report
 from caseloop.reader.runbooks import is_runbook
@@ -45,8 +46,8 @@ _VAGUE = 'no root cause is named, so its cause is marked doubtful. Add a "Root c
 _UNRELATED = "its query has next to nothing in common with its report, so it is not taught."
 
 
-def read_offline(case: Case, vocabulary: Vocabulary) -> Reading:
-    return read_report(case.report, vocabulary)
+def read_offline(case: Case, vocabulary: Vocabulary, answerer: Answerer | None = None) -> Reading:
+    return read_report(case.report, vocabulary, answerer=answerer)
 
 
 def augment(
