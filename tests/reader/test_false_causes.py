@@ -206,3 +206,10 @@ def test_a_second_reading_of_a_long_write_up_is_doubtful():
 )
 def test_a_first_section_or_a_link_is_no_title(opening):
     assert read_report(f"{opening}\n\n## Root cause\n\nAn iced evaporator coil.").title == ""
+
+
+@pytest.mark.parametrize("verb", ["think", "believe that"])
+def test_a_mistaken_belief_is_not_a_step_that_happened(verb):
+    report = f"A stuck float caused the controller to {verb} the tank was full, causing the pump to stop."
+    effects = [link.effect for link in read_report(report).links if "full" in link.effect]
+    assert effects and all(effect.startswith("controller") for effect in effects)
