@@ -233,3 +233,14 @@ def test_a_write_up_with_no_cause_is_cited_and_its_subject_is_not_offered_as_one
     text += "## Root cause\n\nTo be determined."
     report = render_report(ask(learn(Case("a", text), *STORIES), "Exports stall and the queue freezes."))
     assert "1. Not known. This is like an incident whose write-up names no cause: Exports stall\n" in report
+
+
+def test_a_runner_up_that_is_worded_like_the_answer_takes_none_of_its_chance():
+    seen = "The boiler locked out and the radiators cooled."
+    boiler = Case("boiler", f"{seen}\nRoot cause: a cracked ignition electrode in the burner.")
+    kiln = Case(
+        "kiln",
+        "The kiln and the boiler house smelt of gas.\nRoot cause: a loose ignition lead in the burner.",
+    )
+    first, second = ask(learn(boiler, kiln), seen).causes
+    assert first.claimed and first.confidence + second.confidence <= 1

@@ -145,6 +145,8 @@ class Agent:
         def confidence(name: str) -> float:
             allies = {*claimed, *self._claims.companions(name)} - {name} if name in claimed else ()
             chances = shares({other: score for other, score in scores.items() if other not in allies})
+            if name not in claimed:  # a runner-up gets no share of the answer's own chance
+                chances = {other: chance for other, chance in chances.items() if other not in claimed}
             return float(alike[name] @ [chances.get(other, 0) for other in scores])
 
         return {name: confidence(name) for name in shown}
