@@ -1,11 +1,8 @@
 """Fitting the reader's weights, and measuring them on teams that they were not fitted on.
 
-    python -m benchmarks.fit_reader DATA
-
-DATA holds postmortems/, with a folder for each team and labels.jsonl. The write-ups of written.md count too.
+The data holds postmortems/, with a folder for each team and labels.jsonl. Those of written.md count too.
 """
 
-import argparse
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -209,9 +206,3 @@ def _teams(examples: Iterable[Example]) -> list[str]:
 
 def _without(team: str, examples: Iterable[Example]) -> list[Example]:
     return [each for each in examples if each.label.collection != team]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.fit_reader", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds postmortems/")
-    refit(parser.parse_args().data)

@@ -50,7 +50,7 @@ class OfflineEngine(Engine):
     def reader(
         self, cases: Sequence[Case], runner: Runner, base: "Graph"
     ) -> "tuple[Reader, tuple[str, ...]]":
-        return self._reader, ()
+        return self._read_report, ()
 
     def augment(self, material: Material, call: Call, runner: Runner) -> "Augmented":
         from caseloop.engines.reading_cache import ReadingCache
@@ -95,9 +95,9 @@ class OfflineEngine(Engine):
         from caseloop.text.terms import Vocabulary
 
         vocabulary = Vocabulary(self._glossary.groups)
-        return lambda case: completed(self._reader(case, vocabulary), case.report)
+        return lambda case: completed(self._read_report(case, vocabulary), case.report)
 
-    def _reader(self, case: Case, vocabulary: "Vocabulary") -> "Reading":
+    def _read_report(self, case: Case, vocabulary: "Vocabulary") -> "Reading":
         from caseloop.stages.augment.offline import read_offline
 
         answerer = question_answering.answer_strengths if self._asks_a_model else None

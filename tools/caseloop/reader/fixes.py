@@ -12,6 +12,7 @@ from caseloop.reader.ranking import NONE, ranked
 from caseloop.reader.repairs import is_repair
 
 _MOST_FIXES = 5
+_MOST_RANKED = 2  # of a long write-up's fixes that no section lists; later ones are mostly mere deeds
 _UNLIKELY = 0.6  # the chance that no sentence tells the fix, past which none is offered
 _RIVAL = 0.25  # of the best fix's chance, for another outside a fix section to be offered too
 _INSTRUCTIONS = 0.75  # of a fix section; if more of it is not in the past tense, it is a procedure
@@ -40,7 +41,9 @@ def read_fixes(describer: Describer, cause: int | None, weights: Weights) -> lis
     is_story = account.is_postmortem or (account.is_note and account.section("summary", "story"))
     if best not in given or cause in given:
         order = [best, *(i for i in likely if chances[i] >= max(_RIVAL * chances[best], chances[NONE]))]
-        order = [i for i in order if i == best or _helped(account, i)][: None if account.is_note else 2]
+        order = [i for i in order if i == best or _helped(account, i)][
+            : None if account.is_note else _MOST_RANKED
+        ]
     elif len(undone) > _INSTRUCTIONS * len(given) and not labelled and not is_story:
         steps = [i for i in given if i == best or account.told[i].item or has(deeds[i].label, "repairing")]
         order = given[given.index(steps[0]) :]  # a guide's procedure is followed from its first step
