@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from caseloop.reader.blame import full_label, named_causes, standing_alone, terse_label
-from caseloop.reader.cues import has, pattern, search
+from caseloop.reader.blame import admits_no_cause, full_label, named_causes, standing_alone, terse_label
+from caseloop.reader.cues import has, pattern, search, without
 from caseloop.reader.dates import is_stamped, without_date, without_stamp
 from caseloop.reader.labels import is_amiss, size, topics
 from caseloop.reader.links import CausalStep, read_steps
@@ -59,6 +59,8 @@ class Account:
         if not labels or not (terse or size(text) <= _PLAIN_NAMING):
             labels = [(terse_label if terse else full_label)(text, self.blaming(index), self.vocabulary)]
         before, after = self.beside(index, -1), self.beside(index, 1)
+        if search("leaning", text) and not topics(without(text, "fault", "mistake"), self.vocabulary):
+            labels = [text.rstrip(". ")]  # "That was a mistake" has no word to spare
         return [alone for label in labels if (alone := standing_alone(label, before, after, self.vocabulary))]
 
     def is_run_on(self, index: int) -> bool:
@@ -68,7 +70,9 @@ class Account:
     def may_state_cause(self, index: int) -> bool:
         """Return False for a question, a denial, a plan, what did not happen, and a title with no fault."""
         line, steps = self.told[index], self.steps[index]
-        if line.text.endswith(("?", "？")) or line.section == "excluded" or _gives_no_cause(line.text):
+        if line.text.endswith(("?", "？")) or line.section == "excluded":
+            return False
+        if admits_no_cause(line.text, self.vocabulary):
             return False
         if self.named[index] or self.blaming(index):
             return True
@@ -77,6 +81,7 @@ class Account:
         is_well = has(line.text, "all_clear") and not is_amiss(line.text)
         is_well = is_well or (bool(search("spared", line.text)) and not has(line.text, "fault"))
         is_denied = search("denial", line.text) or (steps and not any(step.is_real for step in steps))
+        is_denied = is_denied or has(line.text, "dismissing")
         is_ignorant = index in self.unknown and not (line.section == "cause" and has(line.text, "fault"))
         is_plan = (
             line.section != "cause" and has(line.text, "planning") and not has(line.text, "fault", "mistake")
@@ -85,14 +90,16 @@ class Account:
 
     def is_guess(self, index: int) -> bool:
         line = self.told[index]
-        is_hedged = has(line.text, "guessing") or (line.section == "cause" and has(line.heading, "guessing"))
+        is_hedged = has(line.text, "guessing")
+        if line.section == "cause":  # under "Likely cause", or after "Unknown, but"
+            is_hedged = is_hedged or has(line.heading, "guessing") or is_unknown(line.text.partition(",")[0])
         is_confirmed = any(step.mood == "confirmed" for step in self.steps[index])
         return not is_confirmed and (is_hedged or index in self.unknown)
 
     def is_doubted(self, index: int) -> bool:
         """Return whether the sentence hedges, or the writer's last word is that the cause is not known."""
         told = self.told
-        admitted = [i for i in self.section("cause")[:1] if _gives_no_cause(told[i].text)]
+        admitted = [i for i in self.section("cause")[:1] if admits_no_cause(told[i].text, self.vocabulary)]
         admitted += [
             i for i in self.unknown if not is_stamped(told[i].text) and not search("then", told[i].text)
         ]
@@ -121,10 +128,6 @@ class Account:
 
 def is_aside(line: Line) -> bool:
     return bool(line.void or search("aside", line.text) or search("placeholder", line.text))
-
-
-def _gives_no_cause(text: str) -> bool:
-    return is_unknown(text) or bool(search("no_cause", text))
 
 
 def _is_told(line: Line) -> bool:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from caseloop.reader.cues import has, pattern, search
+from caseloop.reader.cues import has, pattern, search, without
 from caseloop.reader.labels import (
     LONGEST_LABEL,
     clauses,
+    has_words,
     is_amiss,
     is_specific,
     name_in,
@@ -18,9 +19,12 @@ from caseloop.reader.labels import (
 )
 from caseloop.reader.links import CausalStep
 from caseloop.text.names import is_unknown
-from caseloop.text.terms import Vocabulary
+from caseloop.text.terms import Vocabulary, has_digit
 
+_BRIEF = 7  # words, in a sentence that only comments on the one before
 _ENOUGH_TOPICS = 4  # for "this key was erased by the nightly job" to be understood alone
+_BARE_NAME = 3  # words
+_LONGEST_ADMISSION = 16  # words
 
 
 def named_causes(sentence: str, vocabulary: Vocabulary) -> list[str]:
@@ -36,16 +40,27 @@ def given_cause(text: str, vocabulary: Vocabulary) -> str:
     """Return the label in words that are given as the cause, or nothing if they deny one or know of none."""
     if instead := search("instead", text):
         text = text[instead.start(1) :]
-    elif is_unknown(text) or any(search(name, text) for name in ("no_cause", "denial", "promise")):
+    elif admits_no_cause(text, vocabulary) or search("denial", text) or search("promise", text):
         return ""
     if affirmed := search("affirmed", text):
         text = text[: affirmed.start()]
-    label = name_in(text, vocabulary)
+    if admits_no_cause(label := name_in(text, vocabulary), vocabulary):
+        return ""
     # "Root cause: bug" is an answer too, and so is "error 502".
     is_bare = label.isascii() and label.isalpha() and has(label, "fault", "change")
     return (
         label if is_bare or re.fullmatch(r"[^\W\d]+ #?\d+", label) or is_specific(label, vocabulary) else ""
     )
+
+
+def admits_no_cause(text: str, vocabulary: Vocabulary) -> bool:
+    """Return whether words that stand where the cause should only say that it has not been found."""
+    if is_unknown(text):
+        return True
+    if size(text) > _LONGEST_ADMISSION or not has(text, "unknown", "negating"):
+        return False
+    rest = without(text, "unknown", "negating", "inquiry", "naming")
+    return not has_words(rest, vocabulary) and not has_digit(rest)  # "404 not found" names something
 
 
 def terse_label(sentence: str, steps: Sequence[CausalStep], vocabulary: Vocabulary) -> str:
@@ -58,6 +73,8 @@ def terse_label(sentence: str, steps: Sequence[CausalStep], vocabulary: Vocabula
     text = news(root.source if root else _without_question(sentence))
     parts = [part for part in clauses(text) if is_amiss(part) or not search("setting", part.strip())]
     start = next(filter(is_amiss, parts), "") if not text.isascii() else ""
+    if start and start != parts[0] and search("fragment", start):  # its subject is in an earlier clause
+        return full_label(sentence, steps, vocabulary)
     start = start or next(iter(parts), "")
     if search("opens_with_reason", text) and is_amiss(start):  # "If X, Y"
         return given_cause(start, vocabulary)
@@ -77,7 +94,7 @@ def full_label(sentence: str, steps: Sequence[CausalStep], vocabulary: Vocabular
     if size(whole) > LONGEST_LABEL and (reason := next((s.source for s in steps if s.is_backward), "")):
         whole = tidy(news(reason)) if len(topics(reason, vocabulary)) >= _ENOUGH_TOPICS else whole
     label = shortened(whole)
-    return label if is_specific(label, vocabulary) and not is_unknown(label) else ""
+    return label if is_specific(label, vocabulary) and not admits_no_cause(label, vocabulary) else ""
 
 
 def standing_alone(label: str, before: str, after: str, vocabulary: Vocabulary) -> str:
@@ -88,6 +105,9 @@ def standing_alone(label: str, before: str, after: str, vocabulary: Vocabulary) 
         and size(told := f"{label}; {tidy(news(after))}") <= LONGEST_LABEL
     ):
         return told
+    is_comment = size(after) <= _BRIEF and search("leaning", after) and is_amiss(after)
+    if is_comment and not is_amiss(label) and _BARE_NAME < size(label) <= LONGEST_LABEL - _BRIEF:
+        return f"{label}; {after[0].lower()}{after[1:].rstrip('. ')}"  # "The seal must be dry. It was not."
     if not (leaning := search("leaning", label)):
         return label
     joined = f"{shortened(tidy(news(before)))}; {label[0].lower()}{label[1:]}"

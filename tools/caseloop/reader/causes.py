@@ -10,6 +10,7 @@ from caseloop.formats.reading import Exclusion, Statement
 from caseloop.formats.weights import Features, chance, score
 from caseloop.reader import stated
 from caseloop.reader.cues import has
+from caseloop.reader.dates import is_stamped
 from caseloop.reader.features import Describer
 from caseloop.reader.labels import is_amiss, size
 from caseloop.reader.quotes import LONGEST_QUOTE, quotable
@@ -20,7 +21,6 @@ _GUESS = 0.25  # what a guess is worth beside an explanation, as it can only eve
 _RIVAL = 0.2  # of the best sentence's chance, for an explanation of something else to be a second cause
 _RUNNER_UP = 0.4  # the certainty of such a second cause, as most are only a step or a symptom
 _UNRIVALLED = 0.9  # a sentence this likely is quoted alone
-_HINTS = ("title", "plans")  # what stands here and explains nothing is a symptom or a task
 _MOST_TRIED = 12  # sentences, for one that yields a label
 
 
@@ -100,8 +100,7 @@ class Causes:
                 certainty = min(each.certainty for each in (*causes, cause))  # so that the first stays first
                 if index != first and not self._announces_several:
                     certainty = min(certainty, _RUNNER_UP)
-                is_hint = account.told[index].section in _HINTS and not self._describer.explains(index)
-                doubtful = certainty < _EVEN or account.is_doubted(index) or is_hint
+                doubtful = certainty < _EVEN or account.is_doubted(index) or self._is_hint(index)
                 causes.append(replace(cause, certainty=certainty, doubtful=doubtful))
         return causes
 
@@ -130,6 +129,13 @@ class Causes:
     def _announces_several(self) -> bool:
         told = self._account.told.values()
         return self._account.is_note and any(has(line.text, "further") for line in told)
+
+    def _is_hint(self, index: int) -> bool:
+        """Return whether the sentence explains nothing, and is only a symptom, a task or a plain event."""
+        line = self._account.told[index]
+        is_event = (self._account.is_postmortem or is_stamped(line.text)) and not is_amiss(line.text)
+        is_other = line.section in ("title", "plans") or self.options[index]["tells_a_symptom"] or is_event
+        return bool(is_other) and not self._describer.explains(index)
 
     def _is_firm(self, index: int) -> bool:
         """Return whether the sentence explains what did happen, and is no guess and no plan."""

@@ -45,7 +45,7 @@ def has(text: str, *kinds: str) -> bool:
 
 def without(text: str, *kinds: str, mark: str = " ") -> str:
     """Return the text with its cues of these kinds blanked out, and every other character where it was."""
-    for cue in (cue for kind in kinds for cue in cues_in(text).get(kind, ())):
+    for cue in [cue for kind in kinds for cue in cues_in(text).get(kind, ())]:
         text = text[: cue.start] + mark * (cue.end - cue.start) + text[cue.end :]
     return text
 

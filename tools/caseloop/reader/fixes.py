@@ -6,7 +6,7 @@ from caseloop.reader.account import Account
 from caseloop.reader.cues import has, pattern, search, without
 from caseloop.reader.dates import is_stamped, without_stamp
 from caseloop.reader.features import Describer
-from caseloop.reader.labels import size, topics
+from caseloop.reader.labels import clauses, size, topics
 from caseloop.reader.outline import Line
 from caseloop.reader.ranking import NONE, ranked
 from caseloop.reader.repairs import is_repair
@@ -88,10 +88,10 @@ def deeds_in(account: Account) -> dict[int, Statement]:
 
 def _may_mend(line: Line, text: str, is_concluded: bool, is_postmortem: bool) -> bool:
     """Return False for the record of an incident's handling, for a wish, and for what tells of no deed."""
-    if line.section in ("title", "excluded") or search("paperwork", text):
+    if line.section in ("title", "excluded") or search("paperwork", text) or _only_handles(text):
         return False
     if line.section == "fix":
-        return True
+        return not has(text, "erring") or is_repair(text) or has(text, "curing")
     is_wish = (line.section == "plans" or has(text, "planning")) and not search("deed", text)
     if is_wish or has(text, "curing") or is_concluded or line.section == "symptom":
         return has(text, "curing") and not is_wish
@@ -101,6 +101,14 @@ def _may_mend(line: Line, text: str, is_concluded: bool, is_postmortem: bool) ->
     return bool(search("deed", text)) and (
         is_timed or has(text, "recovered") or bool(search("own_deed", text))
     )
+
+
+def _only_handles(text: str) -> bool:
+    """Return whether it tells who was told or how the incident was run, and of no repair besides."""
+    if not has(text, "handling") or has(text, "undoing", "curing"):
+        return False
+    parts = (part for clause in clauses(text) for part in pattern("listing", clause).split(clause))
+    return all(has(part, "handling") or not is_repair(part) for part in parts)
 
 
 def _is_remark(line: Line, text: str, is_opening: bool) -> bool:

@@ -314,6 +314,9 @@ def _continues(previous: str, line: Line, gap: bool) -> bool:
     if _CLOSED.search(previous[-4:]):
         return is_full and previous[-1] not in ":：" and not _LABEL.match(line.text[:30])
     if HAN.search(previous) or HAN.search(line.text):
-        return True  # text copied from slides and scans has blank lines even inside words
+        # Text that was copied from slides and scans has no headings, and blank lines even inside words.
+        is_wrapped = not gap and 2 * len(previous) >= _WRAPPED_FROM
+        goes_on = not line.heading or is_wrapped or previous.endswith(("，", "、", ","))
+        return goes_on and not is_stamped(line.text)
     is_entry = _FIELD.match(line.text) or is_stamped(line.text)
     return line.text[0].islower() or previous.endswith(",") or (is_full and not is_entry)
