@@ -16,6 +16,7 @@ from caseloop.build.receipts import digest_value
 from caseloop.errors import InputError, StageError
 from caseloop.services.call import Call
 from caseloop.services.placeholders import Template, fill, mentions
+from caseloop.text.comments import without_comments
 
 T = TypeVar("T")
 
@@ -118,4 +119,5 @@ def _file_name(case_id: str) -> str:
 
 
 def text_file(text: str) -> bytes:
-    return f"{text}\n".encode()
+    """Return a text as a command gets it: without HTML comments, since many commands call a model."""
+    return f"{without_comments(text)}\n".encode()
