@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from caseloop.documents.html import read_html
 from caseloop.documents.secrets import MASK, masked, without_addresses
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
@@ -123,3 +124,12 @@ def test_masking_twice_changes_nothing_and_a_token_never_survives(text):
     once = masked(f"{text} {ISSUED[0]}")
     assert masked(once) == once
     assert ISSUED[0] not in once
+
+
+@pytest.mark.parametrize("cut", [4, 9, 30])
+@pytest.mark.parametrize(
+    "form", ["{}<b>{}</b>", "<i>{}</i>{}", '<span>{}</span><span style="font-weight:700">{}</span>']
+)
+def test_emphasis_inside_a_token_does_not_hide_it(form, cut):
+    page = f"<p><b>Key</b> {form.format(ISSUED[0][:cut], ISSUED[0][cut:])} leaked.</p>"
+    assert masked(read_html(page, "page.html").text) == f"**Key** {MASK} leaked."

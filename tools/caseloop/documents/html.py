@@ -37,6 +37,9 @@ _BOX_TITLES = (
     "div:is(.note, .tip, .important, .warning, .caution, :not([class])) > div.title"
 )
 _STYLES = {"del": r"line-through", "strong": r"font-weight: *(?:bold|[6-9]00)"}
+_EMPHASES = ("strong", "b", "em", "i")
+_INLINE = (*_EMPHASES, "span", "font", "u")
+_WITHIN_WORD = re.compile(r"[\w-]{2}", re.ASCII)
 _LONGEST_LABEL = 6  # words
 
 
@@ -71,6 +74,7 @@ def read_html(html: str, source: str) -> Document:
     _apply_styles(page, content, styles)
     _mark_boxes(content)
     _simplify(page, content)
+    _keep_words_whole(content)
     for table in reversed(content.find_all("table")):
         _unfold(page, table)
     converter = _Converter(heading_style=ATX, bullets="-", table_infer_header=True)
@@ -155,6 +159,22 @@ def _simplify(page: BeautifulSoup, content: Tag) -> None:
             _label(page, meaning, term.extract().get_text(" ", strip=True))
     for each in content.find_all(["dl", "dt", "dd"]):
         each.name = "div"
+
+
+def _keep_words_whole(content: Tag) -> None:
+    """Drop emphasis that starts or ends inside a word. Its stars would split a name, or hide a credential."""
+    for tag in content.find_all(_EMPHASES):
+        text = tag.get_text()
+        before, after = _beside(tag, "previous_sibling")[-1:], _beside(tag, "next_sibling")[:1]
+        if _WITHIN_WORD.match(before + text[:1]) or _WITHIN_WORD.match(text[-1:] + after):
+            tag.name = "span"
+
+
+def _beside(tag: Tag, side: str) -> str:
+    """Return the text that stands next to a tag on the same line."""
+    while (neighbour := getattr(tag, side)) is None and tag.parent and tag.parent.name in _INLINE:
+        tag = tag.parent
+    return str(neighbour.get_text()) if neighbour and neighbour.name in (None, *_INLINE) else ""
 
 
 def _label(page: BeautifulSoup, value: Tag, label: str) -> None:
