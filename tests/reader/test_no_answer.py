@@ -27,7 +27,8 @@ def read(language, cause, fix=""):
     each(
         en="Inconclusive. | We don't know yet. | Still looking into it. | Could not be determined. | WIP"
         " | Awaiting the vendor's report. | No root cause identified. | Nobody knows. | N/A | See above."
-        " | To be filled in after the review meeting. | We never got to the bottom of it.",
+        " | To be filled in after the review meeting. | We never got to the bottom of it."
+        " | Open | Unresolved. | Not reproducible, will keep an eye on it.",
         zh="暂未定位，持续观察。 | 仍在排查中。 | 无法复现，继续观察。 | 暂时没有结论。 | 同上",
         ja="特定には至っていません。 | ベンダーの回答待ち。 | 再現せず、経過観察とする。 | 上記の通り",
     ),
@@ -36,7 +37,9 @@ def test_a_search_that_has_not_ended_gives_no_sure_cause(language, text):
     assert [cause.label for cause in read(language, text).causes if not cause.doubtful] == []
 
 
-@pytest.mark.parametrize("cause", ["no review", "404 not found", "unknown host key", "waiting for parts"])
+@pytest.mark.parametrize(
+    "cause", ["no review", "404 not found", "unknown host key", "waiting for parts", "open valve"]
+)
 def test_a_cause_may_be_worded_like_an_open_search(cause):
     assert [(each.label, each.doubtful) for each in read("en", cause).causes] == [(cause, False)]
 
@@ -46,7 +49,9 @@ def test_a_cause_may_be_worded_like_an_open_search(cause):
     each(
         en="The firmware update turned out to be a coincidence. | The firmware update played no part."
         " | Our first theory, a firmware bug, was wrong. | It is unlikely that a firmware bug caused it."
-        " | Firmware bug – disproven. | The vendor blamed a firmware bug, which was a red herring.",
+        " | Firmware bug – disproven. | The vendor blamed a firmware bug, which was a red herring."
+        " | We excluded a firmware bug. | We eliminated a firmware bug as the cause."
+        " | We ruled out a recent firmware bug as the root cause.",
         zh="没有证据表明是固件升级导致的。 | 不太可能是固件缺陷造成的。 | 最初认为是固件缺陷，后来被推翻。",
         ja="当初はファームウェアの不具合を疑ったが、否定された。 | ファームウェアの不具合の可能性は低い。",
     ),

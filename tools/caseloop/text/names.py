@@ -14,7 +14,7 @@ _CODE = re.compile(r"[A-Za-z]{0,4}-?\d{1,6}\s*[:：]\s*(?=\S)")
 _UNKNOWN = re.compile(
     r"\W*(?:still |currently |尚|仍)?(?:not (?:yet )?(?:known|found|identified|determined)"
     r"|unknown\W*(?:$|:|at this|as of|yet)|unclear|undetermined|tbd"
-    r"|none\W*$|n/a|under investigation|不明|未知|未明|待查)"
+    r"|(?:none|open)\W*$|n/a|under investigation|不明|未知|未明|待查)"
 )
 
 
