@@ -1,3 +1,5 @@
+import pytest
+
 from caseloop.formats.agent_report import render_report
 from caseloop.formats.diagnosis import Cause, Diagnosis, read_diagnosis
 from caseloop.formats.document import dump_json
@@ -27,3 +29,10 @@ def test_markup_in_a_label_is_escaped_and_can_be_read_back():
 
 def test_an_abstention_starts_with_its_mode():
     assert render_report(Diagnosis("c", True)).startswith("## Mode\nABSTAIN\n")
+
+
+@pytest.mark.parametrize("ending", [".", ", or was hard to read."])
+def test_the_remark_on_a_doubtful_cause_is_no_part_of_its_claim(ending):
+    report = "## Root Cause\n1. Possibly: worn belt (confidence 0.49, doubtful)\n"
+    remark = f"   The write-up does not establish this{ending}\n"
+    assert parse_report(report + remark, "fan") == parse_report(report, "fan")

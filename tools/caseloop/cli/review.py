@@ -31,7 +31,7 @@ _case = click.option("--case", metavar="CASE", required=True, help="The past cas
 
 @click.command("list")
 @_ckg
-@click.option("--doubtful", is_flag=True, help="Only the cases whose cause is a guess.")
+@click.option("--doubtful", is_flag=True, help="Only the cases whose cause is a guess, or was hard to read.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 def list_cases(ckg: Path, doubtful: bool, as_json: bool) -> None:
     """List the graph's cases and their causes.

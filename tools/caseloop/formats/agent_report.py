@@ -14,7 +14,7 @@ _SHOWN_LINES = 8
 _SHOWN_ACTIONS = 5
 _LONGEST_LINE = 400  # characters
 _LONGEST_NAME = 60
-GUESS = "The write-up does not establish this."
+GUESS = "The write-up does not establish this"  # stored reports may end the sentence here
 POSSIBLY = "Possibly: "
 UNKNOWN = "Not known. This is like an incident whose write-up names no cause: "
 
@@ -67,7 +67,7 @@ def _answer(diagnosis: Diagnosis) -> list[tuple[str, list[str]]]:
             continue
         causes.append(f"{number}. {POSSIBLY * (not cause.is_sure)}{markdown_line(_rated(cause))}")
         causes += [f"   > {markdown_line(cause.quote)}"] if adds_to(cause.quote, cause.label) else []
-        causes += [f"   {GUESS}"] if cause.doubtful else []
+        causes += [f"   {GUESS}, or was hard to read."] if cause.doubtful else []
         causes += [f"   {markdown_line(cause.description)}"] if cause.description else []
         chains += _bullets([" → ".join(cause.chain)]) if len(cause.chain) > 1 else []
         if cause.evidence and all(cause.evidence != other.evidence for other in claimed[: number - 1]):

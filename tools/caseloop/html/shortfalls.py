@@ -75,7 +75,7 @@ class _Cases:
         why = [f"The agent abstained. {' '.join(diagnosis.missing)}"] if diagnosis.abstained else []
         why += [f"{each.name} {each.score:g}: {each.explanation}" for each in weak[: 2 if is_right else 1]]
         if is_right and self._guesses.intersection(got):
-            why.insert(0, "The write-up does not establish its cause, so the cause is only a guess.")
+            why.insert(0, "The write-up does not establish its cause, or was hard to read.")
         if set(own).intersection(lesson.wrongly_claimed) and not is_right:
             why.insert(0, "The agent gave the cause that was learnt for it, and the judge expects another.")
         # A cause that the judge accepts stays one of the case's own, though another of them was missed.

@@ -125,7 +125,8 @@ def _claims(blocks: list[Block]) -> list[Claim]:
     depth, is_title = 0, False
     for block in blocks:
         text = _plain(next((cell for cell in block.cells if any(map(str.isalpha, cell))), block.text))
-        if text == GUESS or not any(map(str.isalnum, text)) or (block.kind == "row" and block.opens):
+        is_table_head = block.kind == "row" and block.opens
+        if text.startswith(GUESS) or not any(map(str.isalnum, text)) or is_table_head:
             continue
         indent = max(0, block.level - block.item) + (block.kind == "output" and bool(claims))
         is_prose = not block.item and text.endswith((".", "。")) and len(text) > _LONGEST_TITLE

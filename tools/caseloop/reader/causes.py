@@ -100,7 +100,7 @@ class Causes:
                 certainty = min(each.certainty for each in (*causes, cause))  # so that the first stays first
                 if index != first and not self._announces_several:
                     certainty = min(certainty, _RUNNER_UP)
-                doubtful = certainty < _EVEN or account.is_doubted(index) or self._is_hint(index)
+                doubtful = certainty < _EVEN or account.is_doubted(index) or self._only_describes(index)
                 causes.append(replace(cause, certainty=certainty, doubtful=doubtful))
         return causes
 
@@ -130,7 +130,7 @@ class Causes:
         told = self._account.told.values()
         return self._account.is_note and any(has(line.text, "further") for line in told)
 
-    def _is_hint(self, index: int) -> bool:
+    def _only_describes(self, index: int) -> bool:
         """Return whether the sentence explains nothing, and is only a symptom, a task or a plain event."""
         line = self._account.told[index]
         is_event = (self._account.is_postmortem or is_stamped(line.text)) and not is_amiss(line.text)

@@ -48,7 +48,7 @@ def _lines(diagnosis: Diagnosis, cases: Mapping[str, CaseSummary]) -> Iterator[s
             yield f"Cause: {UNKNOWN}{_inert(cause.label)}"
             continue
         lead = "Likely cause" if cause.is_sure and not is_guess else "Possibly"
-        doubt = "; doubtful, as the write-up does not establish it" * is_guess
+        doubt = "; doubtful, as the write-up does not establish it or was hard to read" * is_guess
         vouched = "; a person confirmed it for a like alert" * bool(cause.confirmed)
         yield f"{lead}: {_inert(cause.label)} (confidence {cause.confidence:.0%}{doubt}{vouched})"
         if adds_to(cause.quote, cause.label):
